@@ -1,0 +1,1 @@
+"""Face clustering on Neo4j, with identities and corrections that last."""

@@ -1,0 +1,1 @@
+"""Neighbour lists in, labels out; one method to a module."""

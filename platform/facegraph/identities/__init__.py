@@ -1,0 +1,1 @@
+"""Labels in, lasting identities out: decisions, id matching and lineage."""

@@ -1,0 +1,1 @@
+"""Files in, faces out: arrays, tables, photos and video."""

@@ -1,0 +1,19 @@
+"""What every reader gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Faces:
+    """Faces on their way into a collection or a clustering, in input order."""
+
+    ids: Sequence[str]
+    embeddings: NDArray[np.number]  # (n, d) as the model gave them; may be a memory map
+    metadata: Sequence[dict[str, Any]] | None = None  # JSON values only
+    notes: list[str] = field(default_factory=list)  # how the file was understood
+    skipped: list[str] = field(default_factory=list)  # each row left out, with its reason

@@ -1,0 +1,34 @@
+"""The neighbour lists that every method starts from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.vectors import Vectors
+
+
+@dataclass(frozen=True)
+class FaceGraph:
+    """n faces and each one's k nearest others, nearest first.
+
+    k is at most n - 1, so a list has no padding, and it never holds the face itself. Any array may be a read-only
+    memory map.
+    """
+
+    vectors: Vectors  # (n, d), unit rows
+    neighbours: NDArray[np.int32]  # (n, k)
+    similarities: NDArray[np.float32]  # (n, k), cosine
+    recall: float = 1.0  # the share of true neighbours found, on a sample
+
+    @property
+    def n(self) -> int:
+        return len(self.neighbours)
+
+    @property
+    def k(self) -> int:
+        return self.neighbours.shape[1]
+
+    def nearest(self, k: int) -> "FaceGraph":
+        """The same graph with each list cut to its first k."""
+        return replace(self, neighbours=self.neighbours[:, :k], similarities=self.similarities[:, :k])

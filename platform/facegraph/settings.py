@@ -1,0 +1,53 @@
+"""Settings, each read from the environment variable FACEGRAPH_<NAME>. docs/settings.md explains them."""
+
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from facegraph.errors import InvalidInput
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FACEGRAPH_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("facegraph"))
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("facegraph"))
+    vault: Path | None = None
+    ledger: Path | None = None
+    key_file: Path | None = None
+    models: Path | None = None
+
+    neo4j_uri: str | None = None
+    neo4j_user: str = "neo4j"
+    neo4j_password: SecretStr | None = None
+    neo4j_password_file: Path | None = None
+    neo4j_database: str = "neo4j"
+    broker_url: SecretStr | None = None
+
+    java: Path | None = None
+    maven_repository: str | None = None
+    neo4j_heap_mb: int = Field(2048, ge=256)
+    neo4j_page_cache_mb: int = Field(2048, ge=16)
+    api_host: str = "127.0.0.1"
+    api_port: int | None = Field(None, ge=1, le=65535)
+
+    lease_seconds: float = Field(20, ge=2)
+    shard_faces: int = Field(250_000, ge=100)
+    disk_reserve_mb: int = Field(512, ge=0)
+    requests_per_minute: int = Field(60_000, ge=1)
+    cypher_seconds: float = Field(30, gt=0)
+    cypher_rows: int = Field(10_000, ge=1)
+    keep_runs: int = Field(100, ge=1)
+    keep_job_days: float = Field(30, gt=0)
+    keep_feed_days: float = Field(90, gt=0)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = f"FACEGRAPH_{str(fault['loc'][0]).upper()}"
+        raise InvalidInput(f"The setting {name} is {fault['input']!r}: {fault['msg']}.") from error

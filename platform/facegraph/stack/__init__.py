@@ -1,0 +1,1 @@
+"""Starts and stops the local Neo4j, workers and web server."""

@@ -1,0 +1,1 @@
+"""The only code that touches Neo4j or the vault."""
