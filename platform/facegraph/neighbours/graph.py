@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from facegraph.neighbours.cells import CellIndex
 from facegraph.vectors import Vectors
 
 
@@ -20,6 +21,7 @@ class FaceGraph:
     neighbours: NDArray[np.int32]  # (n, k)
     similarities: NDArray[np.float32]  # (n, k), cosine
     recall: float = 1.0  # the share of true neighbours found, on a sample
+    cells: CellIndex | None = None  # the index that an approximate search built
 
     @property
     def n(self) -> int:
