@@ -1,0 +1,39 @@
+"""Flags that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _settings(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    from facegraph.clustering.options import parse_settings
+
+    return parse_settings(pairs)
+
+
+model_option = click.option(
+    "--model", help="The model that made the embeddings. dlib or arcface helps where the faces are too few to decide."
+)
+
+method_options = together(
+    click.option("--method", help="Clustering method, from `facegraph methods`. auto needs no threshold."),
+    click.option("--threshold", type=float, help="Least cosine similarity for an edge. Estimated if one is needed."),
+    click.option("-k", "k", type=int, help="Neighbours per face. Each method has its own default."),
+    click.option(
+        "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="A setting of the method."
+    ),
+    model_option,
+)
+"""Gives a command `method`, `threshold`, `k` and `model`, each None if left out, and the dict `settings`."""

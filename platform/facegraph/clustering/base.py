@@ -1,0 +1,116 @@
+"""What every method gives, and the graph operations that several of them share."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from facegraph.neighbours import FaceGraph
+from facegraph.vectors import Labels
+
+Mask = NDArray[np.bool_]
+MAX_SEED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Clustering:
+    labels: Labels  # (n,), numbered from 0
+    used: Mask  # (n, k), the edges that the method accepted
+
+
+def setting(default: Any, help: str, *, low: float | None = None, high: float | None = None) -> Any:
+    """A field of a method's Settings that users may change with --set."""
+    return field(default=default, metadata={"help": help, "low": low, "high": high})
+
+
+def seed_setting() -> Any:
+    return setting(1, "Seed of the random choices.", low=0, high=MAX_SEED)
+
+
+def accepted(graph: FaceGraph, threshold: float | None) -> Mask:
+    """The edges at or over the threshold, or all of them."""
+    if threshold is None:
+        return np.ones(graph.neighbours.shape, bool)
+    # Rounding leaves the cosine of two copies a little under 1, and a threshold of 1 should still join them.
+    return np.asarray(graph.similarities >= min(threshold, 1 - 1e-6))
+
+
+def renumbered(labels: NDArray[np.integer]) -> Labels:
+    """The same groups, numbered from 0 in order of first appearance."""
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse].astype(np.int64)
+
+
+def components(graph: FaceGraph, used: Mask) -> Labels:
+    """Join the two ends of each used edge, transitively."""
+    return renumbered(_roots(np.asarray(graph.neighbours), used))
+
+
+def undirected(graph: FaceGraph, used: Mask) -> csr_array:
+    """The symmetric (n, n) similarities of the used edges. An edge used from both its ends appears once a row."""
+    starts, targets, weights = _both_ways(np.asarray(graph.neighbours), np.asarray(graph.similarities), used)
+    if starts[-1] < 2**31:
+        starts = starts.astype(np.int32)  # or scipy copies the targets to 64 bits
+    return csr_array((weights, targets, starts), shape=(graph.n, graph.n))
+
+
+@numba.njit(cache=True, nogil=True)
+def find_root(parent: NDArray[np.int64], node: int) -> int:
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node
+
+
+@numba.njit(cache=True, nogil=True)
+def _roots(neighbours: NDArray[np.int32], used: Mask) -> Labels:
+    n, k = neighbours.shape
+    parent = np.arange(n)
+    for face in range(n):
+        for rank in range(k):
+            if used[face, rank]:
+                a, b = find_root(parent, face), find_root(parent, int(neighbours[face, rank]))
+                parent[max(a, b)] = min(a, b)
+    for face in range(n):
+        parent[face] = find_root(parent, face)
+    return parent
+
+
+@numba.njit(cache=True, nogil=True)
+def _both_ways(
+    neighbours: NDArray[np.int32], similarities: NDArray[np.float32], used: Mask
+) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+    n, k = neighbours.shape
+    starts = np.zeros(n + 1, np.int64)
+    for face in range(n):
+        for rank in range(k):
+            if used[face, rank]:
+                starts[face + 1] += 1
+                starts[neighbours[face, rank] + 1] += 1
+    starts = np.cumsum(starts)
+    targets, weights = np.empty(starts[n], np.int32), np.empty(starts[n], np.float32)
+    ends = starts[:n].copy()
+    for face in range(n):
+        for rank in range(k):
+            if used[face, rank]:
+                other = neighbours[face, rank]
+                targets[ends[face]], weights[ends[face]] = other, similarities[face, rank]
+                targets[ends[other]], weights[ends[other]] = face, similarities[face, rank]
+                ends[face] += 1
+                ends[other] += 1
+
+    # Mutual edges are now there twice. Squeezing them out in place spares a second copy of the graph.
+    seen_in = np.full(n, -1, np.int32)
+    kept = 0
+    for face in range(n):
+        first, starts[face] = starts[face], kept
+        for at in range(first, ends[face]):
+            if seen_in[targets[at]] != face:
+                seen_in[targets[at]] = face
+                targets[kept], weights[kept] = targets[at], weights[at]
+                kept += 1
+    starts[n] = kept
+    return starts, targets[:kept], weights[:kept]

@@ -1,0 +1,98 @@
+"""The methods by name. A new one takes a module and a line in METHODS.
+
+Its module has a docstring whose first line sums it up, `K` (the default number of neighbours), a frozen `Settings`
+and `cluster(graph, settings, progress)`. One that is only for comparing on a file also has `MAX_FACES`. In `Settings`,
+a `threshold` with no default is estimated when the user gives none, and a `calibration` is filled in.
+"""
+
+import importlib
+from dataclasses import MISSING, dataclass, fields
+from types import ModuleType
+from typing import Any, get_args, get_type_hints
+
+from facegraph.errors import InvalidInput
+
+
+@dataclass(frozen=True)
+class Knob:
+    """A setting that --set can change."""
+
+    name: str
+    kind: type
+    default: Any
+    help: str
+    low: float | None
+    high: float | None
+
+    @property
+    def allowed(self) -> str:
+        if self.kind is bool:
+            return "true or false"
+        noun = "a whole number" if self.kind is int else "a number"
+        if self.high is None:
+            return noun if self.low is None else f"{noun} of at least {self.low:,}"
+        return f"{noun} of at most {self.high:,}" if self.low is None else f"{noun} from {self.low:,} to {self.high:,}"
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+
+    @property
+    def module(self) -> ModuleType:
+        # Imported on first use, since some methods pull in large libraries.
+        return importlib.import_module(f"facegraph.clustering.{self.name.replace('-', '_')}")
+
+    @property
+    def summary(self) -> str:
+        return (self.module.__doc__ or "").partition("\n")[0]
+
+    @property
+    def k(self) -> int:
+        return int(self.module.K)
+
+    @property
+    def max_faces(self) -> int | None:
+        return getattr(self.module, "MAX_FACES", None)
+
+    @property
+    def for_runs(self) -> bool:
+        return self.max_faces is None
+
+    @property
+    def needs_threshold(self) -> bool:
+        return any(item.name == "threshold" and item.default is MISSING for item in fields(self.module.Settings))
+
+    @property
+    def knobs(self) -> dict[str, Knob]:
+        hints = get_type_hints(self.module.Settings)
+        return {
+            item.name: Knob(item.name, _plain_type(hints[item.name]), item.default, **item.metadata)
+            for item in fields(self.module.Settings)
+            if "help" in item.metadata
+        }
+
+    def has_field(self, name: str) -> bool:
+        return any(item.name == name for item in fields(self.module.Settings))
+
+
+def _plain_type(hint: Any) -> type:
+    """int for `int | None`."""
+    return next(iter(get_args(hint)), hint)
+
+
+METHODS = {
+    name: Method(name)
+    for name in (
+        "auto",
+        "chinese-whispers",
+        "infomap",
+        "components",
+    )
+}
+
+
+def get_method(name: str) -> Method:
+    if not isinstance(name, str) or name not in METHODS:
+        raise InvalidInput(f"No clustering method is called {name!r}. Choose one of: {', '.join(METHODS)}.")
+    return METHODS[name]

@@ -1,0 +1,93 @@
+"""How far each identity can be trusted, judged without labels from its members' neighbour lists.
+
+The measures are those of Otto, Wang and Jain, "Clustering Millions of Faces by Identity". Distances are Euclidean
+between unit vectors.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.neighbours import FaceGraph
+from facegraph.vectors import Labels
+
+MEASURES = (
+    "quality",
+    "distinct_size",
+    "compactness",
+    "compactness_max",
+    "compactness_sum",
+    "isolation",
+    "isolation_min",
+    "isolation_sum",
+    "separation",
+    "coverage",
+    "intra_connectivity",
+    "inter_connectivity",
+    "modularisation_quality",
+)
+
+
+def identity_quality(graph: FaceGraph, labels: Labels) -> dict[str, NDArray[Any]]:
+    """Each of MEASURES, with one value for each label from 0 to the highest. A face labelled -1 is left out."""
+    labels = np.asarray(labels, np.int64)
+    sizes = np.bincount(labels[labels >= 0])
+    measures = _edge_measures(graph, labels, sizes)
+    measures["distinct_size"] = sizes
+    measures["quality"] = np.clip(0.5 + measures["separation"], 0, 1) * np.where(sizes < 3, 0.5, 1)
+    return {name: measures[name] for name in MEASURES}
+
+
+def _edge_measures(graph: FaceGraph, labels: Labels, sizes: Labels) -> dict[str, NDArray[Any]]:
+    inner, outer, crossing = _sum_edges(np.asarray(graph.neighbours), np.asarray(graph.similarities), labels, sizes)
+    inner_count, inner_sum, inner_max = inner
+    outer_count, outer_sum, outer_min = outer
+    # With no edge that leaves, all that is known is that strangers lie beyond the longest inner edge.
+    enclosed = outer_count == 0
+    compactness = inner_sum / np.maximum(inner_count, 1)
+    isolation = np.where(enclosed, inner_max, outer_sum / np.maximum(outer_count, 1))
+    intra = inner_count / np.maximum(sizes * (sizes - 1.0), 1)
+    inter = crossing / max(np.count_nonzero(sizes) - 1, 1)
+    return {
+        "compactness": compactness,
+        "compactness_max": inner_max,
+        "compactness_sum": inner_sum,
+        "isolation": isolation,
+        "isolation_min": np.where(enclosed, inner_max, outer_min),
+        "isolation_sum": outer_sum,
+        "separation": np.where(inner_count > 0, isolation - compactness, 0),
+        "coverage": inner_count / np.maximum(inner_count + outer_count, 1),
+        "intra_connectivity": intra,
+        "inter_connectivity": inter,
+        "modularisation_quality": intra - inter,
+    }
+
+
+@numba.njit(cache=True, nogil=True)
+def _sum_edges(
+    neighbours: NDArray[np.int32], similarities: NDArray[np.float32], labels: Labels, sizes: Labels
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+    """Count, sum and extreme of the inner and of the outgoing distances; and the summed shares of possible edges."""
+    inner, outer, crossing = np.zeros((3, len(sizes))), np.zeros((3, len(sizes))), np.zeros(len(sizes))
+    outer[2] = 2
+    for face in range(len(labels)):
+        own = labels[face]
+        if own < 0:
+            continue
+        for rank in range(neighbours.shape[1]):
+            other = labels[neighbours[face, rank]]
+            distance = np.sqrt(max(2.0 - 2.0 * similarities[face, rank], 0.0))
+            if other == own:
+                inner[0, own] += 1
+                inner[1, own] += distance
+                inner[2, own] = max(inner[2, own], distance)
+            elif other >= 0:
+                outer[0, own] += 1
+                outer[1, own] += distance
+                outer[2, own] = min(outer[2, own], distance)
+                share = 0.5 / (sizes[own] * sizes[other])
+                crossing[own] += share
+                crossing[other] += share
+    return inner, outer, crossing
