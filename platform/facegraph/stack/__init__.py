@@ -1,1 +1,1 @@
-"""Starts and stops the local Neo4j, workers and web server."""
+"""Starts and stops the local Neo4j, workers, sweeper and web server."""

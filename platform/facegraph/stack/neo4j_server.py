@@ -1,0 +1,116 @@
+"""Lays out a private Neo4j in a folder, and gives the command that runs it."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from facegraph.errors import InvalidInput, Unavailable
+from facegraph.settings import Settings
+
+SHORTEST_PASSWORD = 8
+
+# Neo4j's own launcher would add these; it is not among the Maven artifacts.
+JAVA_FLAGS = (
+    "--add-opens=java.base/java.nio=ALL-UNNAMED",
+    "--add-opens=java.base/java.io=ALL-UNNAMED",
+    "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+    "--enable-native-access=ALL-UNNAMED",
+    "-Dfile.encoding=UTF-8",
+    "-Dio.netty.tryReflectionSetAccessible=true",
+    "-Djdk.nio.maxCachedBufferSize=1024",
+    "-Dlog4j2.disable.jmx=true",
+    "-XX:+ExitOnOutOfMemoryError",  # a restart recovers; a server that limps on does not
+    "-XX:-UsePerfData",  # or every killed server leaves a file in /tmp
+)
+
+# docker-compose.yml gives its Neo4j the same, and a test compares the two.
+SHARED_CONFIGURATION = {
+    "dbms.usage_report.enabled": "false",
+    "client.allow_telemetry": "false",
+    "server.http.enabled": "false",
+    "server.https.enabled": "false",
+    # LOAD CSV can reach no file and no address, whoever sends it.
+    "dbms.security.allow_csv_import_from_file_urls": "false",
+    "internal.dbms.cypher_ip_blocklist": "0.0.0.0/0,::/0",
+    "db.logs.query.enabled": "OFF",
+    "db.lock.acquisition.timeout": "60s",
+    "db.transaction.monitor.check.interval": "500ms",
+    # Transaction logs hold what was deleted, so they are small and go after each checkpoint.
+    "db.tx_log.rotation.retention_policy": "keep_none",
+    "db.tx_log.rotation.size": "16m",
+    "db.tx_log.preallocate": "false",
+    "db.checkpoint.interval.time": "5m",
+    # Pausing between flushes would only prolong a checkpoint on an SSD.
+    "db.checkpoint.iops.limit": "-1",
+}
+
+
+@dataclass(frozen=True)
+class Neo4jServer:
+    folder: Path
+    java: Path
+    jars: Path
+    settings: Settings
+
+    def set_first_password(self, password: str) -> None:
+        """Does nothing once the server has started, as the password then lives in its store."""
+        if (self.folder / "data" / "databases").exists():
+            return
+        if len(password) < SHORTEST_PASSWORD:
+            raise InvalidInput(
+                f"Neo4j needs a password of {SHORTEST_PASSWORD} characters or more. "
+                "Give a longer one, or none to have one generated."
+            )
+        self._configure({})
+        # Arguments read from a file stay out of `ps`.
+        with tempfile.NamedTemporaryFile("w", dir=self.folder, encoding="utf-8") as arguments:
+            quoted = password.replace("\\", "\\\\").replace('"', '\\"')
+            arguments.write(f'dbms set-initial-password -- "{quoted}"')
+            arguments.flush()
+            result = subprocess.run(
+                [*self._java("-XX:TieredStopAtLevel=1"), "org.neo4j.cli.AdminTool", f"@{arguments.name}"],
+                env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")},
+                capture_output=True,
+                text=True,
+            )
+        if result.returncode:
+            said = (result.stderr or result.stdout).replace(password, "***").strip()[:500]
+            raise Unavailable(f"Neo4j's password could not be set. Run `facegraph doctor`. Java said: {said}")
+
+    def command(self, port: int) -> list[str]:
+        """Writes the configuration for this port, and gives the command that serves it until SIGTERM."""
+        heap_mb = self.settings.neo4j_heap_mb
+        self._configure(
+            {
+                **SHARED_CONFIGURATION,
+                "server.bolt.listen_address": f"127.0.0.1:{port}",
+                "server.bolt.advertised_address": f"127.0.0.1:{port}",
+                "server.memory.pagecache.size": f"{self.settings.neo4j_page_cache_mb}m",
+                # One runaway query fails alone, and leaves room for a run to publish.
+                "db.memory.transaction.max": f"{heap_mb // 4}m",
+                # A client with a stale password must not lock the workers out.
+                "dbms.security.auth_max_failed_attempts": "0",
+                "server.logs.config": "conf/logs.xml",
+                "server.logs.user.config": "conf/logs.xml",
+            }
+        )
+        return [
+            *self._java(f"-Xmx{heap_mb}m"),
+            "org.neo4j.server.CommunityEntryPoint",
+            f"--home-dir={self.folder}",
+            f"--config-dir={self.folder / 'conf'}",
+            "--console-mode",
+        ]
+
+    def _java(self, *flags: str) -> list[str]:
+        return [str(self.java), *JAVA_FLAGS, *flags, "-cp", str(self.jars / "*")]
+
+    def _configure(self, values: dict[str, str]) -> None:
+        conf = self.folder / "conf"
+        conf.mkdir(parents=True, exist_ok=True)
+        lines = ["# facegraph rewrites this file at every start.", *(f"{key}={value}" for key, value in values.items())]
+        (conf / "neo4j.conf").write_text("\n".join(lines) + "\n", "utf-8")
+        shutil.copyfile(Path(__file__).with_name("neo4j-logs.xml"), conf / "logs.xml")

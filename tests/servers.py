@@ -1,0 +1,145 @@
+"""Real, throwaway servers for the tests: Neo4j, Redis, and the whole stack."""
+
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+
+from facegraph.settings import Settings
+from facegraph.stack.jars import fetch_jars
+from facegraph.stack.java import find_java
+from facegraph.stack.neo4j_server import Neo4jServer
+
+SMALL = {"neo4j_heap_mb": 1024, "neo4j_page_cache_mb": 256}
+# The optimising compiler costs more than it saves in a server that lives for minutes.
+QUICK_JAVA = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+# These say where downloads come from and go. Any other setting could aim a test at someone's real data.
+INHERITED = ("FACEGRAPH_CACHE", "FACEGRAPH_JAVA", "FACEGRAPH_MAVEN_REPOSITORY", "FACEGRAPH_MODELS")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=120, what="the condition"):
+    """The first true value that `condition` gives."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Waited {seconds} s for {what}."
+        time.sleep(0.05)
+    return value
+
+
+def need_program(name):
+    """The program's path. Without it the test is skipped, or fails in CI."""
+    path = shutil.which(name)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed.")
+    return path
+
+
+class Server:
+    """A process on a loopback port. After `kill`, `start` brings it back with the same port and data."""
+
+    def __init__(self, command, port, log):
+        self.command, self.port, self.log = command, port, log
+        self.process = None
+
+    @property
+    def pid(self):
+        return self.process.pid
+
+    def start(self):
+        if self.process and self.process.poll() is None:
+            return
+        with self.log.open("ab") as log:
+            self.process = psutil.Popen(self.command, stdout=log, stderr=log, env={**QUICK_JAVA, **os.environ})
+        wait_until(self._listens, what=f"{self.command[0]} to listen")
+
+    def kill(self):
+        if self.process and self.process.poll() is None:
+            self.process.kill()
+            self.process.wait()
+
+    def _listens(self):
+        assert self.process.poll() is None, f"{self.command[0]} stopped:\n{self.log.read_text()[-3000:]}"
+        return any(one.status == "LISTEN" and one.laddr.port == self.port for one in self.process.net_connections())
+
+
+@contextmanager
+def _started(server):
+    try:
+        server.start()
+        yield server
+    finally:
+        server.kill()
+
+
+def local_neo4j(directory):
+    """A context manager for a Neo4j set up as `facegraph up` does it: .uri, .password, .pid, .kill(), .start()."""
+    settings, port, password = Settings(**SMALL), free_port(), secrets.token_hex(16)
+    neo4j = Neo4jServer(Path(directory), find_java(settings), fetch_jars(settings), settings)
+    neo4j.set_first_password(password)
+    server = Server(neo4j.command(port), port, Path(directory, "neo4j.log"))
+    server.uri, server.password = f"bolt://127.0.0.1:{port}", password
+    return _started(server)
+
+
+def local_redis(directory):
+    """A context manager for a Redis that keeps nothing on disk: .url, .pid, .kill(), .start()."""
+    port = free_port()
+    Path(directory).mkdir(parents=True, exist_ok=True)
+    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", str(directory)]
+    server = Server([need_program("redis-server"), *options], port, Path(directory, "redis.log"))
+    server.url = f"redis://127.0.0.1:{port}/0"
+    return _started(server)
+
+
+class Stack:
+    """The command line, aimed at one home. `env` holds whole variable names, such as FACEGRAPH_BROKER_URL."""
+
+    def __init__(self, home, **env):
+        self.home = Path(home)
+        self.env = {
+            **QUICK_JAVA,
+            **{name: value for name, value in os.environ.items() if name in INHERITED or "FACEGRAPH_" not in name},
+            **{f"FACEGRAPH_{name.upper()}": str(value) for name, value in SMALL.items()},
+            "FACEGRAPH_HOME": str(home),
+            **{name: str(value) for name, value in env.items()},
+        }
+
+    def command(self, *args):
+        return [sys.executable, "-m", "facegraph", *map(str, args)]
+
+    def run(self, *args, check=True, timeout=600, **options):
+        """The finished process, with its output as text."""
+        result = subprocess.run(
+            self.command(*args), env=self.env, capture_output=True, text=True, timeout=timeout, **options
+        )
+        assert not (check and result.returncode), f"facegraph {args} exited {result.returncode}:\n{result.stderr}"
+        return result
+
+    def status(self):
+        return json.loads(self.run("status", "--json", check=False).stdout)
+
+
+@contextmanager
+def running_stack(home, **env):
+    """Runs the real `facegraph up` in that home, yields its Stack, and always runs `down`."""
+    stack = Stack(home, **env)
+    try:
+        stack.run("up")
+        yield stack
+    finally:
+        stack.run("down")
