@@ -16,4 +16,9 @@ class Faces:
     embeddings: NDArray[np.number]  # (n, d) as the model gave them; may be a memory map
     metadata: Sequence[dict[str, Any]] | None = None  # JSON values only
     notes: list[str] = field(default_factory=list)  # how the file was understood
-    skipped: list[str] = field(default_factory=list)  # each row left out, with its reason
+    skipped: list[str] = field(default_factory=list)  # each row or file left out, with its reason
+
+    # Only faces from photos and video have these.
+    model: str | None = None
+    weak: NDArray[np.bool_] | None = None  # (n,), too small or blurred to be trusted
+    photo: NDArray[np.int64] | None = None  # (n,), equal for faces that were seen together

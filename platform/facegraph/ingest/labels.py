@@ -1,27 +1,148 @@
 """Reads true labels, and the clustering to score against them."""
 
-import csv
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from facegraph.errors import InvalidInput
+from facegraph.ingest.columns import Columns, read_columns, read_list, wrong_count
+from facegraph.ingest.exported import undefuse
+from facegraph.ingest.layout import ID_NAMES
+from facegraph.ingest.table import shown
 from facegraph.vectors import Labels
+
+LABEL_NAMES = ("label", "labels", "true_label", "truth", "identity", "person", "person_id", "subject", "identity_id")
+
+_UNKNOWN = frozenset(["", "-1", "−1", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "unknown", "?", "-", "\\n"])
+_WHOLE_AS_FLOAT = re.compile(r"-?\d+[.,]0+|-?\d\.\d{18}e\+\d\d")  # as pandas and numpy.savetxt write whole numbers
 
 
 def read_truth(path: Path | str, face_ids: Sequence[str]) -> Labels:
     """A number from 0 for each face's true identity, or -1 where it is not known."""
-    names = Path(path).read_text("utf-8-sig").splitlines()
-    if len(names) != len(face_ids):
-        raise InvalidInput(f"{path} has {len(names):,} labels for {len(face_ids):,} faces. Give one label a face.")
-    numbers: dict[str, int] = {}
-    return np.array([-1 if name in ("", "-1") else numbers.setdefault(name, len(numbers)) for name in names], np.int64)
+    path = Path(path)
+    columns = read_columns(path, ID_NAMES + LABEL_NAMES)
+    if columns and columns.has_header:
+        id_name = columns.find(ID_NAMES)
+        labels = columns.text(_label_column(columns, id_name))
+        if id_name is not None:
+            return _numbered(path, _by_id(path, columns.text(id_name), labels, face_ids))
+    elif columns and _are_pairs(columns, face_ids):
+        return _numbered(path, _by_id(path, columns.text("1"), columns.text("2"), face_ids))
+    else:
+        labels = read_list(path, LABEL_NAMES)
+        _refuse_unnamed_table(path, labels, face_ids)
+    return _numbered(path, _in_order(path, labels, len(face_ids)))
 
 
 def read_clustering(path: Path | str) -> tuple[list[str], list[str], dict[str, list[str]]]:
     """The face ids, identity ids ("" for a face in none) and other columns of a clustering's output."""
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
-        header, *rows = csv.reader(file)
-    columns = {name: [row[place] for row in rows] for place, name in enumerate(header)}
-    return columns.pop("face_id"), columns.pop("identity_id"), columns
+    path = Path(path)
+    columns = read_columns(path, ("face_id", "identity_id"))
+    face, identity = (columns.find(["face_id"]), columns.find(["identity_id"])) if columns else (None, None)
+    if columns is None or face is None or identity is None:
+        raise InvalidInput(
+            f"{path} lacks the columns face_id and identity_id. Give what `facegraph cluster` or `export` wrote."
+        )
+    face_ids = columns.text(face)
+    repeated, times = Counter(face_ids).most_common(1)[0]
+    if times > 1:
+        raise InvalidInput(f"{path} has the face {shown(repeated)} {times} times. Give each face one row.")
+    others = {
+        name.strip(): ["" if value is None else undefuse(str(value)) for value in values]
+        for name, values in columns.values.items()
+        if name.strip() and name not in (face, identity, "embedding")
+    }
+    return face_ids, [name.strip() for name in columns.text(identity)], others
+
+
+def _label_column(columns: Columns, id_name: str | None) -> str:
+    others = [name for name in columns.values if name.strip() and name != id_name]
+    name = columns.find(LABEL_NAMES) or (others[0] if len(others) == 1 else None)
+    if name is None:
+        raise InvalidInput(f"{columns.path} has no column `label`, only {shown(list(columns.values))}. Rename one.")
+    return name
+
+
+def _are_pairs(columns: Columns, face_ids: Sequence[str]) -> bool:
+    """Two columns without a header, of which the first holds ids. "Smith, John" on every line does not."""
+    first = columns.text("1")
+    return len(columns.values) == 2 and len(set(first) & set(face_ids)) > len(first) / 2
+
+
+def _refuse_unnamed_table(path: Path, lines: list[str], face_ids: Sequence[str]) -> None:
+    """Read as labels, a table's lines would make each face a person of its own."""
+    filled, ids = [line for line in lines if line], set(face_ids)
+    if len(set(filled)) == len(filled) > 1 and all(
+        re.search("[\t,;|]", line) or (" " in line and line.split()[0] in ids) for line in filled
+    ):
+        raise InvalidInput(
+            f"{path} seems to have several columns, as in {shown(filled[0])}. "
+            "Part them by commas, and add a header that calls them `id` and `label`."
+        )
+
+
+def _in_order(path: Path, labels: list[str], count: int) -> list[str]:
+    """A blank line is an unknown face, unless there is a label for every face without it."""
+    filled = [label for label in labels if label]
+    if len(filled) == count:
+        return filled
+    if len(labels) < count or any(labels[count:]):
+        raise wrong_count(path, labels, count, "label")
+    if len(labels) > count and not labels[0]:  # the blank at the top may be a face, or a gap
+        raise wrong_count(path, labels, count, "label")
+    return labels[:count]
+
+
+def _by_id(path: Path, ids: list[str], labels: list[str], face_ids: Sequence[str]) -> list[str]:
+    known: dict[str, str] = {}
+    for face_id, label in zip(ids, labels, strict=True):
+        if known.setdefault(face_id, label) != label:
+            raise InvalidInput(
+                f"{path} gives the face {shown(face_id)} two labels, {shown(known[face_id])} and {shown(label)}. "
+                "Keep one."
+            )
+    missing = {_loosely(face_id): face_id for face_id in face_ids if face_id not in known}
+    for stray in sorted(known.keys() - set(face_ids)):
+        if _loosely(stray) in missing:
+            raise InvalidInput(
+                f"{path} has the id {shown(stray)} where the faces have {shown(missing[_loosely(stray)])}. "
+                "Spell ids the same way in both, and format them as text in a spreadsheet."
+            )
+    if known.keys().isdisjoint(face_ids):
+        raise InvalidInput(
+            f"No id in {path} is a face's: it has ids like {shown(ids[0])}, and the faces are "
+            f"{shown(list(face_ids[:3]))}. Check that the files belong together."
+        )
+    return [known.get(face_id, "") for face_id in face_ids]
+
+
+def _loosely(face_id: str) -> str:
+    """What is left of an id that has been through a spreadsheet."""
+    return _without_fraction(face_id).casefold().lstrip("0")
+
+
+def _without_fraction(text: str) -> str:
+    return str(int(float(text.replace(",", ".")))) if len(text) < 30 and _WHOLE_AS_FLOAT.fullmatch(text) else text
+
+
+def _numbered(path: Path, labels: list[str]) -> Labels:
+    spellings: dict[str, str] = {}
+    numbers: dict[str, int] = {}
+    number_of = {}
+    for label in dict.fromkeys(labels):
+        name = " ".join(_without_fraction(label).split())
+        key = unicodedata.normalize("NFC", name).casefold()
+        if key in _UNKNOWN:
+            number_of[label] = -1
+            continue
+        if spellings.setdefault(key, name) != name:
+            raise InvalidInput(
+                f"{path} has the labels {shown(spellings[key])} and {shown(name)}, which differ only in case or "
+                "encoding. Spell them alike if they are one person, and more differently if not."
+            )
+        number_of[label] = numbers.setdefault(key, len(numbers))
+    return np.array([number_of[label] for label in labels], np.int64)

@@ -1,20 +1,68 @@
-"""Reads faces from whatever file a user names."""
+"""Reads faces from whatever file or folder a user names."""
 
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from facegraph.errors import InvalidInput
+from facegraph.ingest import arrays, formats
+from facegraph.ingest.draft import Draft, accept
 from facegraph.ingest.faces import Faces
-from facegraph.vectors import as_matrix
+from facegraph.ingest.ids import read_ids
+from facegraph.ingest.layout import is_header
+from facegraph.ingest.media.files import is_media
+from facegraph.ingest.records import draft_from_table
+from facegraph.progress import Progress, silent
 
 
 def read_faces(
-    path: Path | str, *, ids: Path | None = None, dimension: int | None = None, skip_invalid: bool = False
+    path: Path | str,
+    *,
+    ids: Path | str | None = None,
+    dimension: int | None = None,
+    skip_invalid: bool = False,
+    model: str | None = None,
+    progress: Progress = silent,
 ) -> Faces:
+    """The faces in a file of embeddings, a photo, a video or a folder of photos and videos.
+
+    `ids` is a file with an id for each row, and `dimension` the length that the embeddings must have. A bad row is an
+    error, or with `skip_invalid` an entry of `Faces.skipped`. `model` chooses the recogniser for photos and video.
+    """
     path = Path(path)
-    matrix = as_matrix(np.load(path, mmap_mode="r"))
-    names = ids.read_text("utf-8-sig").splitlines() if ids else [f"{path.stem}:{row}" for row in range(len(matrix))]
-    if len(names) != len(matrix):
-        raise InvalidInput(f"{ids} has {len(names):,} ids, but {path} has {len(matrix):,} faces. Give one id a face.")
-    return Faces(names, matrix)
+    if not path.is_dir():
+        formats.check_source(path)
+    if is_media(path):
+        if ids is not None:
+            raise InvalidInput("A face in a photo or video gets its id from the file and its box. Leave --ids out.")
+        return _read_media(path, model, progress)
+    draft = _draft(path, dimension)
+    if ids is not None:
+        if draft.ids is not None:
+            raise InvalidInput(f"{path} has ids of its own. Leave --ids out, or rename them in the file.")
+        names = read_ids(Path(ids), len(draft.embeddings))
+        draft = replace(draft, ids=names, notes=[*draft.notes, f"Ids come from {ids}."])
+    return accept(path, draft, dimension, skip_invalid)
+
+
+def _draft(path: Path, dimension: int | None) -> Draft:
+    match path.suffix.lower():
+        case ".npy":
+            return arrays.read_npy(path)
+        case ".npz":
+            return arrays.read_npz(path)
+        case ".bin":
+            return arrays.read_bin(path, dimension)
+        case suffix if suffix in formats.TEXT + formats.TYPED:
+            return draft_from_table(path, formats.read_table(path, is_header), dimension)
+    raise InvalidInput(
+        f"The suffix of {path} does not say what it holds. Embeddings are read from .npy, .npz, .csv, .tsv, .txt, "
+        ".parquet, .json, .jsonl and .bin files, and faces from photos, videos and folders of them."
+    )
+
+
+def _read_media(path: Path, model: str | None, progress: Progress) -> Faces:
+    from facegraph.ingest.media.folder import read_media
+    from facegraph.ingest.media.models import resolve_model
+    from facegraph.settings import load_settings
+
+    return read_media(path, resolve_model(load_settings(), model), progress)

@@ -1,13 +1,116 @@
-"""Writes faces as a table."""
+"""Writes faces as CSV, Parquet or JSON Lines, in a form that read_faces takes back."""
 
 import csv
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from facegraph.errors import InvalidInput
+from facegraph.ingest import exported
+from facegraph.ingest.atomic import check_destination, replacing
+from facegraph.ingest.formats import JSON_LINES, PARQUET
+from facegraph.ingest.spool import ColumnTypes, spooled
+
+Rows = Iterator[dict[str, Any]]
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_BATCH_ROWS = 8192
+
+
+def check_output(path: Path | str) -> None:
+    """Refuse a path that write_faces would, before any work is done."""
+    path = Path(path)
+    if path.suffix.lower() not in (*_SEPARATORS, *PARQUET, *JSON_LINES):
+        raise InvalidInput(f"The suffix of {path} does not name a format. Use .csv, .tsv, .parquet or .jsonl.")
+    check_destination(path)
+
 
 def write_faces(path: Path | str, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, columns, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
+    """Stream `rows` into the format that the suffix names. The file appears whole or not at all.
+
+    The column "metadata" holds a dict of JSON values, which CSV and Parquet spread over a column for each key. The
+    column "embedding" holds a vector. Other columns hold text, numbers, booleans or None.
+    """
+    path = Path(path)
+    check_output(path)
+    suffix = path.suffix.lower()
+    plain_rows = ({column: _plain(column, row.get(column)) for column in columns} for row in rows)
+    with replacing(path) as draft:
+        if suffix in JSON_LINES:
+            _write_json_lines(draft, plain_rows)
+            return
+        types = ColumnTypes()
+        with spooled((types.note(_spread(row, columns)) for row in plain_rows), draft.parent) as spread_rows:
+            keys = [name for name in types.seen if name not in columns]
+            names = [name for column in columns for name in (keys if column == "metadata" else [column])]
+            if suffix in PARQUET:
+                _write_parquet(draft, names, keys, types, spread_rows)
+            else:
+                _write_csv(draft, names, keys, _SEPARATORS[suffix], spread_rows)
+
+
+def _plain(column: str, value: Any) -> Any:
+    if column == "embedding" and value is not None:
+        return np.asarray(value, np.float32)
+    if isinstance(value, np.floating):
+        return float(str(value))  # 0.9, not the 0.8999999761581421 that widening a float32 gives
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _spread(row: dict[str, Any], columns: Sequence[str]) -> dict[str, Any]:
+    metadata = row.pop("metadata", None) or {}
+    return row | {exported.column_for(key, columns): value for key, value in metadata.items()}
+
+
+def _vector_text(vector: Any) -> str:
+    """Nine digits bring a float32 back exactly."""
+    return "[" + ("%.9g," * len(vector))[:-1] % tuple(vector.tolist()) + "]"
+
+
+def _write_json_lines(path: Path, rows: Rows) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for row in rows:
+            if row.get("embedding") is not None:
+                row["embedding"] = row["embedding"].tolist()
+            file.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+
+def _write_csv(path: Path, names: list[str], keys: list[str], separator: str, rows: Rows) -> None:
+    def cell(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return _vector_text(value)
+        return exported.defuse(value) if isinstance(value, str) else value
+
+    spell: dict[str, Callable[[Any], Any]] = {name: exported.to_cell if name in keys else cell for name in names}
+    with path.open("w", encoding="utf-8", newline="") as file:
+        usual = csv.writer(file, delimiter=separator, lineterminator="\n")
+        # Python before 3.13 would leave a carriage return unquoted, where it ends the row.
+        careful = csv.writer(file, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        lines = ([spell[name](row[name]) if name in row else None for name in names] for row in rows)
+        for cells in chain([[cell(name) for name in names]], lines):
+            (careful if any(isinstance(text, str) and "\r" in text for text in cells) else usual).writerow(cells)
+
+
+def _write_parquet(path: Path, names: list[str], keys: list[str], types: ColumnTypes, rows: Rows) -> None:
+    import pyarrow as pa  # slow to import
+    import pyarrow.parquet as pq
+
+    def field(name: str) -> pa.Field:
+        if name == "embedding":
+            return pa.field(name, pa.list_(pa.float32()))
+        kind = types.only(name, lenient=name not in keys)
+        if kind is None:
+            return pa.field(name, pa.string(), metadata=exported.JSON_FIELD)
+        return pa.field(name, {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}[kind])
+
+    schema = pa.schema(map(field, names))
+    as_json = [column.name for column in schema if column.metadata]
+    with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            for row in batch:
+                row.update({name: json.dumps(row[name], ensure_ascii=False) for name in as_json if name in row})
+            writer.write_table(pa.Table.from_pylist(batch, schema))

@@ -1,0 +1,69 @@
+"""Commands for the models that find and embed faces in photos."""
+
+import click
+
+
+@click.group()
+def models() -> None:
+    """List or download the face models that photos and video need.
+
+    \b
+    Example:
+      facegraph models download
+    """
+
+
+@models.command("list")
+def list_models() -> None:
+    """List the models in the models folder (FACEGRAPH_MODELS), and say which is the default.
+
+    \b
+    Example:
+      facegraph models list
+    """
+    from facegraph.errors import InvalidInput
+    from facegraph.ingest.media import models as known
+    from facegraph.settings import load_settings
+
+    settings = load_settings()
+    known.require_libraries()
+    folder = known.models_folder(settings)
+    ready = all(known.is_intact(folder / name) for name in known.CHECKSUMS)
+    rows = [("MODEL", "DIMENSION", "STATE", "FILE"), ("dlib", "128", "ready" if ready else "missing", known.RESNET)]
+    state = "ready" if known.is_intact(folder / known.LANDMARKS) else "unusable"
+    rows += [(model.name, str(model.dimension), state, model.recogniser.name) for model in known.onnx_models(folder)]
+    for row in rows:
+        click.echo("{:<22}{:<11}{:<10}{}".format(*row))
+    try:
+        click.echo(f"The folder is {folder}, and the default is {known.resolve_model(settings).name}.")
+    except InvalidInput as error:
+        click.echo(f"There is no default. {error}")
+
+
+@models.command()
+@click.option("--from", "source", metavar="URL", help="A mirror of dlib's .dat.bz2 files, in place of their author.")
+def download(source: str | None) -> None:
+    """Download dlib's models, which are in the public domain, into the models folder, and verify their checksums.
+
+    \b
+    Example:
+      facegraph models download
+    """
+    from tqdm import tqdm
+
+    from facegraph.ingest.media.download import PUBLISHER, download_models
+    from facegraph.ingest.media.models import models_folder
+    from facegraph.settings import load_settings
+
+    folder = models_folder(load_settings())
+    with tqdm(unit="B", unit_scale=True, leave=False, disable=None) as bar:
+
+        def show(name: str, done: int, total: int) -> None:
+            bar.desc, bar.total = name, total
+            bar.update(done - bar.n)
+
+        download_models(folder, source or PUBLISHER, show)
+    click.echo(f"dlib's models are ready in {folder}.")
+
+
+COMMANDS = [models]

@@ -1,0 +1,147 @@
+"""Reads embeddings from NumPy's files and from raw floats."""
+
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.errors import InvalidInput
+from facegraph.ingest.cells import identifier, json_value
+from facegraph.ingest.draft import Draft
+from facegraph.ingest.layout import EMBEDDING_NAMES, ID_NAMES
+from facegraph.ingest.table import find_column, open_text
+from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
+from facegraph.vectors import as_matrix
+
+
+def pickle_refusal(path: Path) -> InvalidInput:
+    name, out = str(path), f"{path.stem}-plain"
+    match path.suffix.lower():
+        case ".npz":
+            line = f"np.savez({out!r}, **{{k: v.tolist() for k, v in np.load({name!r}, allow_pickle=True).items()}})"
+        case ".pt" | ".pth":
+            line = f"import torch; np.save({out!r}, torch.load({name!r}).detach().cpu().numpy())"
+        case ".npy":
+            line = f"np.save({out!r}, np.load({name!r}, allow_pickle=True).tolist())"
+        case _:
+            line = (
+                f"import json, pandas; data = pandas.read_pickle({name!r}); json.dump(data.to_dict('records') if "
+                f"hasattr(data, 'columns') else data, open({out + '.json'!r}, 'w'), "
+                "default=lambda v: np.array(v).tolist())"
+            )
+    return InvalidInput(
+        f"{path} is or holds a pickle, which is refused because loading one can run any code. If you trust the file, "
+        f'convert it with this line, and use the file that it writes:\npython -c "import numpy as np; {line}"'
+    )
+
+
+def load_array(path: Path) -> NDArray[Any]:
+    with _numpy_errors(path):
+        array = np.load(path, mmap_mode="r")
+    if not isinstance(array, np.ndarray):
+        raise InvalidInput(f"{path} is an archive of arrays. Give it the suffix .npz.")
+    return array
+
+
+def read_npy(path: Path) -> Draft:
+    return Draft(_matrix(path, load_array(path)))
+
+
+def read_npz(path: Path) -> Draft:
+    with _numpy_errors(path), np.lib.npyio.NpzFile(path.open("rb"), own_fid=True) as archive:
+        arrays = {name: np.asarray(archive[name]) for name in archive}
+    names = list(arrays)
+    place = 0 if len(names) == 1 else find_column(names, EMBEDDING_NAMES)
+    if place is None:
+        raise InvalidInput(f"{path} has no array called `embeddings`, only: {', '.join(names)}. Save one by that name.")
+    matrix = _matrix(path, arrays.pop(names[place]))
+    notes = [f"Embeddings come from the array {names[place]!r}."]
+    ids = None
+    if (place := find_column(names, ID_NAMES)) is not None and names[place] in arrays:
+        ids = array_values(path, arrays.pop(names[place]))
+        if len(ids) != len(matrix):
+            raise InvalidInput(f"{path} has {len(ids):,} ids for {len(matrix):,} embeddings. Give one id for each.")
+    columns = {name: array for name, array in arrays.items() if array.shape[:1] == (len(matrix),) and array.ndim <= 2}
+    notes += [
+        f"The array {name!r} is passed over: it is not a value for each face." for name in arrays if name not in columns
+    ]
+    with _numpy_errors(path):
+        metadata = [{name: json_value(array[row]) for name, array in columns.items()} for row in range(len(matrix))]
+    return Draft(matrix, ids=ids, metadata=metadata if columns else None, notes=notes)
+
+
+def read_bin(path: Path, dimension: int | None) -> Draft:
+    """Little-endian float32, with labels in a .meta file beside it or, as the MS1M benchmark has it, in ../labels."""
+    size = path.stat().st_size
+    places = (path.with_suffix(".meta"), path.absolute().parent.parent / "labels" / f"{path.stem}.meta")
+    meta = next((place for place in places if place.is_file()), None)
+    labels = None
+    if meta:
+        with open_text(meta) as file:
+            labels = [line.strip() for line in file if line.strip()]
+    if dimension is None:
+        fits = f" The labels in {meta} suggest {size // 4 // len(labels)}." if labels else ""
+        raise InvalidInput(f"{path} holds bare numbers. Say with --dimension how many belong to each face.{fits}")
+    if not MIN_DIMENSION <= dimension <= MAX_DIMENSION:
+        raise InvalidInput(f"The dimension is from {MIN_DIMENSION} to {MAX_DIMENSION:,}, but this is {dimension}.")
+    count, rest = divmod(size, 4 * dimension)
+    if rest or not count:
+        raise InvalidInput(
+            f"The {size:,} bytes of {path} are not whole rows of {dimension} float32 values. "
+            "Check --dimension, and that the file is complete."
+        )
+    if labels is not None and len(labels) != count:
+        raise InvalidInput(
+            f"With {dimension} values a face, {path} holds {count:,} faces, but {meta} has {len(labels):,} labels. "
+            "Check --dimension, and that the two files belong together."
+        )
+    return Draft(
+        np.memmap(path, "<f4", "r", shape=(count, dimension)),
+        metadata=[{"label": label} for label in labels] if labels else None,
+        notes=[f"Labels come from {meta}."] if meta else [],
+    )
+
+
+def array_values(path: Path, array: NDArray[Any]) -> list[str]:
+    """Ids or labels."""
+    if array.shape not in ((array.size,), (array.size, 1)):
+        raise InvalidInput(f"The ids or labels in {path} have the shape {array.shape}. Give one for each face.")
+    try:
+        return [identifier(value.decode() if isinstance(value, bytes) else value) for value in array.ravel().tolist()]
+    except ValueError as error:
+        raise InvalidInput(f"{path}: {error}. Save them as text or whole numbers.") from error
+
+
+def _matrix(path: Path, array: NDArray[Any]) -> NDArray[np.number]:
+    if array.ndim == 3 and array.shape[1] == 1:  # stacked batches of one
+        array = array[:, 0]
+    try:
+        return as_matrix(array)
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from error
+
+
+@contextmanager
+def _numpy_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (
+        ValueError,
+        EOFError,
+        SyntaxError,
+        tokenize.TokenError,
+        zipfile.BadZipFile,
+        zlib.error,
+        MemoryError,
+    ) as error:
+        # NumPy takes any file that is not its own for a pickle.
+        if "object" in str(error).lower():
+            raise pickle_refusal(path) from error
+        cause = "it does not start like one" if "pickle" in str(error) else str(error)
+        raise InvalidInput(f"{path} is not a whole NumPy file ({cause}). Copy or save it again.") from error

@@ -1,0 +1,132 @@
+"""What a table's single values stand for. A function here raises ValueError with the reason why one is unfit."""
+
+import base64
+import math
+import re
+from collections.abc import Sequence
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.ingest.table import shown
+from facegraph.limits import MAX_NESTING
+
+_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|[-+]?(nan|inf|infinity)", re.IGNORECASE)
+# Leading zeros and long runs of digits belong to codes, such as 007 or a card's number.
+_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})")
+_FRACTION = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})")
+_NUMPY_WRAPPER = re.compile(r"(?:np\.float\d+|array|tensor)\(|, dtype=[\w.]+|\)")
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text.strip()))
+
+
+def numbers(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float32]:
+    try:
+        with np.errstate(over="ignore"):  # reported later, as an infinite value
+            vector = np.array(values, np.float32)
+    except (ValueError, TypeError, OverflowError):
+        vector = _spelled_numbers(values)
+    if vector.ndim == 2 and len(vector) == 1:  # a batch of one, as many models give
+        vector = vector[0]
+    if vector.ndim != 1:
+        raise ValueError("its embedding is not a flat list of numbers")
+    return vector
+
+
+def _spelled_numbers(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float32]:
+    for value in values:
+        if not (is_number(value) if isinstance(value, str) else isinstance(value, float | int) and abs(value) < 1e38):
+            blank = isinstance(value, str) and not value.strip()
+            raise ValueError("its embedding has an empty value" if blank else f"{shown(value)} is not a number")
+    text = "|".join(map(str, values)).replace("−", "-")
+    if "," in text and "." in text:
+        raise ValueError("its numbers mix decimal commas and points")
+    with np.errstate(over="ignore"):
+        return np.array(text.replace(",", ".").split("|"), np.float32)
+
+
+def embedding(value: Any) -> NDArray[np.float32]:
+    """A list of numbers, or the text that JSON, pandas, NumPy or PostgreSQL makes of one."""
+    if value is None or (isinstance(value, str) and not value.strip()):
+        raise ValueError("it has no embedding")
+    if isinstance(value, list | np.ndarray):
+        return numbers(value)
+    if not isinstance(value, str):
+        raise ValueError(f"its embedding is {shown(value)}, not a list of numbers")
+    if "..." in value:
+        raise ValueError("NumPy shortened its embedding with “...” (save `embedding.tolist()` instead)")
+    text = (_NUMPY_WRAPPER.sub("", value) if "(" in value else value).strip("[]{}( \t\r\n")
+    if value.count("[") != value.count("]"):
+        raise ValueError("its embedding is cut short (a spreadsheet's cell holds only 32,767 characters)")
+    # Where the numbers are parted by more than a bare comma, a bare comma can be a decimal one.
+    separator = next((mark for mark in (";", ", ", ",") if mark in text), None)
+    return numbers(text.split(separator))
+
+
+def identifier(value: Any) -> str:
+    """An id or a label as text. A table with gaps often holds its whole numbers as floats."""
+    value = json_value(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    if value is None or (isinstance(value, str | int) and not isinstance(value, bool)):
+        return "" if value is None else str(value)
+    raise ValueError(f"{shown(value)} is neither text nor a whole number, so it cannot be an id or a label")
+
+
+def text_id(text: str) -> str:
+    """An id as a text file holds it."""
+    text = text.strip()
+    if guarded := re.fullmatch(r'="(.*)"', text):  # how programs stop Excel from turning 007 into 7
+        return guarded[1]
+    if re.fullmatch(r"\d[.,]\d+E\+\d\d", text):
+        raise ValueError(f"a spreadsheet has rounded the id to {text} (format that column as text)")
+    return text
+
+
+def json_value(value: Any, depth: int = 0) -> Any:
+    """JSON has no NaN, dates or bytes, so they become null and text."""
+    if depth > MAX_NESTING:
+        raise ValueError(f"its metadata is nested more than {MAX_NESTING} deep")
+    match value:
+        case np.generic() | np.ndarray():
+            return json_value(value.tolist(), depth)
+        case None | str() | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else None
+        case dict():
+            return {str(key): json_value(item, depth + 1) for key, item in value.items()}
+        case list() | tuple():
+            return [json_value(item, depth + 1) for item in value]
+        case date() | time():
+            return value.isoformat()
+        case Decimal():
+            return int(value) if value == value.to_integral_value() else float(value)
+        case timedelta():
+            return value.total_seconds()
+        case bytes():
+            return base64.b64encode(value).decode()
+        case UUID():
+            return str(value)
+    raise ValueError(f"its metadata holds a value of the type {type(value).__name__}")
+
+
+def typed_column(texts: list[str], decimal_commas: bool) -> list[Any]:
+    """Numbers or booleans if every value of the column is one. Otherwise the text stays as it is."""
+    if all(text.lower() in ("true", "false") for text in texts):
+        return [text.lower() == "true" for text in texts]
+    if all(_WHOLE.fullmatch(text) for text in texts):
+        return [int(text) for text in texts]
+    # Beside decimal commas, 1.234 may mean over a thousand.
+    if decimal_commas and any("." in text for text in texts):
+        return texts
+    pointed = [text.replace(",", ".") for text in texts] if decimal_commas else texts
+    if all(_WHOLE.fullmatch(text) or _FRACTION.fullmatch(text) for text in pointed):
+        return [float(text) for text in pointed]
+    return texts

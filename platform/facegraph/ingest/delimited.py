@@ -1,0 +1,91 @@
+"""Reads CSV and its relatives, as spreadsheets and scripts save them."""
+
+import csv
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from facegraph.errors import InvalidInput
+from facegraph.ingest.cells import is_number
+from facegraph.ingest.table import Row, Table, open_text, shown
+
+# On a tie the earlier one wins: a file of semicolons may hold as many decimal commas.
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+SAMPLE_ROWS = 100
+
+csv.field_size_limit(max(csv.field_size_limit(), 1024**2))
+
+
+def read_delimited(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
+    """The header is the first row that `is_header` accepts. Without one, the columns are named by their number."""
+    samples = {separator: _sample(path, separator) for separator in SEPARATORS}
+    if not any(samples.values()):
+        raise InvalidInput(f"{path} is empty. Give a file with one row for each face.")
+    separator = max(samples, key=lambda separator: _regularity(samples[separator], separator))
+    if not _regularity(samples[separator], separator):
+        separator = ","
+    sample = samples[separator]
+    notes = [f"Columns are separated by {SEPARATORS[separator]}."]
+
+    usual = Counter(len(cells) for _, cells in sample).most_common(1)[0][0] if sample else 0
+    headers = [(line, cells) for line, cells in sample if is_header([cell.strip() for cell in cells])]
+    # A title such as "Embeddings" can pass for a header, but it is narrower than the real one.
+    last_skipped, header = max(headers, key=lambda found: sum(map(bool, found[1])), default=(0, None))
+    if header is None:
+        names = tuple(str(place + 1) for place in range(usual))
+        notes.append("There is no header.")
+    else:
+        names = tuple(header)
+        notes += [f"Line {line} is passed over: {shown(cells[0])}." for line, cells in sample if line < last_skipped]
+        for line, cells in sample:
+            if line < last_skipped and len(cells) == len(names) > 1 and all(cells) and is_number(cells[-1]):
+                raise InvalidInput(f"{path} has data in line {line}, above its header. Move the header to the top.")
+    rows = (_row(line, names, cells) for line, cells in _lines(path, separator) if line > last_skipped)
+    return Table(rows, "line", notes, is_text=True, has_header=header is not None)
+
+
+def _row(line: int, names: tuple[str, ...], cells: list[str]) -> Row:
+    while len(cells) > len(names) and not cells[-1].strip():
+        cells.pop()
+    missing = names[len(cells) :]
+    if len(cells) > len(names) or any(name.strip() for name in missing):
+        return Row(line, names, cells, f"it has {len(cells):,} columns where the table has {len(names):,}")
+    return Row(line, names, cells + [""] * len(missing))
+
+
+def _lines(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with the number of its first line."""
+    line = 1
+    with open_text(path) as file:
+        reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                if any(cell.strip() for cell in cells):
+                    yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise BadQuotes(
+                f"{path}, line {line}: a quotation mark is out of place or never closed, or a value is over a "
+                f"megabyte long ({error}). Correct that line."
+            ) from error
+
+
+class BadQuotes(InvalidInput):
+    """While the separator is being sought, this only shows that one does not fit."""
+
+
+def _sample(path: Path, separator: str) -> list[tuple[int, list[str]]]:
+    sample: list[tuple[int, list[str]]] = []
+    with suppress(BadQuotes):
+        sample.extend(islice(_lines(path, separator), SAMPLE_ROWS))
+    return sample
+
+
+def _regularity(sample: list[tuple[int, list[str]]], separator: str) -> int:
+    """How many rows the separator cuts into the same number of columns."""
+    rows = [cells for _, cells in sample if len(cells) > 1]
+    if separator == " ":  # as numpy.savetxt writes. Anywhere else, a space is part of a value.
+        rows = [cells for cells in rows if all(is_number(cell) for cell in cells[1:] if cell)]
+    return max(Counter(map(len, rows)).values(), default=0)

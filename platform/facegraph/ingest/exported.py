@@ -1,0 +1,58 @@
+"""How facegraph's own tables spell their columns and values, so that they read back as they were."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from facegraph.ingest.cells import is_number
+from facegraph.ingest.table import find_column, plain
+
+RESULT_COLUMNS = ("face_id", "identity_id", "confidence", "identity_quality", "identity_name")
+JSON_FIELD = {b"facegraph": b"json"}  # marks a Parquet column of JSON text
+
+_PREFIX = "meta_"
+_OURS = frozenset(map(plain, (*RESULT_COLUMNS, "embedding", "metadata", "")))
+_FORMULA = re.compile(r"'*[=+\-@\s＝＋－＠]")
+
+
+def is_export(names: Sequence[str]) -> bool:
+    return all(find_column(names, [column]) is not None for column in RESULT_COLUMNS[:4])
+
+
+def column_for(key: str, columns: Sequence[str]) -> str:
+    """The column for a metadata key, beside the given ones."""
+    return _PREFIX + key if plain(key) in _OURS or key in columns or key.startswith(_PREFIX) else key
+
+
+def key_for(column: str) -> str:
+    return column.removeprefix(_PREFIX)
+
+
+def defuse(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula, but not after an apostrophe."""
+    return f"'{text}" if _FORMULA.match(text) and not (text == text.strip() and is_number(text)) else text
+
+
+def undefuse(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def to_cell(value: Any) -> str:
+    """A metadata value in CSV: text as it is, unless it would read back as something else, and otherwise JSON."""
+    if isinstance(value, str) and value and value.isprintable() and from_cell(defuse(value)) == value:
+        return defuse(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def from_cell(text: str) -> Any:
+    text = text.strip()
+    try:
+        # Spreadsheets save true as TRUE.
+        return json.loads(text.lower() if text in ("TRUE", "FALSE") else text, parse_constant=_refuse)
+    except (ValueError, RecursionError):
+        return undefuse(text)
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(constant)

@@ -1,0 +1,50 @@
+"""Photos and video in, faces out.
+
+The photo libraries are optional, so the modules that need them are imported on first use. `resolve_model` says what
+to install, and everything else takes the model that it gives.
+"""
+
+from pathlib import Path
+
+from facegraph.ingest.media.files import file_sha256, is_media, media_files
+from facegraph.ingest.media.models import ModelSpec, resolve_model
+from facegraph.ingest.media.pool import analyse_many
+from facegraph.ingest.media.results import Box, Embedding, FoundFace, MediaResult
+
+__all__ = [
+    "FoundFace",
+    "MediaResult",
+    "ModelSpec",
+    "analyse",
+    "analyse_many",
+    "embed_box",
+    "embed_crop",
+    "file_sha256",
+    "is_media",
+    "media_files",
+    "resolve_model",
+]
+
+
+def analyse(path: Path | str, model: ModelSpec, *, crops: bool = True) -> MediaResult:
+    """The faces in one file, whose kind is judged by its content. A bad file gives a result with an `error`.
+
+    Without `crops` there is no preview either. Any thread may call this.
+    """
+    from facegraph.ingest.media import analysis
+
+    return analysis.analyse(path, model, crops=crops)
+
+
+def embed_crop(crop: bytes, model: ModelSpec) -> Embedding:
+    """Embed the face in a crop that `analyse` made, with this model or another."""
+    from facegraph.ingest.media import analysis
+
+    return analysis.embed_crop(crop, model)
+
+
+def embed_box(path: Path | str, box: Box, time: float | None, model: ModelSpec) -> Embedding:
+    """Embed a face that `analyse` found, from the original file."""
+    from facegraph.ingest.media import analysis
+
+    return analysis.embed_box(path, box, time, model)

@@ -1,0 +1,50 @@
+"""What the analysis of one photo or video gives."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, in pixels of the upright picture."""
+
+Embedding = NDArray[np.float32]
+Pixels = NDArray[np.uint8]
+Location = tuple[float, float]
+"""Latitude and longitude, in degrees."""
+
+
+@dataclass(frozen=True)
+class FoundFace:
+    """A face in a photo, or one track of a video."""
+
+    id: str
+    embedding: Embedding
+    box: Box
+    why: str | None = None  # what makes the face weak
+    crop: bytes | None = None  # JPEG
+    time: float | None = None  # the second of the video that box and crop come from
+    start_time: float | None = None
+    end_time: float | None = None
+    moment: int = 0  # faces of one file with the same number were in view together
+
+    @property
+    def weak(self) -> bool:
+        return self.why is not None
+
+
+@dataclass(frozen=True)
+class MediaResult:
+    path: Path
+    sha256: str  # empty if the file could not be opened
+    kind: Literal["photo", "video"] = "photo"
+    width: int = 0
+    height: int = 0
+    taken_at: datetime | None = None  # without a zone if the camera gave none
+    location: Location | None = None
+    preview: bytes | None = None  # JPEG
+    faces: list[FoundFace] = field(default_factory=list)
+    error: str | None = None  # why the file was left out

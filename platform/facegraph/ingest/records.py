@@ -1,0 +1,162 @@
+"""Turns a table's rows into faces."""
+
+import json
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.errors import InvalidInput
+from facegraph.ingest import cells, exported
+from facegraph.ingest.draft import Draft
+from facegraph.ingest.layout import Layout, bare_layout, named_layout
+from facegraph.ingest.table import ABSENT, Row, Table, shown
+from facegraph.vectors import as_matrix
+
+_NO_EMBEDDING = np.empty(0, np.float32)
+_LAYOUTS_KEPT = 1000  # JSON records may each have keys of their own
+
+
+def draft_from_table(path: Path, table: Table, dimension: int | None) -> Draft:
+    reader = _RowReader(path, table, dimension)
+    numbers, ids, vectors, metadata, faults = [], [], [], [], {}
+    for index, row in enumerate(table.rows):
+        try:
+            face_id, vector, values = reader.read(row)
+        except InvalidInput:
+            raise  # about the whole file
+        except ValueError as error:
+            face_id, vector, values, faults[index] = None, _NO_EMBEDDING, {}, str(error)
+        numbers.append(row.number)
+        ids.append(face_id)
+        vectors.append(vector)
+        metadata.append(values)
+
+    def place(index: int) -> str:
+        return f"{table.unit} {numbers[index]}"
+
+    if not numbers:
+        raise InvalidInput(f"{path} holds no faces. Give a file with one row for each face.")
+    if len(faults) == len(numbers):
+        raise InvalidInput(
+            f"No row of {path} can be read. In {place(0)}, {faults[0]}. A table needs a header, with a column "
+            "`embedding` that holds a list of numbers or with numbered columns such as e0, e1, e2. If its columns "
+            "have other names, say with --dimension how many of them are the embedding."
+        )
+    if table.is_text and not reader.is_export:
+        _give_types(metadata, reader.decimal_commas)
+    _name_index(metadata, reader.is_export)
+    has_ids = any(face_id is not None for face_id in ids)
+    return Draft(
+        embeddings=_stacked(vectors, faults, dimension),
+        place=place,
+        ids=[face_id or "" for face_id in ids] if has_ids else None,
+        metadata=metadata if any(metadata) else None,
+        faults=faults,
+        notes=table.notes + reader.notes + ["Numbers have decimal commas."] * reader.decimal_commas,
+        named_dimensions=reader.named_dimensions,
+    )
+
+
+class _RowReader:
+    def __init__(self, path: Path, table: Table, dimension: int | None) -> None:
+        self._path, self._table, self._dimension = path, table, dimension
+        self._layouts: dict[tuple[str, ...], Layout] = {}
+        self.notes: list[str] = []
+        self.is_export = self.decimal_commas = self.named_dimensions = False
+
+    def read(self, row: Row) -> tuple[str | None, NDArray[np.float32], dict[str, Any]]:
+        if row.fault:
+            raise ValueError(row.fault)
+        layout = self._layouts.get(row.names) or self._new_layout(row)
+        values = [None if value is ABSENT else value for value in row.values] if not self._table.is_text else row.values
+        if layout.embedding is not None:
+            vector = cells.embedding(values[layout.embedding])
+        else:
+            vector = cells.numbers([values[place] for place in layout.dimensions])
+            if self._table.is_text and not self.decimal_commas:
+                self.decimal_commas = "," in values[layout.dimensions[0]]
+        face_id = None if layout.id is None else self._id(values[layout.id], layout)
+        return face_id, vector, self._metadata(row, layout)
+
+    def _new_layout(self, row: Row) -> Layout:
+        layout = named_layout(self._path, row, self._dimension) if self._table.has_header else bare_layout(row)
+        if layout is None:
+            found = row.names if self._table.has_header else row.values
+            raise ValueError(f"no embedding was found among {shown(list(found))}")
+        if len(self._layouts) < _LAYOUTS_KEPT:
+            self._layouts[row.names] = layout
+        if not self.notes:
+            self.notes, self.is_export = layout.describe(row.names), layout.is_export
+            self.named_dimensions = (
+                layout.embedding is not None or not row.names[layout.dimensions[0]].strip().isdigit()
+            )
+        return layout
+
+    def _id(self, value: Any, layout: Layout) -> str:
+        if not self._table.is_text:
+            return cells.identifier(value)
+        return exported.undefuse(value) if layout.is_export else cells.text_id(value)
+
+    def _metadata(self, row: Row, layout: Layout) -> dict[str, Any]:
+        found = {}
+        for place, key in layout.metadata.items():
+            value = row.values[place]
+            if self._table.is_text and value.strip():
+                found[key] = exported.from_cell(value) if layout.is_export else _Text(value.strip())
+            elif not self._table.is_text and value is not ABSENT:
+                found[key] = cells.json_value(value)
+        if layout.nested is not None:
+            nested = _nested(row.values[layout.nested])
+            if not layout.is_export and (both := [key for key in nested if key in found]):
+                raise ValueError(f"{both[0]!r} is both a column and a key of its metadata")
+            found |= nested
+        return found
+
+
+class _Text(str):
+    """A cell whose type is not known until its whole column has been read."""
+
+
+def _nested(value: Any) -> dict[str, Any]:
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value.strip() or "null")
+    if value is None or value is ABSENT:
+        return {}
+    return cells.json_value(value if isinstance(value, dict) else {"metadata": value})
+
+
+def _give_types(metadata: list[dict[str, Any]], decimal_commas: bool) -> None:
+    for key in {key for values in metadata for key, value in values.items() if isinstance(value, _Text)}:
+        rows = [values for values in metadata if isinstance(values.get(key), _Text)]
+        typed = cells.typed_column([str(values[key]) for values in rows], decimal_commas)
+        for values, value in zip(rows, typed, strict=True):
+            values[key] = value
+
+
+def _name_index(metadata: list[dict[str, Any]], is_export: bool) -> None:
+    """An unnamed index that only counts the rows says nothing. Any other is kept."""
+    if is_export:
+        return
+    indexes = [(row, values.pop(""), values) for row, values in enumerate(metadata) if "" in values]
+    if not any(all(str(index) == str(first + row) for row, index, _ in indexes) for first in (0, 1)):
+        for _, index, values in indexes:
+            values["unnamed_index" if "index" in values else "index"] = index
+
+
+def _stacked(vectors: list[NDArray[np.float32]], faults: dict[int, str], dimension: int | None) -> NDArray[np.float32]:
+    """Rows of another length than most join the faults."""
+    lengths = Counter(len(vector) for index, vector in enumerate(vectors) if index not in faults)
+    length = dimension if dimension and dimension in lengths else lengths.most_common(1)[0][0]
+    as_matrix(np.empty((0, length)))  # refuses an absurd length before memory is taken for it
+    matrix = np.zeros((len(vectors), length), np.float32)
+    for index, vector in enumerate(vectors):
+        if len(vector) == length:
+            matrix[index] = vector
+        else:
+            faults.setdefault(index, f"its embedding has {len(vector):,} values where the others have {length:,}")
+    return matrix
