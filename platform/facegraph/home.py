@@ -6,28 +6,59 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from facegraph.errors import InvalidInput, Unavailable
 from facegraph.settings import Settings
 
+# The settings that say where the data is. A home keeps them from its last start, so that a command
+# in a shell that lacks the variables still reaches the same data.
+REMEMBERED = (
+    "neo4j_uri",
+    "neo4j_user",
+    "neo4j_password_file",
+    "neo4j_database",
+    "broker_url",
+    "vault",
+    "ledger",
+    "key_file",
+)
+
 
 class Home:
+    """`settings` holds the given settings, with what the home remembers in place of those left out."""
+
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
         self.path = settings.home.expanduser().resolve()
-        self.vault = settings.vault or self.path / "vault"
-        self.ledger = settings.ledger or self.path / "ledger"
-        self.key_file = settings.key_file or self.path / "secrets" / "key"
-        self.neo4j_password_file = settings.neo4j_password_file or self.path / "secrets" / "neo4j-password"
+        self.remembered_file = self.path / "remembered.json"
         self.ports_file = self.path / "ports.json"
+        self.logs = self.path / "logs"
+        self.neo4j = self.path / "neo4j"
+        self.settings = settings = self._with_remembered(settings)
+        self.vault = self._place(settings.vault, "vault")
+        self.ledger = self._place(settings.ledger, "ledger")
+        self.key_file = self._place(settings.key_file, "secrets/key")
+        self.neo4j_password_file = self._place(settings.neo4j_password_file, "secrets/neo4j-password")
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A folder that already holds files may serve others too, so its mode is left alone.
+        if self.path.stat().st_mode & 0o077 and not any(self.path.iterdir()):
+            with suppress(PermissionError):
+                self.path.chmod(0o700)
+
+    def remember(self) -> None:
+        """Keep the settings that say where the data is. Call it only once they have been seen to work."""
+        values = {name: text for name, text in settings_as_text(self.settings).items() if name in REMEMBERED}
+        if self.settings.neo4j_password and not self.settings.neo4j_password_file:
+            write_private(self.neo4j_password_file, self.neo4j_password)
+        write_private(self.remembered_file, json.dumps(values, indent=2))
 
     def port(self, name: str) -> int:
-        if not self.ports_file.exists():
+        ports = read_json(self.ports_file)
+        if name not in ports:
             raise Unavailable(f"No stack has been started in {self.path}. Run `facegraph up`.")
-        return int(json.loads(self.ports_file.read_text("utf-8"))[name])
+        return int(ports[name])
 
     @property
     def neo4j_uri(self) -> str:
@@ -39,7 +70,8 @@ class Home:
             return self.settings.neo4j_password.get_secret_value()
         if not self.neo4j_password_file.exists():
             raise InvalidInput(
-                "Neo4j's password is not known. Set FACEGRAPH_NEO4J_PASSWORD or FACEGRAPH_NEO4J_PASSWORD_FILE."
+                f"Neo4j's password is not known, as {self.neo4j_password_file} does not exist. "
+                "Set FACEGRAPH_NEO4J_PASSWORD or FACEGRAPH_NEO4J_PASSWORD_FILE."
             )
         return self.neo4j_password_file.read_text("utf-8").strip()
 
@@ -56,18 +88,59 @@ class Home:
     @property
     def api_url(self) -> str:
         host = self.settings.api_host
-        return f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{self.api_port}"
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        return f"http://[{host}]:{self.api_port}" if ":" in host else f"http://{host}:{self.api_port}"
+
+    def _place(self, chosen: Path | None, usual: str) -> Path:
+        return chosen.expanduser().absolute() if chosen else self.path / usual
+
+    def _with_remembered(self, settings: Settings) -> Settings:
+        remembered = {name: value for name, value in read_json(self.remembered_file).items() if name in REMEMBERED}
+        if not remembered:
+            return settings
+        return Settings(**{**remembered, **settings.model_dump(exclude_unset=True, exclude_none=True)})
+
+
+def settings_as_text(settings: Settings) -> dict[str, str]:
+    """The settings that were given, secrets included, in a form that means the same in any working directory."""
+    values = {}
+    for name, value in settings.model_dump(exclude_unset=True, exclude_none=True).items():
+        if isinstance(value, Path):
+            value = value.expanduser().absolute()
+        values[name] = value.get_secret_value() if hasattr(value, "get_secret_value") else str(value)
+    return values
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """The object in one of the home's small files, or an empty one if there is no such file."""
+    try:
+        return dict(json.loads(path.read_text("utf-8")))
+    except FileNotFoundError:
+        return {}
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"{path} does not hold a JSON object ({error}). Repair or delete it.") from error
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file whole or not at all, readable only by its owner."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        _draft(folder, text).replace(path)
 
 
 def ensure_secret(path: Path) -> str:
     """The secret kept at `path`, made on first use and readable only by its owner."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-            draft.write(secrets.token_hex(32))
-            draft.flush()
-            os.fsync(draft.fileno())
-            # Linking fails if another process was first, so all of them end up with the same secret.
-            with suppress(FileExistsError):
-                path.hardlink_to(draft.name)
+        # Linking fails if another process was first, so all of them end up with the same secret.
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder, suppress(FileExistsError):
+            path.hardlink_to(_draft(folder, secrets.token_hex(32)))
     return path.read_text("utf-8").strip()
+
+
+def _draft(folder: str, text: str) -> Path:
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=folder, delete=False) as draft:
+        draft.write(text)
+        draft.flush()
+        os.fsync(draft.fileno())
+    return Path(draft.name)
