@@ -7,19 +7,22 @@ import infomap
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.clustering.base import Clustering
+from facegraph.clustering.base import Clustering, accepted, seed_setting
 from facegraph.neighbours import FaceGraph
+from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
+K = 50
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float  # least cosine for an edge; higher gives smaller, purer clusters
-    seed: int = 1
+    seed: int = seed_setting()
 
 
-def cluster(graph: FaceGraph, settings: Settings) -> Clustering:
-    used = graph.similarities >= settings.threshold
+def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
+    used = accepted(graph, settings.threshold)
     edges = used.nonzero()[0], graph.neighbours[used], graph.similarities[used]
     return Clustering(infomap_labels(graph.n, *edges, seed=settings.seed), used)
 

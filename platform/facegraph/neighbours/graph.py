@@ -20,8 +20,9 @@ class FaceGraph:
     vectors: Vectors  # (n, d), unit rows
     neighbours: NDArray[np.int32]  # (n, k)
     similarities: NDArray[np.float32]  # (n, k), cosine
-    recall: float = 1.0  # the share of true neighbours found, on a sample
+    recall: float = 1.0  # the share found of the true neighbours that are closer than strangers get, on a sample
     cells: CellIndex | None = None  # the index that an approximate search built
+    plain_recall: float = 1.0  # the share found of all k true neighbours, strangers included
 
     @property
     def n(self) -> int:

@@ -1,72 +1,100 @@
-"""Finds each face's nearest neighbours."""
+"""Finds each face's nearest neighbours, in one process or in shards. docs/performance.md gives the method."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 
+from facegraph.errors import InvalidInput
 from facegraph.neighbours.cells import CellIndex
 from facegraph.neighbours.graph import FaceGraph
+from facegraph.neighbours.kernels import Rows, Scores
+from facegraph.neighbours.memory import require_memory
+from facegraph.neighbours.plan import SearchPlan, make_plan
+from facegraph.neighbours.probing import Effort, Prober, as_searchable, complete_lists
+from facegraph.neighbours.recall import TARGET_RECALL
+from facegraph.neighbours.threads import in_threads
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Vectors
 
-
-@dataclass(frozen=True)
-class SearchPlan:
-    k: int
-    shards: int
-
-    def arrays(self) -> dict[str, NDArray]:
-        return {"shape": np.array([self.k, self.shards])}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray]) -> "SearchPlan":
-        return cls(*arrays["shape"].tolist())
-
-
-def plan_search(vectors: Vectors, k: int, shard_faces: int) -> SearchPlan:
-    return SearchPlan(max(min(k, len(vectors) - 1), 0), max(-(-len(vectors) // shard_faces), 1))
-
-
-def search_shard(vectors: Vectors, plan: SearchPlan, shard: int, progress: Progress = silent) -> dict[str, NDArray]:
-    rows = np.array_split(np.arange(len(vectors)), plan.shards)[shard]
-    shape = (len(rows), plan.k)
-    if 0 in shape:
-        return {"rows": rows, "neighbours": np.empty(shape, np.int32), "similarities": np.empty(shape, np.float32)}
-    similarities, found = faiss.knn(vectors[rows], vectors, plan.k + 1, faiss.METRIC_INNER_PRODUCT)
-    # Among copies a face may come anywhere in its own list, or not at all.
-    keep = np.argsort(found == rows[:, None], axis=1, kind="stable")[:, : plan.k]
-    progress("neighbours", len(rows), len(rows))
-    return {
-        "rows": rows,
-        "neighbours": np.take_along_axis(found, keep, 1).astype(np.int32),
-        "similarities": np.take_along_axis(similarities, keep, 1).clip(-1, 1),
-    }
-
-
-def merge_shards(
-    vectors: Vectors, plan: SearchPlan, parts: Iterable[Mapping[str, NDArray]], progress: Progress = silent
-) -> FaceGraph:
-    neighbours = np.empty((len(vectors), plan.k), np.int32)
-    similarities = np.empty((len(vectors), plan.k), np.float32)
-    for part in parts:
-        neighbours[part["rows"]], similarities[part["rows"]] = part["neighbours"], part["similarities"]
-    return FaceGraph(vectors, neighbours, similarities)
+Part = Mapping[str, NDArray]
 
 
 def find_neighbours(vectors: Vectors, k: int, progress: Progress = silent) -> FaceGraph:
-    plan = plan_search(vectors, k, max(len(vectors), 1))
-    return merge_shards(vectors, plan, [search_shard(vectors, plan, 0, progress)])
+    """The k nearest others of each unit row: exact for a small collection, and with a checked recall for a large."""
+    progress("neighbours", 0, len(vectors))
+    plan, prober = _plan(vectors, k, max(len(vectors), 1))
+    parts = _search_blocks(prober, plan, plan.blocks(), plan.effort, progress)
+    del prober  # so that the projected vectors are freed once the last block is done
+    return merge_shards(vectors, plan, parts, progress)
 
 
-def update_neighbours(
-    vectors: Vectors,
-    k: int,
-    old_neighbours: NDArray[np.int32],
-    old_similarities: NDArray[np.float32],
-    cells: CellIndex | None,
-    progress: Progress = silent,
-) -> FaceGraph:
-    return find_neighbours(vectors, k, progress)
+def plan_search(vectors: Vectors, k: int, shard_faces: int) -> SearchPlan:
+    """Prepare a search in shards of about `shard_faces` faces, or of one block where that is more."""
+    return _plan(vectors, k, shard_faces)[0]
+
+
+def search_shard(vectors: Vectors, plan: SearchPlan, shard: int, progress: Progress = silent) -> dict[str, NDArray]:
+    """The lists of one shard's faces, among all faces."""
+    if not 0 <= shard < plan.shards:
+        raise InvalidInput(f"There is no shard {shard}. This search has shards 0 to {plan.shards - 1}.")
+    require_memory(len(vectors), vectors.shape[1], plan.k)
+    blocks = plan.blocks()[shard :: plan.shards]
+    parts = list(_search_blocks(plan.prober(as_searchable(vectors)), plan, blocks, plan.effort, progress))
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def merge_shards(vectors: Vectors, plan: SearchPlan, parts: Iterable[Part], progress: Progress = silent) -> FaceGraph:
+    """Join the shards' lists, in any order, and search again with twice the effort while recall is short."""
+    neighbours, similarities = np.empty((len(vectors), plan.k), np.int32), np.empty((len(vectors), plan.k), np.float32)
+    _fill(neighbours, similarities, parts)
+    if plan.exact:
+        return FaceGraph(vectors, neighbours, similarities)
+
+    searchable, effort = as_searchable(vectors), plan.effort
+    while True:
+        complete_lists(searchable, neighbours, similarities, np.concatenate(plan.blocks()), plan.sample.floor)
+        recall = plan.sample.recall(similarities)
+        if recall >= TARGET_RECALL or effort.near >= len(plan.centroids):
+            break
+        effort = effort.doubled()
+        _fill(neighbours, similarities, _search_blocks(plan.prober(searchable), plan, plan.blocks(), effort, progress))
+    cells = CellIndex.build(searchable, plan.first_cells[:, 0])
+    return FaceGraph(vectors, neighbours, similarities, recall, cells, plan.sample.plain_recall(similarities))
+
+
+def _plan(vectors: Vectors, k: int, shard_faces: int) -> tuple[SearchPlan, Prober]:
+    if shard_faces < 1:
+        raise InvalidInput(f"A shard cannot have {shard_faces} faces. Give 1 or more.")
+    k = max(min(k, len(vectors) - 1), 0)
+    require_memory(len(vectors), vectors.shape[1], k)
+    return make_plan(as_searchable(vectors), k, shard_faces)
+
+
+def _search_blocks(
+    prober: Prober, plan: SearchPlan, blocks: list[Rows], effort: Effort, progress: Progress
+) -> Iterator[Part]:
+    def search(faces: Rows) -> Part:
+        if plan.k == 0:
+            lists = np.empty((len(faces), 0), np.int32), np.empty((len(faces), 0), np.float32)
+        elif plan.exact:
+            lists = prober.search_all(faces, plan.k)
+        else:
+            lists = prober.search(faces, plan.k, plan.first_cells[faces], effort, plan.sample.floor)
+        return {"rows": faces, "neighbours": lists[0], "similarities": lists[1]}
+
+    done, total = 0, sum(map(len, blocks))
+    with in_threads(search, blocks) as parts:
+        for part in parts:
+            done += len(part["rows"])
+            progress("neighbours", done, total)
+            yield part
+
+
+def _fill(neighbours: Rows, similarities: Scores, parts: Iterable[Part]) -> None:
+    missing = np.ones(len(neighbours), bool)
+    for part in parts:
+        rows = part["rows"]
+        neighbours[rows], similarities[rows], missing[rows] = part["neighbours"], part["similarities"], False
+    if missing.any():
+        raise InvalidInput(f"The shards leave out {missing.sum():,} faces. Merge every shard of one plan.")

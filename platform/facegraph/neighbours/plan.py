@@ -1,0 +1,136 @@
+"""Everything that the shards of one search must agree on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.neighbours import projection
+from facegraph.neighbours.kernels import Rows
+from facegraph.neighbours.probing import Effort, Prober, nearest_cells
+from facegraph.neighbours.recall import TARGET_RECALL, Sample, draw
+from facegraph.neighbours.threads import map_in_threads
+from facegraph.vectors import Vectors
+
+EXACT_LIMIT = 30_000
+
+_CELLS_PER_ROOT = 2.5
+_TRAINING_FACES_A_CELL = 40
+_TRAINING_ROUNDS = 8
+_FIRST_CELLS = 4
+_LEAST_FAR_CANDIDATES = 12_000
+# Completing the lists finds most of what probing misses among faces with few matches.
+_FAR_RECALL = 0.85
+_SAMPLE = 1000
+_LEAST_BLOCKS = 32
+_MAX_BLOCK_ENTRIES = 1 << 21
+_CHUNK = 8192
+
+
+@dataclass(frozen=True)
+class SearchPlan:
+    """It holds centroids, so it is as sensitive as the vectors and should not outlive its run."""
+
+    k: int
+    shards: int
+    basis: Vectors  # (d, r), or (d, 0) for no projection
+    centroids: Vectors  # (cells, r); none for an exact search
+    first_cells: Rows  # (n, a few), each face's nearest cells; it is a member of the first
+    effort: Effort
+    sample: Sample
+
+    @property
+    def exact(self) -> bool:
+        return len(self.centroids) == 0
+
+    def blocks(self) -> list[Rows]:
+        """The faces that are searched together, cell by cell.
+
+        A product's last bits depend on the batch that it is part of. So shards are made of whole blocks, and blocks
+        take no account of the shards.
+        """
+        n = len(self.first_cells)
+        order = np.arange(n) if self.exact else np.argsort(self.first_cells[:, 0], kind="stable")
+        return np.array_split(order.astype(np.int32), block_count(n, self.k))
+
+    def prober(self, vectors: Vectors, points: Vectors | None = None) -> Prober:
+        points = projection.project(vectors, self.basis) if points is None else points
+        return Prober(vectors, points, self.centroids, self.first_cells[:, :1].ravel())
+
+    def arrays(self) -> dict[str, NDArray]:
+        return {
+            "counts": np.array([self.k, self.shards, self.effort.near, self.effort.far]),
+            "basis": self.basis,
+            "centroids": self.centroids,
+            "first_cells": self.first_cells,
+            "sample_faces": self.sample.faces,
+            "sample_similarities": self.sample.similarities,
+            "floor": np.array([self.sample.floor]),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray]) -> "SearchPlan":
+        k, shards, near, far = arrays["counts"].tolist()
+        basis, centroids, first_cells = (np.asarray(arrays[name]) for name in ("basis", "centroids", "first_cells"))
+        sample = Sample(arrays["sample_faces"], arrays["sample_similarities"], arrays["floor"].item())
+        return cls(k, shards, basis, centroids, first_cells, Effort(near, far), sample)
+
+
+def block_count(n: int, k: int) -> int:
+    return max(min(n, _LEAST_BLOCKS), ceil(n * k / _MAX_BLOCK_ENTRIES), 1)
+
+
+def cell_count(n: int) -> int:
+    return ceil(_CELLS_PER_ROOT * sqrt(n))
+
+
+def least_far_cells(n: int, cells: int) -> int:
+    return ceil(_LEAST_FAR_CANDIDATES * cells / n)
+
+
+def make_plan(vectors: Vectors, k: int, shard_faces: int) -> tuple[SearchPlan, Prober]:
+    n, dimension = vectors.shape
+    shards = min(max(ceil(n / shard_faces), 1), block_count(n, k))
+    if n <= EXACT_LIMIT or k == 0:
+        nobody = Sample(np.empty(0, np.int32), np.empty((0, k), np.float32), 1.0)
+        basis = projection.no_basis(dimension)
+        plan = SearchPlan(k, shards, basis, basis.T, np.empty((n, 0), np.int32), Effort(0, 0), nobody)
+        return plan, plan.prober(vectors)
+
+    basis, points = projection.fit(vectors)
+    centroids = _train_centroids(points)
+    chunks = np.array_split(points, ceil(n / _CHUNK))
+    first_cells = np.concatenate(map_in_threads(lambda chunk: nearest_cells(chunk, centroids, _FIRST_CELLS), chunks))
+    prober = Prober(vectors, points, centroids, first_cells[:, 0].copy())
+    sample, true_neighbours = Sample.search(prober, draw(np.arange(n, dtype=np.int32), _SAMPLE), k)
+    effort = _effort_needed(prober, sample, true_neighbours)
+    return SearchPlan(k, shards, basis, centroids, first_cells, effort, sample), prober
+
+
+def _train_centroids(points: Vectors) -> Vectors:
+    import faiss  # slow to import, and only the plan of a large search needs it
+
+    cells = cell_count(len(points))
+    kmeans = faiss.Kmeans(points.shape[1], cells, niter=_TRAINING_ROUNDS, spherical=True, min_points_per_centroid=1)
+    kmeans.train(points[draw(np.arange(len(points), dtype=np.int32), cells * _TRAINING_FACES_A_CELL)])
+    return np.asarray(kmeans.centroids)
+
+
+def _effort_needed(prober: Prober, sample: Sample, true_neighbours: Rows) -> Effort:
+    """Read from the sample how far down a face's order of cells its matches lie."""
+    cells = len(prober.centroids)
+    (order,) = map_in_threads(
+        lambda faces: nearest_cells(prober.points[faces], prober.centroids, cells), [sample.faces]
+    )
+    depths = np.take_along_axis(np.argsort(order), prober.cell_of_row[true_neighbours], axis=1) + 1
+    matches = sample.similarities >= sample.floor
+    full_of_matches = matches[:, -1:]
+
+    def depth_that_finds(share: float, wanted: NDArray[np.bool_]) -> int:
+        return ceil(np.quantile(depths[wanted], share)) if wanted.any() else 1
+
+    near = depth_that_finds(TARGET_RECALL, matches & full_of_matches)
+    far = depth_that_finds(_FAR_RECALL, matches & ~full_of_matches)
+    return Effort(max(near, _FIRST_CELLS), max(near, far, least_far_cells(len(prober.points), cells)))
