@@ -13,7 +13,7 @@ from facegraph.ingest import exported
 from facegraph.ingest.atomic import replacing
 from facegraph.ingest.spool import ColumnTypes, spooled
 
-_TYPES = {bool: "boolean", int: "long", float: "double", str: "string", None: "string"}
+_TYPES: dict[type | None, str] = {bool: "boolean", int: "long", float: "double", str: "string", None: "string"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ENDS = {"node": ("id",), "edge": ("source", "target")}
 

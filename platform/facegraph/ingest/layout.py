@@ -105,10 +105,11 @@ def _series(path: Path, names: list[str]) -> list[int]:
     for place, name in enumerate(names):
         if (found := _NUMBERED.fullmatch(name)) and not _UNNAMED.fullmatch(name):
             runs[plain(found[1]), plain(found[3])].append((int(found[2]), place))
-    longest, *others = [*sorted(runs.values(), key=len, reverse=True), []]
-    if len(longest) < 2:
+    ranked = sorted(runs.values(), key=len, reverse=True)
+    if not ranked or len(ranked[0]) < 2:
         return []
-    if len(others[0]) == len(longest):
+    longest, *others = ranked
+    if others and len(others[0]) == len(longest):
         raise InvalidInput(
             f"{path} has two runs of numbered columns, from {names[longest[0][1]]!r} and {names[others[0][0][1]]!r}. "
             "Remove or rename the one that is not the embedding."

@@ -78,7 +78,7 @@ class _RowReader:
         else:
             vector = cells.numbers([values[place] for place in layout.dimensions])
             if self._table.is_text and not self.decimal_commas:
-                self.decimal_commas = "," in values[layout.dimensions[0]]
+                self.decimal_commas = "," in row.values[layout.dimensions[0]]
         face_id = None if layout.id is None else self._id(values[layout.id], layout)
         return face_id, vector, self._metadata(row, layout)
 
