@@ -1,0 +1,3 @@
+MATCH (c:Collection)
+WHERE c.name IS NOT NULL
+RETURN properties(c) ORDER BY c.name

@@ -1,0 +1,3 @@
+MATCH (c:Collection)
+WHERE c.name IS NOT NULL
+RETURN c.name ORDER BY c.name

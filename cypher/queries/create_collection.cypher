@@ -1,0 +1,3 @@
+MERGE (c:Collection {name: $collection})
+ON CREATE SET c += $properties, c.created_at = datetime()
+RETURN properties(c)

@@ -1,0 +1,1 @@
+CREATE (:Audit {id: $id, body: $body})

@@ -1,0 +1,89 @@
+"""The Celery app that senders and workers share. A message carries one id, and losing it only delays the work."""
+
+import sqlite3
+from contextlib import closing, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import structlog
+
+if TYPE_CHECKING:
+    from celery import Celery
+
+WORK, QUICK = "work", "quick"
+EXECUTE_JOB, SETTLE = "facegraph.execute_job", "facegraph.settle"
+
+_SQLITE = "sqla+sqlite:///"
+_TIMEOUT_SECONDS = 2
+
+
+def make_app(url: str, *, sender: bool) -> "Celery":
+    from celery import Celery  # slow to import, and most commands send nothing
+
+    # The SQLite transport hands its options to SQLAlchemy, which refuses any that it does not know.
+    options: dict[str, Any] = {}
+    if not url.startswith(_SQLITE):
+        options = {"socket_connect_timeout": _TIMEOUT_SECONDS}
+        if sender:
+            options |= {"socket_timeout": _TIMEOUT_SECONDS, "max_retries": 0}
+    app = Celery("facegraph", set_as_current=not sender)
+    app.conf.update(
+        broker_read_url=url,
+        broker_write_url=url,
+        broker_transport_options=options,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_prefetch_multiplier=1,
+        # Until it acknowledges, a busy worker takes no second message from under an idle one.
+        task_acks_late=True,
+    )
+    return app
+
+
+class Broker:
+    def __init__(self, url: str) -> None:
+        self.url = url
+
+    @cached_property
+    def app(self) -> "Celery":
+        return make_app(self.url, sender=True)
+
+    def send(self, task: str, argument: str, queue: str) -> None:
+        try:
+            self.app.send_task(task, [argument], queue=queue)
+        except Exception as error:  # each transport has errors of its own, and the sweeper will send it again
+            structlog.get_logger().warning("message not sent", task=task, error=type(error).__name__)
+
+    def answers(self) -> bool:
+        try:
+            if self.url.startswith(_SQLITE):
+                with closing(sqlite3.connect(self.url.removeprefix(_SQLITE), timeout=_TIMEOUT_SECONDS)) as database:
+                    database.execute("SELECT count(*) FROM sqlite_master")
+            else:
+                with self.app.connection_for_write() as connection:
+                    connection.connect()
+        except Exception:
+            return False
+        return True
+
+    def prepare(self) -> None:
+        """Make SQLite's tables and queues, which several processes starting at once would race for."""
+        if self.url.startswith(_SQLITE):
+            with self.app.connection_for_write() as connection:
+                for queue in (WORK, QUICK):
+                    connection.default_channel.queue_declare(queue)
+
+    def prune(self) -> None:
+        """The SQLite transport never deletes a message that it has delivered."""
+        if self.url.startswith(_SQLITE):
+            path = self.url.removeprefix(_SQLITE)
+            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path)) as database, database:
+                database.execute("DELETE FROM kombu_message WHERE NOT visible")
+
+    def close(self) -> None:
+        if "app" in self.__dict__:
+            self.app.close()

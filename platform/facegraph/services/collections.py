@@ -1,0 +1,114 @@
+"""Creates collections, and changes and describes their settings."""
+
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from facegraph.clustering.options import Options, check_options, typed_settings
+from facegraph.errors import Conflict, InvalidInput, PreconditionFailed
+from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
+from facegraph.services.consistency import get_collection, lock_collection, storable, update_collection
+from facegraph.services.deps import Deps
+from facegraph.services.events import audit
+from facegraph.store.collection import Collection, as_properties
+from facegraph.store.graph import Tx
+
+OPTIONS = ("method", "threshold", "k", "settings")
+_RANGES = {
+    "dimension": (MIN_DIMENSION, MAX_DIMENSION),
+    "stored_k": (1, 50),
+    "approval_share": (0, 1),
+    "retention_days": (1e-6, 365_000),
+}
+SETTINGS = (*OPTIONS, *_RANGES, "model", "keep_pictures")
+_SHOWN = ("name", *SETTINGS, "calibration", "faces", "identities", "last_run", "created_at", "version")
+_NAME = re.compile(r"(?!\.+$)[^\x00-\x20\x7f/\ud800-\udfff]([^\x00-\x1f\x7f/\ud800-\udfff]{0,126}[^\x00-\x20\x7f/\ud800-\udfff])?")
+
+
+def describe(collection: Collection) -> dict[str, Any]:
+    return {name: getattr(collection, name) for name in _SHOWN}
+
+
+def list_collections(deps: Deps) -> list[Collection]:
+    with deps.graph.read() as tx:
+        return [Collection.of(found) for found in tx.column("all_collections") if not found.get("erasing")]
+
+
+def read_collection(deps: Deps, name: str) -> Collection:
+    with deps.graph.read() as tx:
+        return get_collection(tx, name)
+
+
+def put_collection(
+    deps: Deps, name: str, changes: Mapping[str, Any], *, actor: str, version: int | None = None
+) -> tuple[Collection, bool]:
+    """Create the collection or change some of its SETTINGS. Also says whether it is new."""
+    deps.require_space()
+    with deps.graph.write() as tx:
+        created = _create(tx, name)
+        collection = lock_collection(tx, name)
+        if version is not None and (created or version != collection.version):
+            raise PreconditionFailed(f"The collection {name!r} is not at version {version}. Read it again.")
+        new = {key: value for key, value in _checked(collection, changes).items() if value != getattr(collection, key)}
+        if new:
+            update_collection(tx, collection, **new, version=collection.version + (not created))
+        if new.keys() & {*OPTIONS, "stored_k", "model"}:
+            update_collection(tx, collection, changed=collection.seq)
+        if new or created:
+            audit(deps, tx, actor, "collection.create" if created else "collection.change", name, **new)
+        return get_collection(tx, name), created
+
+
+def options_after(collection: Collection, changes: Mapping[str, Any]) -> Options:
+    """Naming a method starts from its defaults, since another method's threshold and settings would not fit it."""
+    kept = {} if changes.get("method") is not None else {name: getattr(collection, name) for name in OPTIONS}
+    given = {name: changes[name] for name in OPTIONS if name in changes}
+    chosen = {name: value for name, value in (kept | given).items() if value is not None}
+    options = Options(**{"method": collection.method, **chosen}, model=collection.model)
+    check_options(options, for_run=True)
+    return Options(options.method, options.threshold, options.k, typed_settings(options), options.model)
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InvalidInput(
+            f"{name!r:.140} cannot name a collection. Use 1 to 128 characters, with no slash, no control character "
+            "and no space at either end."
+        )
+
+
+def check_model(collection: Collection, model: str | None, dimension: int | None) -> None:
+    if model is not None and not storable(model):
+        raise InvalidInput("A model's name has 1 to 512 characters, such as dlib or arcface.")
+    if not collection.rows:
+        return
+    if collection.model and model and model.casefold() != collection.model.casefold():
+        raise Conflict(
+            f"The collection {collection.name!r} holds faces from the model {collection.model!r}, which cannot be "
+            f"compared with those from {model!r}. Use another collection."
+        )
+    if dimension not in (None, collection.dimension):
+        raise Conflict(f"The collection {collection.name!r} holds embeddings of {collection.dimension} values.")
+
+
+def _create(tx: Tx, name: str) -> bool:
+    check_name(name)
+    fresh = Collection(name, secrets.token_hex(8), secrets.token_hex(8))
+    stored = tx.value("create_collection", collection=name, properties=as_properties(asdict(fresh)))
+    if stored.get("erasing"):
+        raise Conflict(f"The collection {name!r} is being erased. Try again shortly.")
+    return bool(stored["uid"] == fresh.uid)
+
+
+def _checked(collection: Collection, changes: Mapping[str, Any]) -> dict[str, Any]:
+    for name, value in changes.items():
+        if name not in SETTINGS:
+            raise InvalidInput(f"A collection has no setting called {name!r}. Choose from: {', '.join(SETTINGS)}.")
+        if name in _RANGES and value is not None and not _RANGES[name][0] <= value <= _RANGES[name][1]:
+            raise InvalidInput(f"{name} runs from {_RANGES[name][0]} to {_RANGES[name][1]}, but this is {value!r}.")
+    check_model(collection, changes.get("model"), changes.get("dimension"))
+    options = options_after(collection, changes)
+    given = {name: value for name, value in changes.items() if value is not None or name == "retention_days"}
+    return given | {name: getattr(options, name) for name in OPTIONS}

@@ -1,0 +1,96 @@
+"""The two ways into a collection: a write under its lock, and a read that never mixes two runs."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from facegraph.errors import NotFound, Unavailable
+from facegraph.services.deps import Deps
+from facegraph.store.collection import Collection, as_properties
+from facegraph.store.graph import Interrupted, Tx
+
+Answer = TypeVar("Answer")
+
+PATIENCE_SECONDS = 8.0
+_PAUSE_SECONDS = 0.05
+_TRIES_FOR_QUIET = 3
+_STORABLE = re.compile("[^\ud800-\udfff]{1,512}")
+
+
+def storable(text: str) -> bool:
+    """Whether this could be an id or a name in the graph. Bolt cannot even send some strings."""
+    return bool(_STORABLE.fullmatch(text))
+
+
+def get_collection(tx: Tx, name: str) -> Collection:
+    return _found(name, storable(name) and tx.value("collection", collection=name))
+
+
+def lock_collection(tx: Tx, name: str) -> Collection:
+    return _found(name, storable(name) and tx.value("lock_collection", collection=name))
+
+
+def update_collection(tx: Tx, collection: Collection, **changes: Any) -> None:
+    tx.run("update_collection", collection=collection.name, changes=as_properties(changes))
+
+
+@contextmanager
+def locked(deps: Deps, name: str, *, settled: bool = False) -> Iterator[tuple[Tx, Collection]]:
+    """A write. One that depends on membership asks for `settled`, and so waits until no run is about to change it."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        with deps.graph.write() as tx:
+            collection = lock_collection(tx, name)
+            if not (settled and collection.holding):
+                yield tx, collection
+                return
+        _pause(name, deadline)
+
+
+def stable_read(
+    deps: Deps, name: str, read: Callable[[Tx, Collection], Answer], patience: float = PATIENCE_SECONDS
+) -> Answer:
+    """Call `read`, again if need be, until no run has published during it.
+
+    It also starts again after a decision or an erasure, but only a few times, since those may never pause.
+    """
+    deadline = time.monotonic() + patience
+    tries = 0
+    while True:
+        with deps.graph.read() as tx:
+            before = get_collection(tx, name)
+        if not before.publishing:
+            tries += 1
+            try:
+                with deps.graph.read() as tx:
+                    answer = read(tx, before)
+            except Interrupted:
+                pass
+            except Exception:
+                if _undisturbed(deps, before, tries):
+                    raise
+            else:
+                if _undisturbed(deps, before, tries):
+                    return answer
+        _pause(name, deadline)
+
+
+def _undisturbed(deps: Deps, before: Collection, tries: int) -> bool:
+    with deps.graph.read() as tx:
+        after = get_collection(tx, before.name)
+    same_run = not after.publishing and (after.uid, after.epoch) == (before.uid, before.epoch)
+    return same_run and (after.edits == before.edits or tries >= _TRIES_FOR_QUIET)
+
+
+def _pause(name: str, deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise Unavailable(f"A run is publishing the collection {name!r}. Try again shortly.")
+    time.sleep(_PAUSE_SECONDS)
+
+
+def _found(name: str, properties: dict[str, Any] | None) -> Collection:
+    if not properties or properties.get("erasing"):
+        raise NotFound(f"No collection is called {name!r}. `facegraph collections` or GET /collections lists them.")
+    return Collection.of(properties)

@@ -1,0 +1,40 @@
+"""Pages, and the signed cursors that lead from one to the next."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from itsdangerous import BadData, URLSafeSerializer
+
+from facegraph.errors import InvalidInput
+from facegraph.services.deps import Deps
+
+DEFAULT_LIMIT = 100
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[dict[str, Any]]
+    next_cursor: str | None = None
+
+
+class Cursors:
+    """`scope` names one list with its order and filters, so that a cursor works in no other."""
+
+    def __init__(self, deps: Deps, *scope: object) -> None:
+        self.signer = URLSafeSerializer(deps.keys.derive("cursor"), salt=ascii(scope))
+
+    def write(self, position: Any) -> str:
+        return self.signer.dumps(position)
+
+    def read(self, cursor: str | None, start: Any = None) -> Any:
+        try:
+            return self.signer.loads(cursor) if cursor else start
+        except (BadData, UnicodeError) as error:
+            raise InvalidInput(
+                f"The cursor {cursor!r:.80} does not belong to this list. Send a next_cursor as it came, or none."
+            ) from error
+
+    def page(self, found: list[dict[str, Any]], limit: int, position: Callable[[dict[str, Any]], Any]) -> Page:
+        """`found` has up to `limit` + 1 items. The extra one shows that there is more."""
+        return Page(found[:limit], self.write(position(found[limit - 1])) if len(found) > limit else None)

@@ -1,0 +1,116 @@
+"""Runs the product's named queries on Neo4j."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import neo4j
+from neo4j import exceptions
+
+from facegraph.errors import InvalidInput, Unavailable
+from facegraph.store.queries import load_query
+
+_CONNECT_SECONDS = 5
+_VANISHED = "Neo.ClientError.Statement.EntityNotFound"
+
+
+class Interrupted(Unavailable):
+    """Another transaction got in the way, so trying again at once may work."""
+
+
+def plain(value: Any) -> Any:
+    """A map with Python's own dates in place of the driver's. Lists are left alone, since they can be very long."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return value.to_native() if isinstance(value, neo4j.time.DateTime) else value
+
+
+class Tx:
+    """One transaction. Each method takes the name of a file in cypher/queries, and that query's parameters."""
+
+    def __init__(self, runner: neo4j.Transaction | neo4j.Session) -> None:
+        self.runner = runner
+        self.callbacks: list[Callable[[], object]] = []
+
+    def all(self, query: str, /, **parameters: Any) -> list[dict[str, Any]]:
+        return [plain(dict(record.items())) for record in self.runner.run(load_query(query), parameters)]
+
+    def one(self, query: str, /, **parameters: Any) -> dict[str, Any] | None:
+        return next(iter(self.all(query, **parameters)), None)
+
+    def column(self, query: str, /, **parameters: Any) -> list[Any]:
+        return [plain(record[0]) for record in self.runner.run(load_query(query), parameters)]
+
+    def value(self, query: str, /, **parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(query, **parameters)), None)
+
+    def run(self, query: str, /, **parameters: Any) -> None:
+        self.runner.run(load_query(query), parameters).consume()
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        self.callbacks.append(callback)
+
+
+class Graph:
+    def __init__(self, uri: str, user: str, password: str, database: str) -> None:
+        self.uri, self.database = uri, database
+        try:
+            self.driver = neo4j.GraphDatabase.driver(
+                uri,
+                auth=(user, password),
+                connection_timeout=_CONNECT_SECONDS,
+                connection_acquisition_timeout=2 * _CONNECT_SECONDS,
+                liveness_check_timeout=1,
+                telemetry_disabled=True,
+                notifications_min_severity="OFF",
+            )
+        except (exceptions.ConfigurationError, ValueError) as error:
+            raise InvalidInput(f"FACEGRAPH_NEO4J_URI is {uri!r}: {error}") from error
+
+    def close(self) -> None:
+        self.driver.close()
+
+    @contextmanager
+    def read(self) -> Iterator[Tx]:
+        """Each query commits by itself. Neo4j is read-committed, so a shared transaction would add no promise."""
+        with self.session(default_access_mode=neo4j.READ_ACCESS) as session:
+            yield Tx(session)
+
+    @contextmanager
+    def write(self) -> Iterator[Tx]:
+        """Commits when the block ends, unless it raises."""
+        with self.session() as session, session.begin_transaction() as transaction:
+            tx = Tx(transaction)
+            yield tx
+        for callback in tx.callbacks:
+            callback()
+
+    @contextmanager
+    def session(self, **options: Any) -> Iterator[neo4j.Session]:
+        """The driver's own session, for the rest of this package, with outages turned into our errors."""
+        try:
+            with self.driver.session(database=self.database, fetch_size=10_000, **options) as session:
+                yield session
+        except exceptions.AuthError as error:
+            raise Unavailable(
+                f"Neo4j at {self.uri} refused the password. Check FACEGRAPH_NEO4J_USER and FACEGRAPH_NEO4J_PASSWORD."
+            ) from error
+        except exceptions.Neo4jError as error:
+            if error.code == _VANISHED or "Deadlock" in (error.code or ""):
+                raise Interrupted("The graph changed during the request. Try again.") from error
+            if isinstance(error, exceptions.ClientError) and not _is_outage(error.code or ""):
+                raise
+            raise Unavailable(f"Neo4j at {self.uri} could not do the work: {error.message}") from error
+        except (
+            exceptions.ServiceUnavailable,
+            exceptions.SessionExpired,
+            exceptions.ConnectionAcquisitionTimeoutError,
+        ) as error:
+            raise Unavailable(
+                f"Neo4j at {self.uri} does not answer. Run `facegraph up`, or check FACEGRAPH_NEO4J_URI."
+            ) from error
+
+
+def _is_outage(code: str) -> bool:
+    return code.startswith(("Neo.ClientError.Transaction.", "Neo.ClientError.Database.", "Neo.ClientError.Security.Auth"))

@@ -1,0 +1,37 @@
+"""Keyed hashes and encryption, with a key that is kept outside Neo4j."""
+
+import hmac
+import json
+import secrets
+from pathlib import Path
+from typing import Any
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from facegraph.errors import Unavailable
+
+_NONCE_BYTES = 12
+
+
+class Keys:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def derive(self, purpose: str) -> bytes:
+        # Read each time, since a restore replaces the file under running processes.
+        try:
+            secret = self.path.read_bytes().strip()
+        except FileNotFoundError as error:
+            raise Unavailable(f"The key {self.path} is missing. Put it back, or set FACEGRAPH_KEY_FILE.") from error
+        return hmac.digest(secret, purpose.encode(), "sha256")
+
+    def digest(self, purpose: str, text: str) -> str:
+        return hmac.digest(self.derive(purpose), text.encode("utf-8", "surrogatepass"), "sha256").hex()
+
+    def seal(self, purpose: str, value: Any) -> bytes:
+        nonce = secrets.token_bytes(_NONCE_BYTES)
+        return nonce + AESGCM(self.derive(purpose)).encrypt(nonce, json.dumps(value).encode(), None)
+
+    def unseal(self, purpose: str, sealed: bytes) -> Any:
+        sealed = bytes(sealed)
+        return json.loads(AESGCM(self.derive(purpose)).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None))

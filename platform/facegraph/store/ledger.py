@@ -1,0 +1,66 @@
+"""The append-only record of what was erased or revoked, which outlives any backup.
+
+Each line is a JSON object with a `kind` and a keyed hash, `key`. A later line with `lifted` cancels an entry.
+"""
+
+import hmac
+import json
+import os
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from facegraph.errors import InvalidInput
+from facegraph.store.durable import make_folder, synced
+from facegraph.store.keys import Keys
+
+Entry = dict[str, Any]
+
+
+class Ledger:
+    def __init__(self, path: Path, keys: Keys) -> None:
+        self.path, self.keys = path, keys
+
+    def hasher(self, scope: str) -> Callable[[str | bytes], str]:
+        """Makes the keys for the things of one collection, or for one kind of thing."""
+        secret = self.keys.derive(f"ledger {scope}")
+
+        def key(value: str | bytes) -> str:
+            return hmac.digest(secret, value.encode() if isinstance(value, str) else value, "sha256")[:16].hex()
+
+        return key
+
+    def append(self, entries: Iterable[Entry]) -> None:
+        make_folder(self.path.parent)
+        with FileLock(f"{self.path}.lock", mode=0o600), synced(self.path, "a+b") as file:
+            if file.seek(0, os.SEEK_END):
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":
+                    # A crash cut the last line short, so its erasure was never acknowledged.
+                    file.truncate(self.path.read_bytes().rfind(b"\n") + 1)
+            file.write("".join(json.dumps(entry) + "\n" for entry in entries).encode())
+
+    def entries(self, kind: str) -> dict[str, Entry]:
+        """The entries of one kind that still stand, by key."""
+        if not self.path.exists():
+            return {}
+        status = self.path.stat()
+        return _read(self.path, status.st_size, status.st_mtime_ns).get(kind, {})
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path, size: int, modified: int) -> dict[str, dict[str, Entry]]:
+    kinds: dict[str, dict[str, Entry]] = {}
+    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
+        try:
+            entry = json.loads(line)
+            standing = kinds.setdefault(entry["kind"], {})
+            standing[entry["key"]] = entry
+        except (ValueError, KeyError, TypeError) as error:
+            raise InvalidInput(f"Line {number} of {path} is not a ledger entry. Use a whole copy of it.") from error
+        if entry.get("lifted"):
+            del standing[entry["key"]]
+    return kinds

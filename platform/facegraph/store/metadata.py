@@ -1,0 +1,66 @@
+"""How a user's metadata becomes properties of a Face, and comes back as it was."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from facegraph.errors import InvalidInput
+from facegraph.limits import MAX_METADATA_BYTES, MAX_METADATA_KEYS, MAX_NAME_LENGTH, MAX_NESTING
+
+_PREFIX = "meta_"
+_OURS = "(collection|id|identity_id|confidence|identity_quality|_.*|)"
+_OUR_KEY = re.compile(_OURS, re.DOTALL)
+# A key that already looks prefixed gets one more, so that no two keys share a property.
+_CLASHING = re.compile(f"({_PREFIX})*{_OURS}", re.DOTALL)
+
+
+def property_for(key: str) -> str:
+    return _PREFIX + key if _CLASHING.fullmatch(key) else key
+
+
+def check_metadata(metadata: Any) -> None:
+    if not isinstance(metadata, Mapping):
+        raise InvalidInput("Metadata must be an object of names and values.")
+    if len(metadata) > MAX_METADATA_KEYS:
+        raise InvalidInput(f"The metadata has {len(metadata):,} keys, and the limit is {MAX_METADATA_KEYS}.")
+    for key in metadata:
+        if not isinstance(key, str) or len(key) > MAX_NAME_LENGTH or "\0" in key:
+            raise InvalidInput(f"A metadata key is text of up to {MAX_NAME_LENGTH} characters, with no NUL.")
+    _check_nesting(metadata, MAX_NESTING)
+    try:
+        size = len(json.dumps(metadata, ensure_ascii=False, allow_nan=False).encode())
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"The metadata is not valid JSON: {error}.") from error
+    if size > MAX_METADATA_BYTES:
+        raise InvalidInput(f"The metadata takes {size:,} bytes, and the limit is {MAX_METADATA_BYTES:,}.")
+
+
+def to_properties(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    properties = {property_for(key): value for key, value in metadata.items()}
+    if as_json := [name for name, value in properties.items() if not _is_scalar(value)]:
+        properties |= {name: json.dumps(properties[name], ensure_ascii=False) for name in as_json}
+        properties["_json"] = as_json
+    return properties
+
+
+def from_properties(face: Mapping[str, Any]) -> dict[str, Any]:
+    """The metadata among all of a Face's properties."""
+    as_json = face.get("_json") or ()
+    return {
+        name.removeprefix(_PREFIX) if _CLASHING.fullmatch(name) else name: json.loads(value) if name in as_json else value
+        for name, value in sorted(face.items())
+        if not _OUR_KEY.fullmatch(name)
+    }
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, str | float) or (isinstance(value, int) and -(2**63) <= value < 2**63)
+
+
+def _check_nesting(value: Any, levels: int) -> None:
+    if isinstance(value, Mapping | list):
+        if not levels:
+            raise InvalidInput(f"The metadata is nested more than {MAX_NESTING} levels deep. Flatten it.")
+        for item in value.values() if isinstance(value, Mapping) else value:
+            _check_nesting(item, levels - 1)

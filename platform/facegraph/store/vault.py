@@ -1,0 +1,165 @@
+"""The folder of bulk data. docs/architecture.md gives its layout."""
+
+import json
+import mmap
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+from numpy.typing import ArrayLike, NDArray
+
+from facegraph.errors import Unavailable
+from facegraph.store.durable import make_folder, sync_folder, synced
+from facegraph.vectors import Vectors
+
+Arrays = dict[str, NDArray[Any]]
+
+_ROW_TYPE = np.dtype("<f4")
+_CROPS_A_FOLDER = 1000
+
+
+class Vault:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.stamp_file = path / "format.json"
+
+    def folder(self, uid: str, dimension: int | None = None) -> "Folder":
+        return Folder(self.path / "collections" / uid, dimension or 0)
+
+    def uids(self) -> list[str]:
+        return sorted(path.name for path in self.path.glob("collections/*"))
+
+
+class Folder:
+    """One collection's files."""
+
+    def __init__(self, path: Path, dimension: int) -> None:
+        self.path, self.dimension = path, dimension
+        self.vector_file = path / "vectors.f32"
+        self.row_bytes = dimension * _ROW_TYPE.itemsize
+
+    @contextmanager
+    def lock(self, seconds: float = 20) -> Iterator[None]:
+        """Held to add rows, to erase, and to delete files. Take it before the collection's lock in Neo4j."""
+        make_folder(self.path)
+        try:
+            held = FileLock(self.path / "lock", mode=0o600).acquire(timeout=seconds, poll_interval=0.004)
+        except Timeout as error:
+            raise Unavailable("An import, an erasure or a backup holds the collection. Try again shortly.") from error
+        with held:
+            yield
+
+    def vectors(self, rows: int) -> Vectors:
+        """The first `rows` unit vectors, memory-mapped. A row of zeros is an absent face."""
+        if not rows:
+            return np.empty((0, self.dimension), np.float32)
+        try:
+            status = self.vector_file.stat()
+            mapped = _mapped(self.vector_file, status.st_ino, status.st_size)
+            return np.frombuffer(mapped, _ROW_TYPE, rows * self.dimension).reshape(rows, self.dimension)
+        except (FileNotFoundError, ValueError) as error:
+            raise Unavailable(
+                f"{self.vector_file} is missing or short. Mount the vault there, or restore a backup."
+            ) from error
+
+    def append(self, first_row: int, chunks: Iterable[Vectors]) -> None:
+        """Write rows past the committed ones. They count once the graph says so."""
+        self.drop_tail(first_row)
+        with synced(self.vector_file, "r+b") as file:
+            file.seek(first_row * self.row_bytes)
+            for chunk in chunks:
+                file.write(np.ascontiguousarray(chunk, _ROW_TYPE).data)
+            file.flush()
+            # Room to spare lets readers keep their map, and its warm pages, while faces trickle in.
+            if file.tell() >= os.fstat(file.fileno()).st_size:
+                rows = file.tell() // self.row_bytes
+                file.truncate((rows + rows // 16) * self.row_bytes)
+
+    def drop_tail(self, rows: int) -> None:
+        """Remove what a write that never committed left past the first `rows`."""
+        if not self.vector_file.exists():
+            return
+        with self.vector_file.open("r+b") as file:
+            file.seek(rows * self.row_bytes)
+            if rows and not any(file.read(self.row_bytes)):
+                return
+            for crop in self.path.glob("crops/*/*.jpg"):
+                if int(crop.stem) >= rows:
+                    crop.unlink()
+            file.truncate(rows * self.row_bytes)
+
+    def zero(self, rows: Iterable[int]) -> None:
+        with synced(self.vector_file, "r+b") as file:
+            for row in rows:
+                file.seek(row * self.row_bytes)
+                file.write(bytes(self.row_bytes))
+
+    def destroy(self) -> None:
+        """Zero the vectors first, since a process that has them mapped keeps the file alive."""
+        if self.vector_file.exists() and self.row_bytes:
+            self.zero(range(self.vector_file.stat().st_size // self.row_bytes))
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def crop(self, row: int) -> Path:
+        return self.path / "crops" / str(row // _CROPS_A_FOLDER) / f"{row}.jpg"
+
+    def preview(self, sha256: str) -> Path:
+        return self.path / "previews" / sha256[:2] / f"{sha256}.jpg"
+
+    def bundle_path(self, name: str) -> Path:
+        """A bundle is a folder of arrays. Its name starts with the id of the job that made it, and a dot."""
+        return self.path / "jobs" / name
+
+    def bundles(self) -> list[str]:
+        return sorted(path.name for path in self.path.glob("jobs/*"))
+
+    def save(self, name: str, arrays: Mapping[str, ArrayLike], **documents: Any) -> None:
+        """The bundle appears whole or not at all. If it exists, it stays as it is."""
+        final = self.bundle_path(name)
+        draft = self.bundle_path(f"{name}.{secrets.token_hex(4)}")
+        make_folder(draft)
+        try:
+            for key, array in arrays.items():
+                with synced(draft / f"{key}.npy") as file:
+                    np.save(file, array, allow_pickle=False)
+            for key, document in documents.items():
+                with synced(draft / f"{key}.json") as file:
+                    file.write(json.dumps(document).encode())
+            if not final.exists():
+                draft.rename(final)
+                sync_folder(final.parent)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def load(self, name: str | None, *, writable: bool = False) -> Arrays | None:
+        """The bundle's arrays, memory-mapped, or None if there is no such bundle."""
+        if name is None:
+            return None
+        with suppress(FileNotFoundError):
+            files = [path for path in self.bundle_path(name).iterdir() if path.suffix == ".npy"]
+            return {path.stem: np.load(path, mmap_mode="r+" if writable else "r") for path in files}
+        return None
+
+    def document(self, name: str, key: str) -> Any:
+        return json.loads((self.bundle_path(name) / f"{key}.json").read_bytes())
+
+    def remove(self, name: str) -> None:
+        """Renamed first, so that no reader finds half a bundle."""
+        doomed = self.bundle_path(f"removed.{secrets.token_hex(8)}")
+        with suppress(FileNotFoundError):
+            self.bundle_path(name).rename(doomed)
+            shutil.rmtree(doomed, ignore_errors=True)
+            doomed.unlink(missing_ok=True)
+
+
+@lru_cache(maxsize=16)
+def _mapped(path: Path, inode: int, size: int) -> mmap.mmap:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -1,0 +1,92 @@
+"""One real Neo4j and one pair of real Celery workers serve the whole test run. Each test has a collection of its own."""
+
+import os
+import secrets
+import subprocess
+from contextlib import closing, contextmanager
+
+import pytest
+
+from facegraph.services.deps import open_deps
+from facegraph.settings import Settings
+from servers import Stack, local_neo4j, wait_until
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    with local_neo4j(tmp_path_factory.mktemp("neo4j")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def settings(neo4j_server, tmp_path_factory):
+    return Settings(
+        **{name: field.default for name, field in Settings.model_fields.items() if field.default is None}
+        | {"neo4j_uri": neo4j_server.uri, "neo4j_password": neo4j_server.password},
+        home=tmp_path_factory.mktemp("home"),
+        lease_seconds=10,
+    )
+
+
+@pytest.fixture(scope="session")
+def deps(settings):
+    from facegraph.services.startup import prepare_store
+
+    with closing(open_deps(settings)) as opened:
+        prepare_store(opened)
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def cli(deps, neo4j_server):
+    """The command line in processes of its own, aimed at the same store as `deps`."""
+    return Stack(
+        deps.home.path,
+        FACEGRAPH_NEO4J_URI=neo4j_server.uri,
+        FACEGRAPH_NEO4J_PASSWORD=neo4j_server.password,
+        FACEGRAPH_LEASE_SECONDS=deps.settings.lease_seconds,
+    )
+
+
+@contextmanager
+def _processes(cli, *commands):
+    with (cli.home / "processes.log").open("ab") as log:
+        started = [subprocess.Popen(cli.command(*words), env=cli.env, stdout=log, stderr=log) for words in commands]
+    try:
+        yield started
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="session")
+def workers(deps, cli):
+    """Both workers and the sweeper. Once started they stay, so no test may count on their absence."""
+    from facegraph.services.health import health
+
+    commands = ("worker", "--queue", "work"), ("worker", "--queue", "quick"), ("sweeper",)
+    with _processes(cli, *commands) as started:
+        wait_until(lambda: all(health(deps)["workers"].values()), what=f"the workers; see {cli.home}/processes.log")
+        yield started
+
+
+@pytest.fixture
+def name():
+    """A collection name that no other test uses."""
+    return f"case-{secrets.token_hex(4)}"
+
+
+@pytest.fixture(scope="session")
+def cypher(deps):
+    """Runs any Cypher on the plain driver, and gives the rows as lists."""
+
+    def run(query, **parameters):
+        return [list(record) for record in deps.graph.driver.execute_query(query, parameters).records]
+
+    return run
+
+
+def pytest_configure():
+    for variable in [name for name in os.environ if name.startswith(("FACEGRAPH_NEO4J_", "FACEGRAPH_BROKER_"))]:
+        del os.environ[variable]  # it could aim a test at someone's real data
