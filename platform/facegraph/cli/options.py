@@ -1,11 +1,14 @@
 """Flags that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+FILE = click.Path(path_type=Path)
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -37,3 +40,20 @@ method_options = together(
     model_option,
 )
 """Gives a command `method`, `threshold`, `k` and `model`, each None if left out, and the dict `settings`."""
+
+input_options = together(
+    click.option("--ids", type=FILE, help="A file with an id for each row of a bare array."),
+    click.option("--dimension", type=int, help="The length that embeddings must have. A .bin file needs it."),
+    click.option("--skip-invalid", is_flag=True, help="Leave out and report bad rows, instead of stopping."),
+)
+"""Gives a command `ids`, `dimension` and `skip_invalid`, as read_faces takes them."""
+
+unlabelled_option = click.option(
+    "--unlabelled",
+    type=click.Choice(["count", "ignore"]),
+    default="count",
+    show_default=True,
+    help="Count a labelled face paired with an unlabelled one as a wrong pair, or leave unlabelled faces out.",
+)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -75,6 +75,20 @@ class Method:
     def has_field(self, name: str) -> bool:
         return any(item.name == name for item in fields(self.module.Settings))
 
+    def describe(self) -> dict[str, Any]:
+        """What `facegraph methods` says of it, as JSON values."""
+        return {
+            "name": self.name,
+            "summary": self.summary,
+            "k": self.k,
+            "threshold": "estimated unless given" if self.needs_threshold else "an optional floor",
+            "max_faces": self.max_faces,
+            "settings": [
+                {"name": knob.name, "default": knob.default, "help": knob.help, "allowed": knob.allowed}
+                for knob in self.knobs.values()
+            ],
+        }
+
 
 def _plain_type(hint: Any) -> type:
     """int for `int | None`."""
@@ -87,6 +101,8 @@ METHODS = {
         "auto",
         "chinese-whispers",
         "infomap",
+        "rank-order",
+        "online",
         "components",
     )
 }

@@ -1,0 +1,88 @@
+"""Clusters a file with no server, and lists the methods."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from facegraph.cli.offline_parts import read_input, refuse_overwriting, say
+from facegraph.cli.options import FILE, input_options, json_option, method_options
+from facegraph.cli.progress import progress_bars
+
+
+@click.command()
+@click.argument("path", metavar="INPUT", type=FILE)
+@click.option("-o", "--output", type=FILE, required=True, help="Where to write: .csv, .tsv, .parquet or .jsonl.")
+@method_options
+@input_options
+def cluster(
+    path: Path,
+    output: Path,
+    method: str | None,
+    threshold: float | None,
+    k: int | None,
+    settings: dict[str, str],
+    model: str | None,
+    **how: Any,
+) -> None:
+    """Group the faces in INPUT by person, with no server.
+
+    INPUT is a file of embeddings, a photo, a video or a folder of photos and videos. The output has a row for each
+    face, in input order, with its face_id, identity_id, confidence and identity_quality.
+
+    \b
+    Example:
+      facegraph cluster faces.npy -o identities.csv
+      facegraph cluster faces.npy -o identities.csv --method rank-order -k 10 --set distance=0.6
+    """
+    import numpy as np
+
+    from facegraph.clustering.options import Options, check_options
+    from facegraph.ingest.write import check_output
+    from facegraph.services.offline import cluster_faces, explain, write_clustering
+
+    options = Options("auto" if method is None else method, threshold, k, settings, model)
+    check_options(options)
+    check_output(output)
+    refuse_overwriting(output, path, how["ids"])
+    faces = read_input(path, model=model, **how)
+    with progress_bars() as progress:
+        clustered = cluster_faces(faces, options, progress)
+        progress("write", 0, 1)
+        write_clustering(output, clustered)
+    say(*explain(options, clustered.outcome))
+    sizes = np.bincount(clustered.outcome.labels)
+    click.echo(
+        f"Faces: {sizes.sum():,}. Identities: {len(sizes):,}, of which {(sizes > 1).sum():,} with several faces. "
+        f"Written to {click.format_filename(output)}."
+    )
+
+
+@click.command()
+@json_option
+def methods(as_json: bool) -> None:
+    """List the clustering methods, with the settings that --set can change.
+
+    \b
+    Example:
+      facegraph methods
+    """
+    from facegraph.clustering.registry import METHODS
+
+    described = [method.describe() for method in METHODS.values()]
+    if as_json:
+        click.echo(json.dumps(described, indent=2))
+        return
+    for method in described:
+        click.echo(f"{click.style(method['name'], bold=True)}\n  {method['summary']}")
+        click.echo(f"  -k is {method['k']} unless given. --threshold is {method['threshold']}.")
+        if method["max_faces"]:
+            click.echo(f"  For comparing on a file of at most {method['max_faces']:,} faces, and not for runs.")
+        for knob in method["settings"]:
+            default = "" if knob["default"] is None else f"={json.dumps(knob['default'])}"
+            click.echo(f"    {knob['name'] + default:<16} {knob['help']} ({knob['allowed']})")
+        click.echo()
+
+
+COMMANDS = [cluster, methods]

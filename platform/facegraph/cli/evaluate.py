@@ -1,0 +1,65 @@
+"""Scores a clustering against true labels."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from facegraph.cli.offline_parts import collection_option, load_source, print_table, require_one_source, truth_option
+from facegraph.cli.options import FILE, json_option, unlabelled_option
+
+_TRIPLES = {
+    "Pairwise": "pairwise_{}",
+    "BCubed": "bcubed_{}",
+    "Identity, over 50%": "identity_{}",
+    "Identity, over 90%": "identity_{}_90",
+}
+_SINGLES = {
+    "nmi": "NMI",
+    "identity_ratio": "Identity ratio (1 is best)",
+    "singleton_ratio": "Singleton ratio (0 is best)",
+    "recall_within_videos": "Recall within videos",
+    "recall_across_videos": "Recall across videos",
+}
+_COUNTS = {"faces": "Faces", "labelled_faces": "Labelled faces", "clusters": "Clusters", "people": "People"}
+
+
+@click.command()
+@click.argument("path", metavar="[OUT.csv]", type=FILE, required=False)
+@collection_option
+@truth_option(required=True)
+@unlabelled_option
+@click.option("--videos", metavar="COLUMN|FILE", help="Each face's video, for recall within and across videos.")
+@json_option
+def evaluate(
+    path: Path | None, collection: str | None, truth: Path, unlabelled: Any, videos: str | None, as_json: bool
+) -> None:
+    """Score what `cluster` or `export` wrote, or a stored collection, against true labels.
+
+    \b
+    Example:
+      facegraph evaluate identities.csv --truth labels.txt
+      facegraph evaluate -c case-7 --truth labels.csv --json
+    """
+    from facegraph.services.offline_scores import evaluate_file, evaluate_stored
+
+    require_one_source(path, collection)
+    if path is not None:
+        scores = evaluate_file(path, truth, unlabelled, videos)
+    else:
+        scores = evaluate_stored(load_source(None, collection), truth, unlabelled, videos)
+    if as_json:
+        click.echo(json.dumps(scores, indent=2))
+        return
+    rows = [
+        [title, *(f"{scores[key.format(part)]:.4f}" for part in ("precision", "recall", "f"))]
+        for title, key in _TRIPLES.items()
+    ]
+    print_table([["", "Precision", "Recall", "F"], *rows], "<>>>")
+    click.echo()
+    singles = [[title, f"{scores[key]:.4f}"] for key, title in _SINGLES.items() if key in scores]
+    print_table(singles + [[title, f"{scores[key]:,}"] for key, title in _COUNTS.items()], "<>")
+
+
+COMMANDS = [evaluate]

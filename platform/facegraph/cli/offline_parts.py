@@ -1,0 +1,78 @@
+"""What the commands that need no server share: reading faces, and printing tables."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from facegraph.cli.options import FILE, input_options, together
+from facegraph.cli.progress import progress_bars
+from facegraph.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from facegraph.ingest.faces import Faces
+    from facegraph.services.offline_source import Source
+
+_SKIPPED_SHOWN = 20
+
+collection_option = click.option("-c", "--collection", help="A stored collection, in place of a file.")
+
+source_options = together(
+    click.argument("path", metavar="[INPUT]", type=FILE, required=False), collection_option, input_options
+)
+
+
+def truth_option(*, required: bool) -> Any:
+    text = "True labels: one a line (-1 or empty for unknown), or a table with the columns id and label."
+    return click.option("--truth", type=FILE, required=required, help=text)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        click.echo(line, err=True)
+
+
+def read_input(path: Path, **how: Any) -> "Faces":
+    from facegraph.ingest.read import read_faces
+
+    with progress_bars() as progress:
+        faces = read_faces(path, progress=progress, **how)
+    say(*faces.notes, *(f"Skipped: {reason}" for reason in faces.skipped[:_SKIPPED_SHOWN]))
+    if len(faces.skipped) > _SKIPPED_SHOWN:
+        say(f"Skipped {len(faces.skipped) - _SKIPPED_SHOWN:,} more.")
+    return faces
+
+
+def require_one_source(path: Path | None, collection: str | None) -> None:
+    if (path is None) == (collection is None):
+        raise click.UsageError("Name either a file or, with -c, a stored collection.")
+
+
+def load_source(path: Path | None, collection: str | None, model: str | None = None, **how: Any) -> "Source":
+    from facegraph.services.offline_source import Source, stored_source
+
+    require_one_source(path, collection)
+    if path is not None:
+        return Source(path.resolve().name, read_input(path, model=model, **how))
+    if any(how.values()):
+        raise click.UsageError("--ids, --dimension and --skip-invalid are for a file. Leave them out with -c.")
+
+    from facegraph.cli.context import actor, connect
+
+    with connect() as deps:
+        return stored_source(deps, str(collection), actor=actor())
+
+
+def refuse_overwriting(output: Path, *inputs: Path | None) -> None:
+    for path in inputs:
+        if path is not None and path.exists() and output.exists() and output.samefile(path):
+            raise InvalidInput(f"{output} is also an input, and would be overwritten. Write to another file.")
+
+
+def print_table(rows: Iterable[Sequence[str]], align: str) -> None:
+    """`align` has < or > for each column."""
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        click.echo("  ".join(f"{cell:{a}{w}}" for cell, a, w in zip(row, align, widths, strict=True)).rstrip())

@@ -1,0 +1,93 @@
+"""Takes faces one at a time, in input order, and lets one person have several linked looks.
+
+After OGMC, an online Gaussian-mixture method for streams of faces. A face is compared only with the centres of the
+clusters that hold its neighbours, so the cost is linear; with full lists that is every centre.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facegraph.clustering.base import Clustering, accepted, renumbered, setting, undirected
+from facegraph.clustering.calibration import Calibration
+from facegraph.clustering.online import mixture
+from facegraph.errors import InvalidInput
+from facegraph.neighbours import FaceGraph, nearest_rows
+from facegraph.progress import Progress, silent
+from facegraph.vectors import Labels, Vectors
+
+K = 50
+
+_STEP = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    calibration: Calibration
+    threshold: float | None = None  # caps all three distances, and takes the calibration's place in their defaults
+    fuse: float | None = setting(None, "Distance between centres under which two clusters become one.", low=0, high=2)
+    weak_link: float | None = setting(
+        None, "Distance under which a small cluster links to a robust one.", low=0, high=2
+    )
+    strong_link: float | None = setting(None, "Distance under which two robust clusters link.", low=0, high=2)
+    robust_size: int = setting(4, "Faces that make a cluster robust.", low=2, high=1000)
+    max_links: int = setting(10, "Most links of a robust cluster.", low=1, high=100)
+
+
+def rules(settings: Settings) -> mixture.Rules:
+    floor = -1.0 if settings.threshold is None else settings.threshold
+    edge = settings.calibration.threshold if settings.threshold is None else floor
+
+    def cosine(given: float | None, share: float) -> float:
+        least = 1 - (1 - edge) * share**2 if given is None else 1 - given**2 / 2
+        return float(min(max(least, floor), 1 - 1e-6))  # rounding leaves two copies a little under 1
+
+    return mixture.Rules(
+        fuse=cosine(settings.fuse, 0.93),
+        weak=cosine(settings.weak_link, 1.0),
+        strong=cosine(settings.strong_link, 0.8),
+        robust_size=settings.robust_size,
+        max_links=settings.max_links,
+    )
+
+
+def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
+    chosen = rules(settings)
+    state = mixture.start(graph.vectors, np.full(graph.n, -1), chosen)
+    near = undirected(graph, accepted(graph, None))
+    starts = near.indptr.astype(np.int64)
+    for first in range(0, graph.n, _STEP):
+        progress("cluster", first, graph.n)
+        mixture.add_faces(state, chosen, first, starts[first : first + _STEP + 1], near.indices)
+    return Clustering(renumbered(mixture.identities(state)), accepted(graph, min(chosen.fuse, chosen.weak)))
+
+
+def assign(seed_vectors: Vectors, seed_labels: ArrayLike, new_vectors: Vectors, calibration: Calibration) -> Labels:
+    """A label for each new face: a seed's, or a fresh one above them, which new faces of one person share.
+
+    Vectors are unit rows. The seeds are faces that already have identities, labelled from 0, and there may be none.
+    They keep their labels: two of their identities are never joined.
+    """
+    new, owners = np.asarray(new_vectors, np.float32), np.asarray(seed_labels, np.int64)
+    if len(owners) != len(seed_vectors) or (owners < 0).any():
+        raise InvalidInput(f"Each of the {len(seed_vectors):,} seeds needs one label, of 0 or more.")
+    if not len(new):
+        return np.empty(0, np.int64)
+    order = np.argsort(owners, kind="stable")
+    seeds = len(owners)
+    vectors = np.concatenate([np.asarray(seed_vectors, np.float32).reshape(seeds, new.shape[1])[order], new])
+    chosen = rules(Settings(calibration=calibration))
+    state = mixture.start(vectors, np.concatenate([owners[order], np.full(len(new), -1)]), chosen)
+    mixture.gather_looks(state, chosen, seeds)
+
+    # The seeds have lists of their own, or a burst of new faces would crowd them out.
+    rows = [nearest_rows(vectors[:seeds], None, new, min(K, seeds))[0]] if seeds else []
+    rows.append(seeds + nearest_rows(new, None, new, min(K, len(new)))[0])
+    near = np.hstack(rows).astype(np.int32)
+    mixture.add_faces(state, chosen, seeds, np.arange(len(new) + 1) * near.shape[1], near.ravel())
+
+    groups = mixture.identities(state)[seeds:]
+    labels = state.owner[groups]
+    labels[labels < 0] = owners.max(initial=-1) + 1 + renumbered(groups[labels < 0])
+    return labels
