@@ -1,0 +1,3 @@
+MERGE (schedule:Schedule {collection: $collection, id: $id})
+SET schedule += $changes
+RETURN properties(schedule)

@@ -1,0 +1,2 @@
+MATCH (schedule:Schedule {collection: $collection, id: $id})
+RETURN properties(schedule)
