@@ -1,4 +1,9 @@
-"""Two-level Infomap (Rosvall and Bergstrom) on the edges at or over a threshold."""
+"""Two-level Infomap (Rosvall and Bergstrom) on the edges at or over a threshold.
+
+The library holds the interpreter's lock and needs about 100 bytes and 3 µs a link, and a large collection's edges often
+form one component. So a large graph is first contracted by Infomap's own kind of move, which leaves the map equation as
+it was, and the library sees only the groups that still touch another.
+"""
 
 from dataclasses import dataclass
 
@@ -6,13 +11,16 @@ import faiss  # noqa: F401  Loaded after infomap, faiss takes over its SWIG iter
 import infomap
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from facegraph.clustering.base import Clustering, accepted, seed_setting
+from facegraph.clustering import map_equation
+from facegraph.clustering.base import MAX_SEED, Clustering, accepted, seed_setting
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
 K = 50
+CONTRACT_FROM_LINKS = 500_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,18 +31,37 @@ class Settings:
 
 def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
     used = accepted(graph, settings.threshold)
-    edges = used.nonzero()[0], graph.neighbours[used], graph.similarities[used]
-    return Clustering(infomap_labels(graph.n, *edges, seed=settings.seed), used)
+    sources = np.repeat(np.arange(graph.n, dtype=np.int32), used.sum(axis=1))
+    labels = infomap_labels(graph.n, sources, graph.neighbours[used], graph.similarities[used], seed=settings.seed)
+    return Clustering(labels, used)
 
 
 def infomap_labels(
     n: int, sources: NDArray, targets: NDArray, weights: NDArray, *, directed: bool = False, seed: int = 1
 ) -> Labels:
-    keep = weights > 0
-    if not keep.any():
-        return np.arange(n)
-    network = infomap.Infomap(two_level=True, directed=directed, seed=seed or 2**31 - 1)
-    network.add_nodes(range(n))
-    network.add_links(np.column_stack([sources, targets, weights]).astype(np.float64)[keep])
-    modules = network.run().modules()
-    return np.unique([modules[node] for node in range(n)], return_inverse=True)[1]
+    """A module for each of n nodes. Repeated links add up, and one with no positive weight is left out."""
+    keep = (weights > 0) & (sources != targets)
+    if not keep.all():
+        sources, targets, weights = sources[keep], targets[keep], weights[keep]
+    if directed or len(weights) < CONTRACT_FROM_LINKS:
+        return _modules(n, sources, targets, weights, directed, seed)
+
+    links = csr_array((weights, (sources, targets)), shape=(n, n), dtype=np.float32)
+    links = links + links.T
+    groups = map_equation.moved(links, np.arange(n, dtype=np.int32), seed)
+    between = map_equation.contracted(links, groups)
+    modules = _modules(between.shape[0], between.row, between.col, between.data, False, seed)
+    return map_equation.moved(links, modules[groups].astype(np.int32), seed).astype(np.int64)
+
+
+def _modules(n: int, sources: NDArray, targets: NDArray, weights: NDArray, directed: bool, seed: int) -> Labels:
+    """A node with no link to another is a module of its own, and the library never sees it."""
+    linked = np.zeros(n, bool)
+    linked[sources[sources != targets]] = linked[targets[sources != targets]] = True
+    labels = np.arange(n)
+    if linked.any():
+        network = infomap.Infomap(two_level=True, directed=directed, seed=seed or MAX_SEED)  # it refuses seed 0
+        network.add_links(np.column_stack([sources, targets, weights.astype(np.float64)])[linked[sources]])
+        modules = network.run().modules()
+        labels[list(modules)] = n + np.array(list(modules.values()))
+    return np.unique(labels, return_inverse=True)[1]
