@@ -32,3 +32,4 @@ CREATE CONSTRAINT token_id IF NOT EXISTS FOR (n:Token) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT audit_id IF NOT EXISTS FOR (n:Audit) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT receipt_id IF NOT EXISTS FOR (n:Receipt) REQUIRE n.id IS UNIQUE;
 CREATE INDEX receipt_collection IF NOT EXISTS FOR (n:Receipt) ON (n.collection);
+CREATE INDEX receipt_expiry IF NOT EXISTS FOR (n:Receipt) ON (n.expires_at);

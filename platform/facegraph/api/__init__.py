@@ -1,1 +1,51 @@
-"""The REST API."""
+"""The REST API. Each module here that has a blueprint called `routes` is mounted under /api/v1."""
+
+import importlib
+import importlib.metadata
+import importlib.util
+import pkgutil
+from datetime import datetime
+from typing import Any
+
+from apiflask import APIFlask
+from flask.json.provider import DefaultJSONProvider
+
+from facegraph.api import access, idempotency, monitoring, openapi, paths, problems
+from facegraph.limits import MAX_BODY_BYTES
+from facegraph.services.deps import Deps
+
+
+class _Json(DefaultJSONProvider):
+    sort_keys = False
+
+    @staticmethod
+    def default(value: Any) -> Any:
+        return value.isoformat() if isinstance(value, datetime) else DefaultJSONProvider.default(value)
+
+
+def create_app(deps: Deps) -> APIFlask:
+    # APIFlask's own docs page loads its scripts from the web, and nothing here may.
+    app = APIFlask(
+        __name__,
+        title="facegraph",
+        version=importlib.metadata.version("facegraph"),
+        spec_path=f"{paths.API}/openapi.json",
+        docs_path=None,
+        static_folder=None,
+        json_errors=False,
+    )
+    app.json = _Json(app)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
+    app.extensions["deps"] = deps
+    # Their hooks see a request in this order, and a response in the reverse.
+    for part in (paths, problems, monitoring, access, idempotency, openapi):
+        part.install(app)
+    for found in pkgutil.iter_modules(__path__):
+        if routes := getattr(importlib.import_module(f"{__name__}.{found.name}"), "routes", None):
+            app.register_blueprint(routes, url_prefix=paths.API)
+    access.check_every_route(app)
+    if importlib.util.find_spec("facegraph.ui") and (
+        mount := getattr(importlib.import_module("facegraph.ui"), "mount", None)
+    ):
+        mount(app)
+    return app

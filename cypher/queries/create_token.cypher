@@ -1,0 +1,3 @@
+CREATE (t:Token {id: $id})
+SET t += $properties
+RETURN properties(t)

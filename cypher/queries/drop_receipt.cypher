@@ -1,0 +1,3 @@
+MATCH (r:Receipt {id: $id})
+WHERE r.claim = $claim
+DELETE r

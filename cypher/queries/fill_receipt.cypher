@@ -1,0 +1,3 @@
+MATCH (r:Receipt {id: $id})
+WHERE r.claim = $claim
+SET r.body = $body, r.expires_at = datetime() + duration({seconds: $seconds})

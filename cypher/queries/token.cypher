@@ -1,0 +1,2 @@
+MATCH (t:Token {id: $id})
+RETURN properties(t)

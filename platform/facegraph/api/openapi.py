@@ -1,0 +1,64 @@
+"""Adds to the OpenAPI document what every route shares: its role, its headers and its problems."""
+
+import re
+from http import HTTPStatus
+from typing import Any
+
+from apiflask import APIFlask
+
+from facegraph.api import idempotency
+from facegraph.api.access import ON_BEHALF_OF, Access, access_to
+from facegraph.api.problems import MEDIA_TYPE
+from facegraph.limits import MAX_NAME_LENGTH
+
+_PROBLEM = {
+    "type": "object",
+    "required": ["type", "title", "status", "detail"],
+    "properties": {
+        "type": {"type": "string"},
+        "title": {"type": "string"},
+        "status": {"type": "integer"},
+        "detail": {"type": "string", "description": "The cause and the remedy."},
+        "request_id": {"type": "string"},
+    },
+}
+_ANY_ROUTE = (400, 401, 403, 404, 409, 410, 422, 429, 503)
+_ANY_BODY = (412, 413, 507)
+
+
+def install(app: APIFlask) -> None:
+    app.config.update(
+        OPENAPI_VERSION="3.1.0",
+        AUTO_SERVERS=False,
+        AUTO_404_RESPONSE=False,
+        AUTO_VALIDATION_ERROR_RESPONSE=False,
+        DESCRIPTION="Works out which faces are the same person, and keeps the answer as faces and corrections arrive.",
+        SECURITY_SCHEMES={"token": {"type": "http", "scheme": "bearer"}},
+    )
+
+    @app.spec_processor
+    def complete(spec: Any) -> Any:
+        spec["components"].setdefault("schemas", {})["Problem"] = _PROBLEM
+        for rule in app.url_map.iter_rules():
+            path = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule)
+            for method, operation in spec["paths"].get(path, {}).items():
+                access = access_to(app, rule.endpoint)
+                if method.upper() in (rule.methods or ()) and access and access.role:
+                    _complete(operation, method, access, rule.endpoint)
+        return spec
+
+
+def _complete(operation: dict[str, Any], method: str, access: Access, endpoint: str) -> None:
+    operation |= {"operationId": endpoint.replace(".", "_"), "security": [{"token": []}], "x-role": access.role}
+    operation["description"] = f"{operation.get('description', '')}\n\nLeast role: {access.role}.".strip()
+    headers = {ON_BEHALF_OF: "The user that the tool acts for, for the audit log."}
+    if idempotency.takes_key(access, method):
+        headers[idempotency.HEADER] = "With this, a repeat within a day gets the first answer and does nothing."
+    text = {"type": "string", "maxLength": MAX_NAME_LENGTH}
+    parameters = [one for one in operation.get("parameters", []) if one["name"] not in headers]
+    operation["parameters"] = parameters + [
+        {"name": name, "in": "header", "description": meaning, "schema": text} for name, meaning in headers.items()
+    ]
+    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    for status in _ANY_ROUTE if method == "get" else _ANY_ROUTE + _ANY_BODY:
+        operation["responses"][str(status)] = {"description": HTTPStatus(status).phrase, "content": content}

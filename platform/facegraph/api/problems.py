@@ -1,0 +1,81 @@
+"""Every failure as an RFC 9457 problem."""
+
+from collections.abc import Iterator
+from http import HTTPStatus
+from itertools import islice
+from typing import Any
+
+import structlog
+from apiflask import HTTPError
+from flask import Flask, Response, g, jsonify, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from facegraph.api.paths import API
+from facegraph.errors import FacegraphError
+
+MEDIA_TYPE = "application/problem+json"
+
+_RETRY_SECONDS = 2
+_FAULTS_SHOWN = 20
+
+
+def install(app: Flask) -> None:
+    app.register_error_handler(FacegraphError, _ours)
+    app.register_error_handler(HTTPError, _invalid)
+    app.register_error_handler(HTTPException, _http)
+    app.register_error_handler(Exception, _unexpected)
+
+
+def problem_body(status: int, detail: str) -> dict[str, Any]:
+    return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+
+
+def too_large(limit: int) -> str:
+    return f"The request's body is over the limit of {limit / 2**20:,.0f} MiB. Send it in parts."
+
+
+def _problem(status: int, detail: str, members: dict[str, Any] | None = None) -> Response:
+    standard = problem_body(status, detail)
+    response = jsonify(standard | (members or {}) | standard | {"request_id": g.get("request_id")})
+    response.status_code, response.content_type = status, MEDIA_TYPE
+    return response
+
+
+def _ours(error: FacegraphError) -> Response:
+    response = _problem(error.status, str(error), error.details)
+    if error.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    if error.status == 503 or "retry_after" in error.details:
+        response.headers["Retry-After"] = str(error.details.get("retry_after", _RETRY_SECONDS))
+    return response
+
+
+def _invalid(error: HTTPError) -> Response:
+    faults = list(islice(_faults(error.detail, ()), _FAULTS_SHOWN))
+    detail = " ".join(f"{fault['field']}: {fault['detail']}" for fault in faults[:3])
+    return _problem(error.status_code, detail or str(error.message), {"errors": faults})
+
+
+def _faults(messages: Any, place: tuple[str, ...]) -> Iterator[dict[str, str]]:
+    if isinstance(messages, dict):
+        for key, inner in messages.items():
+            yield from _faults(inner, place if key == "_schema" else (*place, f"{key!s:.80}"))
+    else:
+        yield {"field": ".".join(place[1:] or place), "detail": " ".join(map(str, messages))}
+
+
+def _http(error: HTTPException) -> Response:
+    status, detail = error.code or 500, str(error.description)
+    if status == 404:
+        detail = f"No route has the path {request.path:.200}. {API}/openapi.json lists them. Send / in an id as %2F."
+    elif status == 413:
+        detail = too_large(request.max_content_length or 0)
+    response = _problem(status, detail)
+    if isinstance(error, MethodNotAllowed):
+        response.allow = sorted(error.valid_methods or ())  # type: ignore[assignment]
+    return response
+
+
+def _unexpected(error: Exception) -> Response:
+    structlog.get_logger().error("request failed", exc_info=error)
+    return _problem(500, "The server failed. Its log has the cause, under this request_id.")

@@ -1,0 +1,80 @@
+"""What the routes' inputs and answers share."""
+
+import json
+import re
+from functools import cache
+from typing import Any
+
+from apiflask import Schema, fields, validators
+from apiflask.schema_adapters.marshmallow import parser
+from flask import Request
+from marshmallow import ValidationError, pre_load
+from werkzeug.exceptions import BadRequest
+
+from facegraph.errors import InvalidInput
+from facegraph.limits import MAX_ID_LENGTH, MAX_NESTING, MAX_PAGE
+from facegraph.services.paging import DEFAULT_LIMIT
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def text(longest: int = MAX_ID_LENGTH, shortest: int = 1, **options: Any) -> fields.String:
+    """A string that Neo4j can hold. JSON can spell half of a surrogate pair, and Bolt cannot."""
+    return fields.String(validate=[validators.Length(shortest, longest), _whole_characters], **options)
+
+
+def whole(least: int, most: int, **options: Any) -> fields.Integer:
+    return fields.Integer(validate=validators.Range(least, most), **options)
+
+
+def about(description: str) -> dict[str, Any]:
+    """Options that give a field its description in the OpenAPI document."""
+    return {"metadata": {"description": description}}
+
+
+class Query(Schema):
+    """A query string. A misspelt filter is refused, since ignoring it would give a wrong answer that looks right."""
+
+    prefixes: tuple[str, ...] = ()  # of further names, which the route reads itself
+
+    @pre_load
+    def refuse_unknown(self, given: Any, **_: Any) -> Any:
+        known = [field.data_key or name for name, field in self.fields.items()]
+        for name, values in given.data.lists():
+            if name not in known and not name.startswith(self.prefixes):
+                choices = ", ".join([*known, *(f"{prefix}KEY" for prefix in self.prefixes)])
+                raise ValidationError(f"No such parameter. Choose from: {choices}.", name)
+            if len(values) > 1 and name not in given.multiple_keys:
+                raise ValidationError("Give it only once.", name)
+        return given
+
+
+class PageQuery(Query):
+    limit = whole(1, MAX_PAGE, load_default=DEFAULT_LIMIT)
+    cursor = fields.String(load_default=None, **about("The `next_cursor` of the page before."))
+
+
+@cache
+def page_of(item: type[Schema]) -> type[Schema]:
+    """The schema for a Page of such items."""
+    members = {
+        "items": fields.List(fields.Nested(item), required=True),
+        "next_cursor": fields.String(allow_none=True, required=True, **about("Null on the last page.")),
+    }
+    return type(f"{item.__name__}Page", (Schema,), members)
+
+
+@parser.location_loader("json")
+def _json_body(request: Request, schema: Schema) -> Any:
+    """Whatever the Content-Type: webargs would take the body of a bare `curl -d` for an empty one."""
+    try:
+        return json.loads(request.get_data() or "{}")
+    except RecursionError as error:
+        raise InvalidInput(f"The body is nested too deeply. Metadata may have {MAX_NESTING} levels.") from error
+    except ValueError as error:
+        raise BadRequest(f"The body is not JSON: {error}.") from error
+
+
+def _whole_characters(value: str) -> None:
+    if _SURROGATE.search(value):
+        raise ValidationError("Holds half of a surrogate pair. Send valid Unicode.")

@@ -1,0 +1,65 @@
+"""Routes for tokens."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields, validators
+from flask import g
+
+from facegraph.api.access import requires
+from facegraph.api.schemas import PageQuery, about, page_of, text
+from facegraph.limits import MAX_NAME_LENGTH, MAX_PAGE
+from facegraph.services import tokens
+from facegraph.services.paging import Cursors, Page
+
+routes = APIBlueprint("tokens", __name__)
+
+
+class TokenRequest(Schema):
+    role = fields.String(required=True, validate=validators.OneOf(tokens.ROLES))
+    name = text(MAX_NAME_LENGTH, **about("Who holds it. The audit log shows this."))
+    collections = fields.List(text(), validate=validators.Length(1, MAX_PAGE), **about("Left out, it opens all."))
+    days = fields.Float(**about("How long it lasts. Left out, it has no end."))
+
+
+class Token(Schema):
+    id = fields.String(required=True)
+    name = fields.String(allow_none=True)
+    role = fields.String(required=True)
+    collections = fields.List(fields.String(), allow_none=True)
+    by = fields.String()
+    created_at = fields.DateTime()
+    expires_at = fields.DateTime(allow_none=True)
+    revoked_at = fields.DateTime(allow_none=True)
+
+
+class NewToken(Token):
+    token = fields.String(required=True, **about("The secret. It is shown only this once."))
+
+
+@routes.get("/tokens")
+@requires("admin", everything=True)
+@routes.input(PageQuery, location="query", arg_name="query")
+@routes.output(page_of(Token))
+def list_tokens(query: dict[str, Any]) -> Page:
+    """List tokens"""
+    cursors = Cursors(g.deps, "tokens")
+    after = cursors.read(query["cursor"], "")
+    found = [token for token in tokens.list_tokens(g.deps) if token["id"] > after]
+    return cursors.page(found, query["limit"], lambda token: token["id"])
+
+
+@routes.post("/tokens")
+@requires("admin", everything=True, receipt=False)
+@routes.input(TokenRequest, arg_name="body")
+@routes.output(NewToken, 201)
+def create_token(body: dict[str, Any]) -> dict[str, Any]:
+    """Create a token"""
+    return tokens.create_token(g.deps, **body, actor=g.actor)
+
+
+@routes.delete("/tokens/<id>")
+@requires("admin", everything=True)
+@routes.output(Token)
+def revoke_token(id: str) -> dict[str, Any]:
+    """Revoke a token"""
+    return tokens.revoke_token(g.deps, id, actor=g.actor)

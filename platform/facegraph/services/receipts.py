@@ -1,0 +1,59 @@
+"""Remembers the answer to a write, so that a client may safely send it again."""
+
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from facegraph.errors import Conflict, InvalidInput
+from facegraph.limits import MAX_WAIT_SECONDS
+from facegraph.services.deps import Deps
+
+KEEP_SECONDS = 24 * 3600
+
+_PURPOSE = "receipt"
+# A claim whose server died frees itself. It must outlast the longest request.
+_CLAIM_SECONDS = 3 * MAX_WAIT_SECONDS
+_PRUNE_BATCH = 10_000
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    claim: str
+    answer: Any = None  # the first request's, if this is a repeat
+
+
+def claim_receipt(deps: Deps, owner: str, key: str, request: str, collection: str | None) -> Claim:
+    """`request` is any text that differs between different requests. Only a keyed hash of it is kept."""
+    receipt_id, claim = deps.keys.digest(_PURPOSE, f"{owner} {key}"), secrets.token_hex(8)
+    request = deps.keys.digest(_PURPOSE, request)
+    with deps.graph.write() as tx:
+        [found] = tx.all(
+            "claim_receipt", id=receipt_id, claim=claim, request=request, collection=collection, seconds=_CLAIM_SECONDS
+        )
+    if found["claim"] == claim:
+        return Claim(receipt_id, claim)
+    if found["request"] != request:
+        raise InvalidInput(f"The Idempotency-Key {key!r} was used for another request. Give each request its own.")
+    if found["body"] is None:
+        raise Conflict(f"The request with the Idempotency-Key {key!r} is still under way. Try again.", retry_after=2)
+    return Claim(receipt_id, claim, deps.keys.unseal(_PURPOSE, found["body"]))
+
+
+def fill_receipt(deps: Deps, claim: Claim, answer: Any) -> None:
+    """Does nothing if an erasure has removed the receipt meanwhile, since the answer may describe what went."""
+    with deps.graph.write() as tx:
+        body = deps.keys.seal(_PURPOSE, answer)
+        tx.run("fill_receipt", id=claim.id, claim=claim.claim, body=body, seconds=KEEP_SECONDS)
+
+
+def drop_receipt(deps: Deps, claim: Claim) -> None:
+    with deps.graph.write() as tx:
+        tx.run("drop_receipt", id=claim.id, claim=claim.claim)
+
+
+def prune_receipts(deps: Deps) -> None:
+    pruned = _PRUNE_BATCH
+    while pruned == _PRUNE_BATCH:
+        with deps.graph.write() as tx:
+            pruned = tx.value("prune_receipts", limit=_PRUNE_BATCH)
