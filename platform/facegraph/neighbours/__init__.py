@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from facegraph.neighbours.cells import CellIndex
 from facegraph.neighbours.graph import FaceGraph
 from facegraph.neighbours.lookup import nearest_rows
-from facegraph.neighbours.memory import memory_needed, require_memory
+from facegraph.neighbours.memory import memory_needed, release_pages, require_memory
 
 if TYPE_CHECKING:
     from facegraph.neighbours.plan import SearchPlan
@@ -22,6 +22,7 @@ __all__ = [
     "merge_shards",
     "nearest_rows",
     "plan_search",
+    "release_pages",
     "require_memory",
     "search_shard",
     "update_neighbours",

@@ -115,14 +115,23 @@ def offer_pairs(vectors: Vectors, neighbours: Rows, similarities: Scores, faces:
 
 
 @numba.njit(cache=True, nogil=True)
-def offer_friends(vectors: Vectors, neighbours: Rows, similarities: Scores, faces: Rows, floor: float) -> None:
+def offer_friends(
+    vectors: Vectors, neighbours: Rows, similarities: Scores, faces: Rows, first_cells: Rows, floor: float
+) -> None:
     """Compare each of `faces` with the matches of its best matches, and offer the two to each other."""
     k = neighbours.shape[1]
     seen_by = np.full(len(neighbours), -1, np.int32)
+    cell_of_row, probed_by = first_cells[:, 0].copy(), np.full(first_cells.max() + 1, -1, np.int32)
     for face in faces:
-        seen_by[face] = face
+        seen_by[face], all_at_home = face, True
         for rank in range(k):
             seen_by[neighbours[face, rank]] = face
+            all_at_home &= cell_of_row[neighbours[face, rank]] == cell_of_row[face]
+        # A stray match outside the cell will come looking for this face.
+        if all_at_home:
+            continue
+        for cell in first_cells[face]:
+            probed_by[cell] = face
         for rank in range(min(k, _FRIENDS_ASKED)):
             if similarities[face, rank] < floor:
                 break
@@ -131,7 +140,7 @@ def offer_friends(vectors: Vectors, neighbours: Rows, similarities: Scores, face
                 if similarities[friend, place] < floor:
                     break
                 other = neighbours[friend, place]
-                if seen_by[other] != face:
+                if seen_by[other] != face and probed_by[cell_of_row[other]] != face:
                     seen_by[other] = face
                     similarity = _cosine(vectors, face, other)
                     _offer(neighbours, similarities, face, other, similarity)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from facegraph.neighbours import projection
 from facegraph.neighbours.kernels import Rows
 from facegraph.neighbours.probing import Effort, Prober, nearest_cells
-from facegraph.neighbours.recall import TARGET_RECALL, Sample, draw
+from facegraph.neighbours.recall import Sample, draw
 from facegraph.neighbours.threads import map_in_threads
 from facegraph.vectors import Vectors
 
@@ -21,10 +21,11 @@ _TRAINING_FACES_A_CELL = 40
 _TRAINING_ROUNDS = 8
 _FIRST_CELLS = 4
 _LEAST_FAR_CANDIDATES = 12_000
-# Completing the lists finds most of what probing misses among faces with few matches.
+# Completing the lists finds most of what probing misses, and probing for the last few matches costs the most.
+_NEAR_RECALL = 0.95
 _FAR_RECALL = 0.85
 _SAMPLE = 1000
-_LEAST_BLOCKS = 32
+_LEAST_BLOCKS = 16
 _MAX_BLOCK_ENTRIES = 1 << 21
 _CHUNK = 8192
 
@@ -131,6 +132,6 @@ def _effort_needed(prober: Prober, sample: Sample, true_neighbours: Rows) -> Eff
     def depth_that_finds(share: float, wanted: NDArray[np.bool_]) -> int:
         return ceil(np.quantile(depths[wanted], share)) if wanted.any() else 1
 
-    near = depth_that_finds(TARGET_RECALL, matches & full_of_matches)
+    near = depth_that_finds(_NEAR_RECALL, matches & full_of_matches)
     far = depth_that_finds(_FAR_RECALL, matches & ~full_of_matches)
     return Effort(max(near, _FIRST_CELLS), max(near, far, least_far_cells(len(prober.points), cells)))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facegraph.neighbours import kernels
 from facegraph.neighbours.cells import group_by_cell
@@ -123,7 +122,12 @@ class Prober:
         return kernels.unpack(np.sort(kernels.pack(rows, kernels.cosines(self.vectors, faces, rows)))[:, ::-1])
 
 
-def complete_lists(vectors: Vectors, neighbours: Rows, similarities: Scores, faces: NDArray, floor: float) -> None:
-    """Add, in place, the pairs that the lists of `faces` give away: a neighbour's view, and a match's matches."""
+def complete_lists(
+    vectors: Vectors, neighbours: Rows, similarities: Scores, faces: Rows, first_cells: Rows, floor: float
+) -> None:
+    """Add, in place, the pairs that the lists of `faces` give away: a neighbour's view, and a match's matches.
+
+    Each of `faces` has been compared with all members of its `first_cells` (n, a few), of which its own is the first.
+    """
     kernels.offer_back(neighbours, similarities, faces, similarities[:, -1].copy())
-    kernels.offer_friends(vectors, neighbours, similarities, faces[similarities[faces, -1] < floor], floor)
+    kernels.offer_friends(vectors, neighbours, similarities, faces, np.array(first_cells), floor)

@@ -38,7 +38,7 @@ def search_shard(vectors: Vectors, plan: SearchPlan, shard: int, progress: Progr
     """The lists of one shard's faces, among all faces."""
     if not 0 <= shard < plan.shards:
         raise InvalidInput(f"There is no shard {shard}. This search has shards 0 to {plan.shards - 1}.")
-    require_memory(len(vectors), vectors.shape[1], plan.k)
+    require_memory(len(vectors), vectors.shape[1], plan.k, with_vectors=False)
     blocks = plan.blocks()[shard :: plan.shards]
     parts = list(_search_blocks(plan.prober(as_searchable(vectors)), plan, blocks, plan.effort, progress))
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -51,9 +51,9 @@ def merge_shards(vectors: Vectors, plan: SearchPlan, parts: Iterable[Part], prog
     if plan.exact:
         return FaceGraph(vectors, neighbours, similarities)
 
-    searchable, effort = as_searchable(vectors), plan.effort
+    searchable, effort, faces = as_searchable(vectors), plan.effort, np.concatenate(plan.blocks())
     while True:
-        complete_lists(searchable, neighbours, similarities, np.concatenate(plan.blocks()), plan.sample.floor)
+        complete_lists(searchable, neighbours, similarities, faces, plan.first_cells, plan.sample.floor)
         recall = plan.sample.recall(similarities)
         if recall >= TARGET_RECALL or effort.near >= len(plan.centroids):
             break
@@ -67,7 +67,7 @@ def _plan(vectors: Vectors, k: int, shard_faces: int) -> tuple[SearchPlan, Probe
     if shard_faces < 1:
         raise InvalidInput(f"A shard cannot have {shard_faces} faces. Give 1 or more.")
     k = max(min(k, len(vectors) - 1), 0)
-    require_memory(len(vectors), vectors.shape[1], k)
+    require_memory(len(vectors), vectors.shape[1], k, with_vectors=False)
     return make_plan(as_searchable(vectors), k, shard_faces)
 
 

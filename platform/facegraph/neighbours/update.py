@@ -47,7 +47,7 @@ def update_neighbours(
     if len(faces) > _MOST_SEARCHED * n:
         return find_neighbours(vectors, k, progress)
 
-    require_memory(len(vectors), vectors.shape[1], k)
+    require_memory(len(vectors), vectors.shape[1], k, with_vectors=False)
     searchable = as_searchable(vectors)
     neighbours, similarities = np.empty((n, k), np.int32), np.empty((n, k), np.float32)
     neighbours[:old], similarities[:old] = old_neighbours[:, :k], old_similarities[:, :k]
@@ -77,7 +77,7 @@ def update_neighbours(
     depth = plan.least_far_cells(n, len(cells.centroids))
     while len(faces):
         search(Prober(*layout, patch), depth)
-        complete_lists(searchable, neighbours, similarities, faces, sample.floor)
+        complete_lists(searchable, neighbours, similarities, faces, layout[3][:, None], sample.floor)
         if sample.recall(similarities) >= TARGET_RECALL or depth >= len(cells.centroids):
             break
         depth *= 2
