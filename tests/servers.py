@@ -14,14 +14,19 @@ from pathlib import Path
 import psutil
 import pytest
 
+from facegraph.home import Home, write_private
 from facegraph.settings import Settings
 from facegraph.stack.jars import fetch_jars
 from facegraph.stack.java import find_java
 from facegraph.stack.neo4j_server import Neo4jServer
 
 SMALL = {"neo4j_heap_mb": 1024, "neo4j_page_cache_mb": 256}
-# The optimising compiler costs more than it saves in a server that lives for minutes.
-QUICK_JAVA = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+# The optimising compiler costs more than it saves in a server that lives for minutes, and verifying
+# the bytecode of jars whose sums were checked takes a fifth of each start.
+QUICK_JAVA = {
+    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings"
+}
 # These say where downloads come from and go. Any other setting could aim a test at someone's real data.
 INHERITED = ("FACEGRAPH_CACHE", "FACEGRAPH_JAVA", "FACEGRAPH_MAVEN_REPOSITORY", "FACEGRAPH_MODELS")
 
@@ -52,8 +57,9 @@ def need_program(name):
 class Server:
     """A process on a loopback port. After `kill`, `start` brings it back with the same port and data."""
 
-    def __init__(self, command, port, log):
+    def __init__(self, command, port, log, env=None):
         self.command, self.port, self.log = command, port, log
+        self.env = env or {**QUICK_JAVA, **os.environ}
         self.process = None
 
     @property
@@ -64,7 +70,7 @@ class Server:
         if self.process and self.process.poll() is None:
             return
         with self.log.open("ab") as log:
-            self.process = psutil.Popen(self.command, stdout=log, stderr=log, env={**QUICK_JAVA, **os.environ})
+            self.process = psutil.Popen(self.command, stdout=log, stderr=log, env=self.env)
         wait_until(self._listens, what=f"{self.command[0]} to listen")
 
     def kill(self):
@@ -78,7 +84,7 @@ class Server:
 
 
 @contextmanager
-def _started(server):
+def started(server):
     try:
         server.start()
         yield server
@@ -93,7 +99,7 @@ def local_neo4j(directory):
     neo4j.set_first_password(password)
     server = Server(neo4j.command(port), port, Path(directory, "neo4j.log"))
     server.uri, server.password = f"bolt://127.0.0.1:{port}", password
-    return _started(server)
+    return started(server)
 
 
 def local_redis(directory):
@@ -103,7 +109,7 @@ def local_redis(directory):
     options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", str(directory)]
     server = Server([need_program("redis-server"), *options], port, Path(directory, "redis.log"))
     server.url = f"redis://127.0.0.1:{port}/0"
-    return _started(server)
+    return started(server)
 
 
 class Stack:
@@ -138,6 +144,11 @@ class Stack:
 def running_stack(home, **env):
     """Runs the real `facegraph up` in that home, yields its Stack, and always runs `down`."""
     stack = Stack(home, **env)
+    place = Home(Settings(home=home))
+    if not place.ports_file.exists():
+        # The usual ports may belong to a developer's own stack, which is stopped just now.
+        place.create()
+        write_private(place.ports_file, json.dumps({"neo4j": free_port(), "api": free_port()}))
     try:
         stack.run("up")
         yield stack

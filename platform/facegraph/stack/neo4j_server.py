@@ -7,10 +7,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from facegraph.errors import InvalidInput, Unavailable
 from facegraph.settings import Settings
 
 SHORTEST_PASSWORD = 8
+TRANSACTION_MB = (256, 512)  # the least and the most that one transaction is allowed
 
 # Neo4j's own launcher would add these; it is not among the Maven artifacts.
 JAVA_FLAGS = (
@@ -45,7 +48,23 @@ SHARED_CONFIGURATION = {
     "db.checkpoint.interval.time": "5m",
     # Pausing between flushes would only prolong a checkpoint on an SSD.
     "db.checkpoint.iops.limit": "-1",
+    # Seconds of silence to wait for at a stop. With the usual 5, an idle server takes 11 s to stop.
+    "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
 }
+
+
+def memory_mb(settings: Settings) -> tuple[int, int]:
+    """The most that the heap and the page cache may grow to. Neither is taken before it is needed.
+
+    A size that was not set is held to a quarter of the machine's memory.
+    """
+    quarter = max(psutil.virtual_memory().total // 2**20 // 4, 256)
+
+    def size(name: str) -> int:
+        wanted = int(getattr(settings, name))
+        return wanted if name in settings.model_fields_set else min(wanted, quarter)
+
+    return size("neo4j_heap_mb"), size("neo4j_page_cache_mb")
 
 
 @dataclass(frozen=True)
@@ -82,15 +101,16 @@ class Neo4jServer:
 
     def command(self, port: int) -> list[str]:
         """Writes the configuration for this port, and gives the command that serves it until SIGTERM."""
-        heap_mb = self.settings.neo4j_heap_mb
+        heap_mb, page_cache_mb = memory_mb(self.settings)
+        least, most = TRANSACTION_MB
         self._configure(
             {
                 **SHARED_CONFIGURATION,
                 "server.bolt.listen_address": f"127.0.0.1:{port}",
                 "server.bolt.advertised_address": f"127.0.0.1:{port}",
-                "server.memory.pagecache.size": f"{self.settings.neo4j_page_cache_mb}m",
+                "server.memory.pagecache.size": f"{page_cache_mb}m",
                 # One runaway query fails alone, and leaves room for a run to publish.
-                "db.memory.transaction.max": f"{heap_mb // 4}m",
+                "db.memory.transaction.max": f"{min(max(heap_mb // 4, least), most, heap_mb // 2)}m",
                 # A client with a stale password must not lock the workers out.
                 "dbms.security.auth_max_failed_attempts": "0",
                 "server.logs.config": "conf/logs.xml",

@@ -1,0 +1,42 @@
+"""The command that checks an installation."""
+
+import json
+import sys
+from dataclasses import asdict
+
+import click
+
+from facegraph.cli.progress import progress_bars
+
+
+@click.command()
+@click.option("--fetch", is_flag=True, help="First fetch Neo4j into the cache, so that `up` needs no network.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON list of the findings.")
+def doctor(fetch: bool, as_json: bool) -> None:
+    """Check this installation, and say how to get what is missing.
+
+    Exits with 1 if something would keep the stack from working. A note is about an optional part.
+
+    \b
+    Example:
+      facegraph doctor
+    """
+    from facegraph.settings import load_settings
+    from facegraph.stack.checkup import examine
+    from facegraph.stack.jars import fetch_jars
+
+    settings = load_settings()
+    if fetch:
+        with progress_bars() as progress:
+            fetch_jars(settings, progress)
+    findings = examine(settings)
+    if as_json:
+        click.echo(json.dumps([asdict(finding) for finding in findings], indent=2))
+    else:
+        for finding in findings:
+            click.echo(f"{finding.level:<6} {finding.subject:<10} {finding.text}")
+    if any(finding.level == "fault" for finding in findings):
+        sys.exit(1)
+
+
+COMMANDS = [doctor]

@@ -1,0 +1,97 @@
+"""The commands that start, stop and inspect the local stack."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from facegraph.cli.progress import progress_bars
+
+
+@click.command()
+@click.option("--foreground", is_flag=True, help="Stay running until SIGTERM, for a service manager.")
+def up(foreground: bool) -> None:
+    """Start Neo4j, the workers and the API.
+
+    Returns when all are ready, and leaves them running. The first start fetches Neo4j, about 125 MB.
+    It is safe to repeat, and is also how to recover from a crash.
+
+    \b
+    Example:
+      facegraph up
+    """
+    from facegraph.settings import load_settings
+    from facegraph.stack import control
+
+    with progress_bars() as progress:
+        if foreground:
+            control.up_in_foreground(load_settings(), progress)
+        report = control.up(load_settings(), progress)
+    for note in report["notes"]:
+        click.echo(note, err=True)
+    _show(report)
+
+
+@click.command()
+def down() -> None:
+    """Stop everything that `up` started. The data is kept.
+
+    \b
+    Example:
+      facegraph down
+    """
+    from facegraph.settings import load_settings
+    from facegraph.stack import control
+
+    click.echo("The stack has stopped." if control.down(load_settings()) else "The stack was not running.")
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def status(as_json: bool) -> None:
+    """Show where the stack is and whether each part works.
+
+    Exits with 1 unless all of it does.
+
+    \b
+    Example:
+      facegraph status --json
+    """
+    from facegraph.settings import load_settings
+    from facegraph.stack import control
+
+    report = control.status(load_settings())
+    if as_json:
+        click.echo(json.dumps(report, indent=2, default=str))
+    else:
+        _show(report)
+    if not report["up"]:
+        click.echo("\n".join(report["problems"]), err=True)
+        sys.exit(1)
+
+
+def _show(report: dict[str, Any]) -> None:
+    def state(works: bool | None) -> str:
+        return "up  " if works else "down"
+
+    workers = report["workers"]
+    rows = [
+        ("Neo4j", f"{state(report['neo4j'])}  {report['neo4j_uri'] or ''}"),
+        ("Broker", state(report["broker"])),
+        ("Workers", f"{state(all(workers.values()))}  {workers['work']} for runs, {workers['quick']} for quick work"),
+        ("Sweeper", state(report["sweeper"])),
+    ]
+    if report["api"] is not None:
+        rows.insert(0, ("API", f"{state(report['api'])}  {report['api_url'] or ''}"))
+    for schedule in report["overdue_schedules"]:
+        rows.append(("Overdue", f"schedule {schedule['id']} of {schedule['collection']}, due {schedule['due_at']}"))
+    if report["neo4j"] and report["neo4j_password_file"]:
+        rows.append(("Login", f"{report['neo4j_user']}, with the password in {report['neo4j_password_file']}"))
+    if pids := ", ".join(f"{part} {pid}" for part, pid in report["pids"].items() if pid):
+        rows += [("Pids", pids), ("Logs", report["logs"])]
+    for name, text in [*rows, ("Home", report["home"])]:
+        click.echo(f"{name:<8} {text}".rstrip())
+
+
+COMMANDS = [up, down, status]

@@ -1,0 +1,57 @@
+"""Picks a home's ports, and keeps them."""
+
+import errno
+import json
+import socket
+import time
+
+from facegraph.errors import Conflict, InvalidInput
+from facegraph.home import Home, read_json, write_private
+
+USUAL = {"neo4j": 7687, "api": 8750}
+CANDIDATES = 1000
+# A process that was killed a moment ago may still hold the port.
+RELEASE_SECONDS = 2
+
+
+def is_free(host: str, port: int) -> bool:
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        with socket.socket(family) as probe:
+            # As the servers do, or connections that linger after a stop would make the port look taken.
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind(address)
+    except (OSError, UnicodeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            return False
+        raise InvalidInput(
+            f"Cannot listen on {host}, port {port} ({error}). Check FACEGRAPH_API_HOST and FACEGRAPH_API_PORT."
+        ) from error
+    return True
+
+
+def host_of(home: Home, name: str) -> str:
+    return home.settings.api_host if name == "api" else "127.0.0.1"
+
+
+def claim_port(home: Home, name: str) -> int:
+    """The port in the settings, else the one that the home had, else the first free one from the usual one up."""
+    host, ports = host_of(home, name), read_json(home.ports_file)
+    chosen = home.settings.api_port if name == "api" else None
+    port = chosen or ports.get(name)
+    if not (port and _comes_free(host, port)):
+        if chosen:
+            raise Conflict(f"Another program listens on port {chosen}. Stop it, or change FACEGRAPH_API_PORT.")
+        candidates = range(USUAL[name], USUAL[name] + CANDIDATES)
+        port = next((port for port in candidates if is_free(host, port)), None)
+        if port is None:
+            raise Conflict(f"Ports {candidates[0]} to {candidates[-1]} are all taken. Free one for {name}.")
+    write_private(home.ports_file, json.dumps({**ports, name: port}))
+    return port
+
+
+def _comes_free(host: str, port: int) -> bool:
+    deadline = time.monotonic() + RELEASE_SECONDS
+    while not (free := is_free(host, port)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return free

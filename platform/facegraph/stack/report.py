@@ -1,0 +1,110 @@
+"""Says how a home's stack is doing."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import httpx
+
+from facegraph.errors import FacegraphError
+from facegraph.home import Home
+from facegraph.services.deps import open_deps
+from facegraph.services.health import health
+from facegraph.settings import Settings
+from facegraph.stack.state import State, local_parts, state_file
+
+NO_ANSWER: dict[str, Any] = {
+    "neo4j": False,
+    "broker": False,
+    "workers": {"work": 0, "quick": 0},
+    "sweeper": False,
+    "overdue_schedules": [],
+    "pids": [],
+}
+
+
+def status(settings: Settings) -> dict[str, Any]:
+    """What `facegraph status --json` prints. `up` is true when `problems` is empty."""
+    home = Home(settings)
+    state = State.read(home)
+    pids = state.live_pids(home)
+    outside = bool(home.settings.neo4j_uri)
+    # With our Neo4j stopped, whatever listens on its port is someone else's.
+    seen = _health(home) if outside or "neo4j" in pids else NO_ANSWER
+    api = "api" in pids and _api_is_ready(state.api_url)
+    # Under docker compose, or any other manager, the parts are not this home's to see.
+    supervised = not outside or state_file(home).exists()
+    if supervised and not pids:
+        problems = ["The stack is not running. Run `facegraph up`."]
+    elif supervised:
+        problems = list(_process_problems(home, state, pids)) or list(_service_problems(seen))
+        problems = problems or list(_readiness_problems(pids, seen, api))
+    else:
+        problems = list(_service_problems(seen))
+    neo4j_uri = None
+    with suppress(FacegraphError):
+        neo4j_uri = home.neo4j_uri
+    return {
+        "up": not problems,
+        "problems": problems,
+        "home": str(home.path),
+        "logs": str(home.logs),
+        "api_url": state.api_url,
+        "neo4j_uri": neo4j_uri,
+        "neo4j_user": home.settings.neo4j_user,
+        "neo4j_password_file": str(home.neo4j_password_file) if home.neo4j_password_file.exists() else None,
+        "pids": {part: pids.get(part) for part in dict.fromkeys(["supervisor", "neo4j", *local_parts(home)])},
+        "api": api if supervised else None,
+        **{key: value for key, value in seen.items() if key != "pids"},
+        "heartbeats": seen["pids"],
+    }
+
+
+def _health(home: Home) -> dict[str, Any]:
+    deps = open_deps(home.settings)
+    try:
+        return health(deps)
+    finally:
+        deps.close()
+
+
+def _api_is_ready(url: str | None) -> bool:
+    try:
+        # A proxy named in the environment cannot reach this machine's loopback.
+        return bool(url) and httpx.get(f"{url}/readyz", timeout=5, trust_env=False, verify=False).is_success
+    except httpx.HTTPError:
+        return False
+
+
+def _process_problems(home: Home, state: State, pids: dict[str, int]) -> Iterator[str]:
+    if "supervisor" not in pids:
+        yield "The supervisor has died, so nothing would restart a part. Run `facegraph up`."
+    elif state.stage:
+        yield f"The supervisor is busy: {state.stage}."
+    else:
+        for part in local_parts(home):
+            if part not in pids:
+                yield f"The {part} process has ended and will be restarted. See {home.logs / part}.log."
+
+
+def _service_problems(seen: dict[str, Any]) -> Iterator[str]:
+    if not seen["broker"]:
+        yield "The broker does not answer."
+    if not seen["neo4j"]:
+        yield "Neo4j does not answer."
+        return
+    for queue, count in seen["workers"].items():
+        if not count:
+            yield f"No worker serves the {queue} queue."
+    if not seen["sweeper"]:
+        yield "No sweeper is running."
+
+
+def _readiness_problems(pids: dict[str, int], seen: dict[str, Any], api: bool) -> Iterator[str]:
+    # The counts may still include a process that died a moment ago.
+    for part in ("worker", "quick_worker", "sweeper"):
+        if f"{socket.gethostname()}:{pids[part]}" not in seen["pids"]:
+            yield f"The {part} process has not reported in."
+    if not api:
+        yield "The API is not ready."
