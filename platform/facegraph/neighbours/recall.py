@@ -24,15 +24,17 @@ def draw(faces: Rows, count: int) -> Rows:
     return np.sort(np.random.default_rng(0).choice(faces, min(count, len(faces)), replace=False))
 
 
-def match_floor(vectors: Vectors) -> float:
-    """The cosine that two strangers hardly ever reach.
+def match_floor(vectors: Vectors, similarities: Scores) -> float:
+    """The cosine that two strangers hardly ever reach, given the lists of a sample of faces.
 
     The inverse tanh of their cosine is close to normal. Its spread is read from the lower half of random pairs, since
     the upper half also holds pairs of one person.
     """
     sample = vectors[draw(np.arange(len(vectors), dtype=np.int32), 1000)]
     low, middle = np.arctanh(np.quantile(sample[::2] @ sample[1::2].T, [0.1587, 0.5]).clip(-0.999999, 0.999999))
-    return float(np.tanh(middle + _DEVIATIONS * (middle - low)))
+    # Among strangers alone there would be no match, and so nothing that a search could fail.
+    closest = np.sort(similarities, axis=None)[-1 - int(_LEAST_MATCHES_A_FACE * len(similarities))]
+    return float(min(np.tanh(middle + _DEVIATIONS * (middle - low)), closest))
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,14 @@ class Sample:
     floor: float  # a true neighbour at or over this cosine is a match
 
     @classmethod
-    def search(cls, prober: Prober, faces: Rows, k: int) -> tuple["Sample", Rows]:
+    def search(cls, prober: Prober, faces: Rows, k: int, floor: float | None = None) -> tuple["Sample", Rows]:
         """Compare `faces` with every row. Also gives their true neighbours."""
         wide = min(k + _SPARE, len(prober.vectors) - 1)
         blocks = np.array_split(faces, -(-len(faces) // _BLOCK))
         lists = map_in_threads(lambda block: prober.search_all(block, wide), blocks)
         neighbours, similarities = (np.concatenate(columns)[:, :k] for columns in zip(*lists, strict=True))
-        # Among strangers alone there would be no match, and so nothing that a search could fail.
-        closest = np.sort(similarities, axis=None)[-1 - int(_LEAST_MATCHES_A_FACE * len(faces))]
-        return cls(faces, similarities, min(match_floor(prober.vectors), float(closest))), neighbours
+        floor = match_floor(prober.vectors, similarities) if floor is None else floor
+        return cls(faces, similarities, floor), neighbours
 
     def recall(self, similarities: Scores) -> float:
         """The share of the sample's matches that the lists of all faces, `similarities`, hold."""
@@ -64,4 +65,5 @@ class Sample:
         # Counting by similarity, not by row, lets one copy of a picture stand in for another.
         bars = np.maximum(self.similarities[:, -1:], floor) - _ROUNDING
         wanted = (self.similarities >= bars).sum(axis=1)
-        return float(np.minimum((similarities[self.faces] >= bars).sum(axis=1), wanted).sum() / wanted.sum())
+        found = np.minimum((similarities[self.faces] >= bars).sum(axis=1), wanted)
+        return float(found.sum() / wanted.sum()) if wanted.any() else 1.0

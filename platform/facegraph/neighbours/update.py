@@ -10,7 +10,7 @@ from facegraph.neighbours.graph import FaceGraph
 from facegraph.neighbours.kernels import Rows, Scores
 from facegraph.neighbours.memory import require_memory
 from facegraph.neighbours.probing import Effort, Prober, Watcher, as_searchable, complete_lists
-from facegraph.neighbours.recall import TARGET_RECALL, Sample, draw
+from facegraph.neighbours.recall import TARGET_RECALL, Sample, draw, match_floor
 from facegraph.neighbours.search import find_neighbours
 from facegraph.neighbours.threads import in_threads
 from facegraph.progress import Progress, silent
@@ -73,7 +73,10 @@ def update_neighbours(
 
     cells = cells.covering(searchable)
     layout = searchable, searchable, np.asarray(cells.centroids), cells.cell_of_row()
-    sample, _ = Sample.search(Prober(*layout), draw(faces if len(faces) else np.arange(n, dtype=np.int32), _SAMPLE), k)
+    # Read from the new faces alone, a batch of strangers would set a floor that only an exact search can meet.
+    floor = match_floor(searchable, similarities[: old : old // 1000 + 1])
+    checked = draw(faces if len(faces) else np.arange(n, dtype=np.int32), _SAMPLE)
+    sample, _ = Sample.search(Prober(*layout), checked, k, floor)
     depth = plan.least_far_cells(n, len(cells.centroids))
     while len(faces):
         search(Prober(*layout, patch), depth)
