@@ -1,28 +1,31 @@
-"""The default method: finds the identities with no threshold to choose."""
+"""The default method: finds the identities with no threshold to choose.
+
+It merges clusters in rounds, and a small trained network judges each merge. docs/auto.md gives the method.
+"""
 
 from dataclasses import dataclass
 
-import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-
-from facegraph.clustering.base import Clustering
+from facegraph.clustering.auto.identities import K, find_identities, fingerprint
+from facegraph.clustering.auto.scale import known_scale
+from facegraph.clustering.base import Clustering, accepted, renumbered
 from facegraph.clustering.calibration import Calibration
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 
-
-K = 50
+__all__ = ["K", "Settings", "cluster"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     calibration: Calibration
-    threshold: float | None = None  # an optional floor: no edge below this cosine joins anything
+    threshold: float | None = None  # a floor: two clusters merge only if some pair of their faces reaches this cosine
 
 
 def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
-    calibration = settings.calibration
-    used = graph.similarities >= max(calibration.threshold, -1 if settings.threshold is None else settings.threshold)
-    edges = coo_array((np.ones(used.sum()), (used.nonzero()[0], graph.neighbours[used])), shape=(graph.n,) * 2)
-    return Clustering(connected_components(edges, directed=False)[1].astype(np.int64), used)
+    found = settings.calibration.found
+    if found is None or settings.threshold is not None or found.fingerprint != fingerprint(graph):
+        found = find_identities(graph, known_scale(settings.calibration.model), settings.threshold, progress)
+    used = accepted(graph, settings.threshold)
+    for rank in range(graph.k):
+        used[:, rank] &= found.labels[graph.neighbours[:, rank]] == found.labels
+    return Clustering(renumbered(found.labels), used)

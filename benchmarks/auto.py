@@ -1,0 +1,239 @@
+"""Scores `auto`, its calibration and `confidence`, and prints the tables of docs/auto.md.
+
+python benchmarks/auto.py             every table but `held-out` and `crowd`
+python benchmarks/auto.py held-out    trains without each set and each model, unless the work folder has them
+python benchmarks/auto.py crowd --crowd PREFIX...    on what ../shared/tools/make_crowd.py wrote
+"""
+
+import argparse
+import csv
+import time
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.stats import ortho_group
+from sklearn.metrics import roc_auc_score
+
+from auto_collections import FACES, MODEL_NAMES, MODELS, SETS, draw_people, labelled, with_bursts
+from auto_train import WORK, in_majority, train
+from facegraph.clustering.auto import K, network
+from facegraph.clustering.confidence import confidence
+from facegraph.clustering.options import Options
+from facegraph.clustering.pipeline import cluster_graph
+from facegraph.metrics.scores import evaluate, overall
+from facegraph.neighbours import find_neighbours
+from facegraph.vectors import unit_rows
+
+FILES = [(name, model) for name in SETS for model in MODELS]
+SEEDS = range(5)
+
+
+def table(title, header, rows, mean=False):
+    rows = list(rows)
+    if mean:
+        columns = list(zip(*rows, strict=True))[1:]
+        rows.append(["**Mean**", *(np.mean(one) if isinstance(one[0], float) else "" for one in columns)])
+    print(f"\n### {title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row), "|", flush=True)
+
+
+@cache
+def graph_of(name, model):
+    return find_neighbours(labelled(name, model)[0], 80)
+
+
+@cache
+def outcome_of(name, model):
+    return cluster_graph(graph_of(name, model), Options())
+
+
+def run(vectors, model=None):
+    return cluster_graph(find_neighbours(vectors, K), Options(model=model))
+
+
+def score(outcome, truth):
+    return float(overall(evaluate(outcome.labels, truth)))
+
+
+def tuned(name, model, method=None):
+    """The score of a method, or of the best one, at the setting chosen with the file's labels."""
+    with (FACES / "reference.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["set"] == f"{name}-{model}"]
+    return max(
+        (float(row["pairwise_f"]) + float(row["bcubed_f"])) / 2 for row in rows if method in (None, row["method"])
+    )
+
+
+def calibration_error(graph, outcome, truth):
+    """Over faces that are not alone: the mean gap between confidence and truth in ten bins, and both as arrays."""
+    grouped = np.bincount(outcome.labels)[outcome.labels] > 1
+    stated = confidence(graph, outcome.labels, outcome.calibration)[grouped]
+    right = in_majority(outcome.labels, truth)[grouped]
+    return float(np.abs(np.bincount((stated * 9.999).astype(int), stated - right)).sum() / len(stated)), stated, right
+
+
+def files(_):
+    def row(name, model):
+        scores = evaluate(outcome_of(name, model).labels, labelled(name, model)[1])
+        found = f"{outcome_of(name, model).labels.max() + 1:,} of {labelled(name, model)[1].max() + 1:,}"
+        return f"{name}-{model}", scores["pairwise_f"], scores["bcubed_f"], overall(scores), tuned(name, model), found
+
+    header = ["File", "Pairwise F", "BCubed F", "Score", "Best tuned method", "Identities of people"]
+    table("The ten files", header, (row(*file) for file in FILES), mean=True)
+
+
+@contextmanager
+def weights_from(folder):
+    shipped, network.WEIGHTS = network.WEIGHTS, folder
+    network.shipped.cache_clear()
+    try:
+        yield
+    finally:
+        network.WEIGHTS = shipped
+        network.shipped.cache_clear()
+
+
+def held_out(arguments):
+    def without(part, name, model):
+        folder = arguments.work / f"without-{part}"
+        with weights_from(folder if (folder / "confidence.json").exists() else train(arguments.work, part)):
+            graph, truth = graph_of(name, model), labelled(name, model)[1]
+            outcome = cluster_graph(graph, Options())
+            return score(outcome, truth), calibration_error(graph, outcome, truth)[0]
+
+    rows = (
+        (f"{name}-{model}", *without(name, name, model), *without(model, name, model), tuned(name, model))
+        for name, model in FILES
+    )
+    header = ["File", "Set left out", "its confidence error", "Model left out", "its confidence error", "Best tuned"]
+    table("Held out", header, rows, mean=True)
+
+
+def odd_collection(shape, name, model, seed):
+    vectors, truth = labelled(name, model)
+    rng = np.random.default_rng(seed)
+    rows = draw_people(truth, SHAPES[shape], rng)
+    if "bursts" in shape:
+        gap = (1 - float(np.median(vectors[:300] @ vectors[300:600].T))) * (0.002, 0.01, 0.03, 0.06, 0.12)[seed]
+        return with_bursts(vectors[rows], truth[rows], 5, 100, gap, rng)
+    return vectors[rows], truth[rows]
+
+
+SHAPES = {
+    "50 faces of 10 people": [5] * 10,
+    "5 people, 100 faces each": [100] * 5,
+    "40 people, 5 bursts of 100 copies": [8] * 40,
+    "A family: 150, 20, 10 and 5 faces": [150, 20, 10, 5],
+    "3 people, 2 faces each": [2] * 3,
+    "One person, 200 faces": [200],
+    "500 strangers (share left alone)": [1] * 500,
+}
+
+
+def odd(_):
+    def cell(shape, name, model, named):
+        if "strangers" in shape and name != "lfw":
+            return ""
+        scores, warned = [], 0
+        for seed in SEEDS:
+            vectors, truth = odd_collection(shape, name, model, seed)
+            outcome = run(vectors, MODEL_NAMES[model] if named else None)
+            alone = np.mean(np.bincount(outcome.labels)[outcome.labels] == 1)
+            scores.append(alone if "strangers" in shape else score(outcome, truth))
+            warned += bool(outcome.warnings)
+        return f"{np.mean(scores):.3f}" + f" ({warned} warned)" * bool(warned)
+
+    sources = [(name, model) for name in ("lfw", "pubfig") for model in MODELS]
+    cases = [(shape, False) for shape in SHAPES] + [(shape, True) for shape in list(SHAPES)[-3:]]
+    rows = (
+        (shape + ", `--model`" * named, *(cell(shape, *source, named) for source in sources)) for shape, named in cases
+    )
+    table("Odd collections, mean of five seeds", ["Collection", *map("-".join, sources)], rows)
+
+
+def stayed(before, after):
+    """The share of faces that keep their cluster, with clusters matched one to one, largest overlap first."""
+    overlaps = csr_array((np.ones(len(before)), (before, after))).tocoo()
+    old, new, kept = set(), set(), 0
+    for at in np.argsort(-overlaps.data):
+        if overlaps.row[at] not in old and overlaps.col[at] not in new:
+            old.add(overlaps.row[at])
+            new.add(overlaps.col[at])
+            kept += overlaps.data[at]
+    return float(kept / len(before))
+
+
+def steadiness(_):
+    def row(name, model):
+        (vectors, truth), whole = labelled(name, model), outcome_of(name, model)
+        order = np.random.default_rng(0).permutation(len(truth))
+        rotated = run(unit_rows(vectors @ ortho_group.rvs(vectors.shape[1], random_state=0)))
+        moves = score(rotated, truth), score(run(vectors[order]), truth[order])
+        part = run(vectors[: len(truth) * 9 // 10]).labels
+        kept = stayed(part, whole.labels[: len(part)])
+        return f"{name}-{model}", *(f"{abs(move - score(whole, truth)):.4f}" for move in moves), kept
+
+    header = ["File", "Score moves, rotated", "Score moves, shuffled", "Faces that stay, from 90% to all"]
+    table("Steadiness", header, (row(*file) for file in FILES))
+
+
+def thresholds(_):
+    def row(name, model):
+        calibration, truth = outcome_of(name, model).calibration, labelled(name, model)[1]
+        yield from (f"{name}-{model}", f"{calibration.threshold:.3f}")
+        for method in ("chinese-whispers", "infomap"):
+            outcome = cluster_graph(graph_of(name, model), Options(method=method), calibration=calibration)
+            yield from (score(outcome, truth), tuned(name, model, method))
+
+    header = ["File", "Threshold", "`chinese-whispers`", "tuned", "`infomap`", "tuned"]
+    table("Other methods with no threshold", header, (list(row(*file)) for file in FILES), mean=True)
+
+
+def probabilities(_):
+    def row(name, model):
+        vectors, truth = labelled(name, model)
+        error, stated, right = calibration_error(graph_of(name, model), outcome_of(name, model), truth)
+        ranking = f"{roc_auc_score(right == 1, stated):.3f}" if right.min() < 1 else ""
+        # A fifth of the people and a tenth of the other faces are kept back, and then searched for.
+        rng = np.random.default_rng(0)
+        asked = (rng.random(truth.max() + 1) < 0.2)[truth] | (rng.random(len(truth)) < 0.1)
+        products = vectors[asked] @ vectors[~asked].T
+        matched = run(vectors[~asked]).calibration.probability(products.max(axis=1)) >= 0.5
+        present = np.isin(truth[asked], truth[~asked])
+        hit = matched & (truth[~asked][products.argmax(axis=1)] == truth[asked])
+        return f"{name}-{model}", error, ranking, float(hit[present].mean()), float(1 - matched[~present].mean())
+
+    header = ["File", "Confidence error", "Confidence AUC", "Known faces matched", "Strangers refused"]
+    table("Confidence and search", header, (row(*file) for file in FILES), mean=True)
+
+
+def crowd(arguments):
+    def row(prefix):
+        vectors, started = unit_rows(np.load(f"{prefix}.npy", mmap_mode="r")), time.perf_counter()
+        graph = find_neighbours(vectors, K)
+        searched = time.perf_counter()
+        labels = cluster_graph(graph, Options()).labels
+        ratio = (time.perf_counter() - searched) / (searched - started)
+        real, everyone = (evaluate(labels, np.loadtxt(f"{prefix}.{kind}.txt", int)) for kind in ("real", "labels"))
+        return prefix.name, f"{len(labels):,}", real["pairwise_f"], real["bcubed_f"], overall(everyone), f"{ratio:.2f}"
+
+    header = ["Crowd", "Faces", "Real: pairwise F", "Real: BCubed F", "All: score", "Time over the neighbour search's"]
+    table("In a crowd", header, map(row, arguments.crowd))
+
+
+TABLES = {
+    one.__name__.replace("_", "-"): one for one in (files, odd, steadiness, thresholds, probabilities, held_out, crowd)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("tables", nargs="*", default=list(TABLES)[:-2], help=f"any of: {', '.join(TABLES)}")
+    parser.add_argument("--work", type=Path, default=WORK)
+    parser.add_argument("--crowd", type=Path, nargs="+", default=[])
+    arguments = parser.parse_args()
+    for title in arguments.tables:
+        TABLES[title](arguments)

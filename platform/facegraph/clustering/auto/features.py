@@ -1,0 +1,197 @@
+"""Describes a possible merge in numbers that depend on neither a model's scale nor its dimension."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from facegraph.clustering.auto.clusters import Clusters
+from facegraph.clustering.auto.faces import FIFTH, LAST, NEAREST, POPULARITY, TO_MEAN, WHITENED, Faces
+from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, IN, OPEN_IN, OPEN_OUT, OUT
+
+_PAIR = (
+    "distance",
+    "closest_pair",
+    "centred_cosine",
+    "whitened_cosine",
+    "shared_neighbours",
+    "links_out",
+    "links_in",
+    "open_links_out",
+    "open_links_in",
+    "open_links_in_per_face_of_smaller",
+    "whitened_mean_cosine",
+    "rarity",
+    "centre_distance",
+)
+_SIDE = (
+    "log_size",
+    "inverse_size",
+    "inner_distance",
+    "distance_to_collection",
+    "nearest_face",
+    "fifth_face",
+    "last_listed_face",
+    "popularity",
+    "uncommon_share",
+    "lead_over_rival",
+    "lead_over_candidates",
+    "whitened_lead_over_rival",
+    "whitened_lead_over_candidates",
+    "link_lead_over_rival",
+    "rival_log_size",
+    "whitened_inner_cosine",
+    "whitened_length",
+    "links_leaving",
+    "rarity_over_rival",
+    "rarity_over_last_listed",
+    "whitened_standard_score",
+)
+_COLLECTION = (
+    "stranger_spread",
+    "log_clusters",
+    "grouped_share",
+    "usual_inner_distance",
+    "usual_nearest_face",
+    "usual_fifth_face",
+    "usual_last_listed_face",
+)
+FEATURES = (*_PAIR, *(f"{side}_{name}" for side in ("smaller", "larger") for name in _SIDE), *_COLLECTION)
+
+_PAIR_COLUMNS, _SIDE_COLUMNS, _COLUMNS = len(_PAIR), len(_SIDE), len(FEATURES)
+_JUDGED = 4
+# Sizes and counts are capped where the training collections end, so that the network never extrapolates.
+_LARGEST, _MOST_CLUSTERS = 200, 5000
+
+
+def collection_features(faces: Faces, clusters: Clusters) -> NDArray[np.float32]:
+    grouped = clusters.sizes > 1
+    # A few faces' worth of the usual value steadies the figure in a small collection.
+    inner = (clusters.inner @ (clusters.sizes * grouped) + 10 * 0.3) / (clusters.sizes[grouped].sum() + 10)
+    share = clusters.sizes[clusters.sizes > 2].sum() / clusters.sizes.sum()
+    spread = np.clip(faces.scale.spread, 0.04, 0.3)
+    return np.array([spread, np.log(min(len(grouped), _MOST_CLUSTERS)), share, inner, *faces.usual], np.float32)
+
+
+@njit(cache=True, nogil=True)
+def pair_features(
+    first: int, last: int, clusters: Clusters, collection: np.ndarray, mean_square: float, unit: float, floor: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The merges open to the clusters from `first` up to `last`: smaller cluster, larger cluster, FEATURES.
+
+    A cluster only asks to join one that is at least as large, so no stray face can bridge two large ones.
+    """
+    sizes, traits, strength = clusters.sizes, clusters.traits, clusters.strength
+    most = (last - first) * _JUDGED
+    smaller, larger = np.empty(most, np.int32), np.empty(most, np.int32)
+    features = np.empty((most, _COLUMNS), np.float32)
+    pairs, spread = 0, collection[0]
+    for a in range(first, last):
+        judged = 0
+        for slot in range(CANDIDATES):
+            b = clusters.others[a, slot]
+            if b < 0 or judged == _JUDGED:
+                break
+            if sizes[b] < sizes[a] or strength[a, slot, CLOSEST] < floor:
+                continue
+            smaller[pairs], larger[pairs] = a, b
+            row = features[pairs]
+            pairs += 1
+            judged += 1
+            distance = clusters.distance[a, slot]
+            centred = (1 - traits[a, TO_MEAN] - traits[b, TO_MEAN] + mean_square) / unit - distance
+            row[0] = distance
+            row[1] = (1 - strength[a, slot, CLOSEST]) / unit
+            row[2] = centred / np.sqrt(clusters.centred[a] * clusters.centred[b])
+            row[3] = clusters.likeness[a, slot]
+            row[4] = _shared_neighbours(clusters.others, strength, a, b)
+            row[5] = np.sqrt(strength[a, slot, OUT] / sizes[a])
+            row[6] = np.sqrt(strength[a, slot, IN] / sizes[b])
+            row[7] = np.sqrt(strength[a, slot, OPEN_OUT] / sizes[a])
+            row[8] = np.sqrt(strength[a, slot, OPEN_IN] / sizes[b])
+            row[9] = np.log1p(strength[a, slot, OPEN_IN] / sizes[a])
+            lengths = clusters.whitened[a] * clusters.whitened[b] / (traits[a, WHITENED] * traits[b, WHITENED])
+            row[10] = row[3] * np.sqrt(lengths)
+            row[11] = _rarity(distance, 1.0, spread)
+            row[12] = distance - (clusters.inner[a] * (1 - 1 / sizes[a]) + clusters.inner[b] * (1 - 1 / sizes[b])) / 2
+            link = strength[a, slot, OPEN_OUT] + strength[a, slot, OPEN_IN]
+            _side(row[_PAIR_COLUMNS:], clusters, a, b, distance, row[3], link, unit, spread)
+            _side(row[_PAIR_COLUMNS + _SIDE_COLUMNS :], clusters, b, a, distance, row[3], link, unit, spread)
+            for column in range(len(collection)):
+                row[_PAIR_COLUMNS + 2 * _SIDE_COLUMNS + column] = collection[column]
+    return smaller[:pairs], larger[:pairs], features[:pairs]
+
+
+@njit(cache=True, nogil=True)
+def _shared_neighbours(others: np.ndarray, strength: np.ndarray, a: int, b: int) -> float:
+    """How far two clusters are linked to the same third ones, from 0 to 1."""
+    shared, total_a, total_b = 0.0, 1e-3, 1e-3
+    for i in range(CANDIDATES):
+        if others[b, i] != a:
+            total_b += strength[b, i, OUT] + strength[b, i, IN]
+        if others[a, i] < 0 or others[a, i] == b:
+            continue
+        link = strength[a, i, OUT] + strength[a, i, IN]
+        total_a += link
+        for j in range(CANDIDATES):
+            if others[a, i] == others[b, j]:
+                shared += np.sqrt(link * (strength[b, j, OUT] + strength[b, j, IN]))
+    return shared / np.sqrt(total_a * total_b)
+
+
+@njit(cache=True, nogil=True)
+def _side(
+    row: np.ndarray,
+    clusters: Clusters,
+    own: int,
+    partner: int,
+    distance: float,
+    likeness: float,
+    link: float,
+    unit: float,
+    spread: float,
+) -> None:
+    """Write _SIDE for one of the two clusters. Its rival is its best candidate other than the partner."""
+    # One imagined stranger stands among the candidates, for a cluster that has no other.
+    rival, rival_likeness, rival_link, rival_size = 1.0, 0.0, 0.0, 1
+    distances, likenesses, squares, count = 1.0, 0.0, 0.0, 1
+    for slot in range(CANDIDATES):
+        other = clusters.others[own, slot]
+        if other < 0 or other == partner:
+            continue
+        if clusters.distance[own, slot] < rival:
+            rival, rival_size = clusters.distance[own, slot], clusters.sizes[other]
+        rival_likeness = max(rival_likeness, clusters.likeness[own, slot])
+        rival_link = max(rival_link, clusters.strength[own, slot, OPEN_OUT] + clusters.strength[own, slot, OPEN_IN])
+        distances += clusters.distance[own, slot]
+        likenesses += clusters.likeness[own, slot]
+        squares += clusters.likeness[own, slot] ** 2
+        count += 1
+    size = min(clusters.sizes[own], _LARGEST)
+    row[0] = np.log(np.float32(size))
+    row[1] = 1 / size
+    row[2] = clusters.inner[own]
+    row[3] = (1 - clusters.traits[own, TO_MEAN]) / unit
+    row[4] = clusters.traits[own, NEAREST]
+    row[5] = clusters.traits[own, FIFTH]
+    row[6] = clusters.traits[own, LAST]
+    row[7] = clusters.traits[own, POPULARITY]
+    row[8] = clusters.whitened[own] / clusters.centred[own]
+    row[9] = rival - distance
+    row[10] = distances / count - distance
+    row[11] = likeness - rival_likeness
+    row[12] = likeness - likenesses / count
+    row[13] = link / (link + rival_link + 1e-3)
+    row[14] = np.log(np.float32(min(rival_size, _LARGEST)))
+    members, length = clusters.sizes[own], clusters.traits[own, WHITENED]
+    row[15] = (members * clusters.whitened[own] / length - 1) / (members - 1) if members > 1 else 0.5
+    row[16] = length
+    row[17] = clusters.leaving[own] / members
+    row[18] = _rarity(distance, rival, spread)
+    row[19] = _rarity(distance, clusters.traits[own, LAST], spread)
+    row[20] = np.arcsinh(row[12] / np.sqrt(squares / count - (likenesses / count) ** 2 + 1e-3))
+
+
+@njit(cache=True, nogil=True)
+def _rarity(distance: float, usual: float, spread: float) -> float:
+    """How many of the strangers' standard deviations a distance lies under another, on a log scale, squashed."""
+    return np.arcsinh(np.log((max(usual, 0) + 0.02) / (max(distance, 0) + 0.02)) / spread / 3)

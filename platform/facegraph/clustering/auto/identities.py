@@ -1,0 +1,46 @@
+"""From neighbour lists to identities: sets copies aside, measures the faces and merges them."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from facegraph.clustering.auto.copies import Distinct, distinct_faces
+from facegraph.clustering.auto.faces import describe_faces
+from facegraph.clustering.auto.network import Network, shipped
+from facegraph.clustering.auto.rounds import Numbers, merge_in_rounds
+from facegraph.clustering.auto.scale import Scale
+from facegraph.neighbours import FaceGraph
+from facegraph.progress import Progress, silent
+
+K = 50
+
+
+@dataclass(frozen=True)
+class Found:
+    labels: Numbers  # (n,)
+    distinct: Distinct
+    fingerprint: int  # of the graph
+
+
+def fingerprint(graph: FaceGraph) -> int:
+    """Tells apart two graphs, and one graph cut to two lengths that would cluster differently."""
+    return zlib.crc32(graph.nearest(K).similarities[:, -1:].tobytes() + graph.neighbours[:, :1].tobytes())
+
+
+def find_identities(
+    graph: FaceGraph,
+    known: Scale | None,
+    floor: float | None = None,
+    progress: Progress = silent,
+    network: Network | None = None,
+) -> Found:
+    """Needs about 2 KB a face beyond the graph. `network` stands in for the shipped one, when training."""
+    graph, judge = graph.nearest(K), network or shipped("merge")
+    # Rounding leaves the cosine of two copies a little under 1, and a floor of 1 should still join them.
+    floor = -1.0 if floor is None else min(float(floor), 1 - 1e-6)
+    distinct = distinct_faces(graph, known, floor)
+    labels = np.arange(len(distinct.rows), dtype=np.int32)
+    if len(labels) > 1:
+        labels = merge_in_rounds(describe_faces(graph, distinct), lambda merges, *_: judge(merges), floor, progress)
+    return Found(labels[distinct.groups], distinct, fingerprint(graph))
