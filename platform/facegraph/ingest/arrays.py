@@ -72,8 +72,9 @@ def read_npz(path: Path) -> Draft:
         f"The array {name!r} is passed over: it is not a value for each face." for name in arrays if name not in columns
     ]
     with _numpy_errors(path):
-        metadata = [{name: json_value(array[row]) for name, array in columns.items()} for row in range(len(matrix))]
-    return Draft(matrix, ids=ids, metadata=metadata if columns else None, notes=notes)
+        rows = zip(*columns.values(), strict=True)
+        metadata = [dict(zip(columns, map(json_value, row), strict=True)) for row in rows]
+    return Draft(matrix, ids=ids, metadata=metadata or None, notes=notes)
 
 
 def read_bin(path: Path, dimension: int | None) -> Draft:
@@ -141,7 +142,7 @@ def _numpy_errors(path: Path) -> Iterator[None]:
         MemoryError,
     ) as error:
         # NumPy takes any file that is not its own for a pickle.
-        if "object" in str(error).lower():
+        if "object" in str(error).lower() and "pickled" not in str(error):
             raise pickle_refusal(path) from error
         cause = "it does not start like one" if "pickle" in str(error) else str(error)
         raise InvalidInput(f"{path} is not a whole NumPy file ({cause}). Copy or save it again.") from error

@@ -19,6 +19,9 @@ _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|[-+]?(nan|in
 # Leading zeros and long runs of digits belong to codes, such as 007 or a card's number.
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 _FRACTION = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_GROUPED = re.compile(r"(-?)([1-9][0-9]{0,2}([.,\s])[0-9]{3}(?:\3[0-9]{3})*)((?!\3)[.,][0-9]+)")  # 1,234.5 or 1 234,5
+_MISSING = frozenset(["nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n"])
 _NUMPY_WRAPPER = re.compile(r"(?:np\.float\d+|array|tensor)\(|, dtype=[\w.]+|\)")
 
 
@@ -118,15 +121,28 @@ def json_value(value: Any, depth: int = 0) -> Any:
 
 
 def typed_column(texts: list[str], decimal_commas: bool) -> list[Any]:
-    """Numbers or booleans if every value of the column is one. Otherwise the text stays as it is."""
+    """Numbers or booleans if every value of the column is one, or missing. Otherwise the text stays as it is."""
+    known = [text for text in texts if text.lower() not in _MISSING]
+    if 0 < len(known) < len(texts) and not isinstance((typed := typed_column(known, decimal_commas))[0], str):
+        values = iter(typed)
+        return [None if text.lower() in _MISSING else next(values) for text in texts]
     if all(text.lower() in ("true", "false") for text in texts):
         return [text.lower() == "true" for text in texts]
     if all(_WHOLE.fullmatch(text) for text in texts):
         return [int(text) for text in texts]
-    # Beside decimal commas, 1.234 may mean over a thousand.
-    if decimal_commas and any("." in text for text in texts):
-        return texts
-    pointed = [text.replace(",", ".") for text in texts] if decimal_commas else texts
-    if all(_WHOLE.fullmatch(text) or _FRACTION.fullmatch(text) for text in pointed):
-        return [float(text) for text in pointed]
-    return texts
+    return _fractions(texts, decimal_commas) or texts
+
+
+def _fractions(texts: list[str], decimal_commas: bool) -> list[float] | None:
+    marked = [text for text in texts if "." in text or "," in text]
+    if decimal_commas and marked and all(_THOUSANDS.fullmatch(text) for text in marked):
+        return None  # 1.234 and 1,234 may each mean over a thousand
+    texts = [
+        found[1] + re.sub(r"\D", "", found[2]) + found[4] if (found := _GROUPED.fullmatch(text)) else text
+        for text in texts
+    ]
+    if decimal_commas and not any("." in text for text in texts):
+        texts = [text.replace(",", ".") for text in texts]
+    if all(_WHOLE.fullmatch(text) or _FRACTION.fullmatch(text) for text in texts):
+        return [float(text) for text in texts]
+    return None

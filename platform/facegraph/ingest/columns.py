@@ -11,7 +11,7 @@ from facegraph.ingest import formats
 from facegraph.ingest.arrays import array_values, load_array
 from facegraph.ingest.cells import identifier, text_id
 from facegraph.ingest.exported import undefuse
-from facegraph.ingest.table import ABSENT, find_column, open_text, refuse_repeats, shown
+from facegraph.ingest.table import ABSENT, find_column, open_text, plain, refuse_repeats, shown
 
 _TITLE_LINES = 5
 
@@ -29,7 +29,7 @@ class Columns:
 
     def text(self, name: str) -> list[str]:
         """A column of ids or labels."""
-        ours = list(self.values)[:2] == ["face_id", "identity_id"]
+        ours = [plain(column) for column in self.values][:2] == ["faceid", "identityid"]
         convert = identifier if not self.is_text else undefuse if ours else text_id
         try:
             return [convert(value) for value in self.values[name]]

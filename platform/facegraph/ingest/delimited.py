@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from facegraph.errors import InvalidInput
@@ -32,18 +32,32 @@ def read_delimited(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
     usual = Counter(len(cells) for _, cells in sample).most_common(1)[0][0] if sample else 0
     headers = [(line, cells) for line, cells in sample if is_header([cell.strip() for cell in cells])]
     # A title such as "Embeddings" can pass for a header, but it is narrower than the real one.
-    last_skipped, header = max(headers, key=lambda found: sum(map(bool, found[1])), default=(0, None))
+    last_skipped, header = max(headers, key=lambda found: _width(found[1]), default=(0, None))
     if header is None:
         names = tuple(str(place + 1) for place in range(usual))
+        titles = list(takewhile(lambda found: _is_title(found[1], sample[-1][1]), sample))
+        last_skipped = titles[-1][0] if titles else 0
         notes.append("There is no header.")
     else:
         names = tuple(header)
-        notes += [f"Line {line} is passed over: {shown(cells[0])}." for line, cells in sample if line < last_skipped]
-        for line, cells in sample:
-            if line < last_skipped and len(cells) == len(names) > 1 and all(cells) and is_number(cells[-1]):
+        titles = [(line, cells) for line, cells in sample if line < last_skipped]
+        for line, cells in titles:
+            if len(cells) == len(names) > 1 and all(cells) and is_number(cells[-1]):
                 raise InvalidInput(f"{path} has data in line {line}, above its header. Move the header to the top.")
+    notes += [f"Line {line} is passed over: {shown(cells[0])}." for line, cells in titles]
     rows = (_row(line, names, cells) for line, cells in _lines(path, separator) if line > last_skipped)
-    return Table(rows, "line", notes, is_text=True, has_header=header is not None)
+    return Table(rows, "line", notes, is_text=True, has_header=header is not None, separator=separator)
+
+
+def _width(cells: list[str]) -> int:
+    """The first column counts even without a name, as pandas and R give their index none."""
+    return 1 + sum(map(bool, cells[1:]))
+
+
+def _is_title(cells: list[str], data: list[str]) -> bool:
+    """Words above a table without a header. An id whose numbers are missing is not such a line."""
+    words = not any(map(is_number, cells)) and _width(cells) < _width(data)
+    return words and len(data) > 1 and all(is_number(cell) for cell in data if cell)
 
 
 def _row(line: int, names: tuple[str, ...], cells: list[str]) -> Row:
@@ -51,7 +65,7 @@ def _row(line: int, names: tuple[str, ...], cells: list[str]) -> Row:
         cells.pop()
     missing = names[len(cells) :]
     if len(cells) > len(names) or any(name.strip() for name in missing):
-        return Row(line, names, cells, f"it has {len(cells):,} columns where the table has {len(names):,}")
+        return Row(line, names, cells, f"the table has {len(names):,} columns, but this line has {len(cells):,}")
     return Row(line, names, cells + [""] * len(missing))
 
 

@@ -41,7 +41,8 @@ def accept(path: Path, draft: Draft, dimension: int | None, skip_invalid: bool) 
     ids = [f"{path.stem}:{row}" for row in range(count)] if draft.ids is None else draft.ids
 
     faults = dict(_embedding_faults(draft.embeddings)) | dict(_metadata_faults(draft.metadata or ())) | draft.faults
-    faults |= dict(_id_faults(ids, faults, draft.place))
+    if draft.ids is not None or any(_id_faults(ids[-1:], {}, draft.place)):  # made-up ids stand or fall together
+        faults |= dict(_id_faults(ids, faults, draft.place))
     skipped = [f"{draft.place(row)}{_named(ids[row])}: {faults[row]}" for row in sorted(faults)]
     if skipped and (not skip_invalid or len(skipped) == count):
         more = f" There are {len(skipped):,} bad rows in all." if len(skipped) > 1 else ""

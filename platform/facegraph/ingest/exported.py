@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from facegraph.ingest.cells import is_number
+from facegraph.ingest.cells import is_number, typed_column
 from facegraph.ingest.table import find_column, plain
 
 RESULT_COLUMNS = ("face_id", "identity_id", "confidence", "identity_quality", "identity_name")
@@ -30,12 +30,13 @@ def key_for(column: str) -> str:
 
 
 def defuse(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula, but not after an apostrophe."""
-    return f"'{text}" if _FORMULA.match(text) and not (text == text.strip() and is_number(text)) else text
+    """A spreadsheet would run text that starts like a formula, but not after an apostrophe, which guards spaces too."""
+    guarded = text != text.strip() or (_FORMULA.match(text) and not is_number(text))
+    return f"'{text}" if guarded else text
 
 
 def undefuse(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return text[1:] if text.startswith("'") and (_FORMULA.match(text) or text[-1].isspace()) else text.strip()
 
 
 def to_cell(value: Any) -> str:
@@ -45,8 +46,10 @@ def to_cell(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def from_cell(text: str) -> Any:
+def from_cell(text: str, decimal_commas: bool = False) -> Any:
     text = text.strip()
+    if decimal_commas and isinstance(number := typed_column([text], True)[0], float):
+        return number
     try:
         # Spreadsheets save true as TRUE.
         return json.loads(text.lower() if text in ("TRUE", "FALSE") else text, parse_constant=_refuse)

@@ -7,7 +7,7 @@ from facegraph.errors import InvalidInput
 from facegraph.ingest.arrays import pickle_refusal
 from facegraph.ingest.delimited import read_delimited
 from facegraph.ingest.json_rows import read_json, read_json_lines
-from facegraph.ingest.table import Table
+from facegraph.ingest.table import Table, open_text
 
 TEXT = (".csv", ".tsv", ".tab", ".txt")
 PARQUET = (".parquet", ".pq")
@@ -23,6 +23,8 @@ def check_source(path: Path) -> None:
         raise InvalidInput(f"{path} {cause}. Check the path.")
     with path.open("rb") as file:
         start = file.read(2)
+    if not start:
+        raise InvalidInput(f"{path} is empty. Copy or save it again.")
     if suffix in (".pkl", ".pickle", ".joblib", ".pt", ".pth") or (
         suffix != ".bin" and b"\x80\x02" <= start <= b"\x80\x05"
     ):
@@ -40,5 +42,7 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
 
         return read_parquet(path)
     if suffix in JSON_LINES:
-        return read_json_lines(path)
+        with open_text(path) as file:
+            is_one_array = file.readline(10).strip() == "["
+        return read_json(path) if is_one_array else read_json_lines(path)
     return read_json(path) if suffix == ".json" else read_delimited(path, is_header)

@@ -18,6 +18,7 @@ from facegraph.vectors import Labels
 LABEL_NAMES = ("label", "labels", "true_label", "truth", "identity", "person", "person_id", "subject", "identity_id")
 
 _UNKNOWN = frozenset(["", "-1", "−1", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "unknown", "?", "-", "\\n"])
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _WHOLE_AS_FLOAT = re.compile(r"-?\d+[.,]0+|-?\d\.\d{18}e\+\d\d")  # as pandas and numpy.savetxt write whole numbers
 
 
@@ -48,6 +49,8 @@ def read_clustering(path: Path | str) -> tuple[list[str], list[str], dict[str, l
             f"{path} lacks the columns face_id and identity_id. Give what `facegraph cluster` or `export` wrote."
         )
     face_ids = columns.text(face)
+    if "" in face_ids:
+        raise InvalidInput(f"{path} has a row with no face_id. Give it one, or remove it.")
     repeated, times = Counter(face_ids).most_common(1)[0]
     if times > 1:
         raise InvalidInput(f"{path} has the face {shown(repeated)} {times} times. Give each face one row.")
@@ -99,7 +102,11 @@ def _in_order(path: Path, labels: list[str], count: int) -> list[str]:
 
 def _by_id(path: Path, ids: list[str], labels: list[str], face_ids: Sequence[str]) -> list[str]:
     known: dict[str, str] = {}
+    # macOS spells an accented letter in a file's name as two characters.
+    ids, face_ids = ([unicodedata.normalize("NFC", face_id) for face_id in side] for side in (ids, face_ids))
     for face_id, label in zip(ids, labels, strict=True):
+        if not face_id:
+            raise InvalidInput(f"{path} has the label {shown(label)} in a row with no id. Give it one, or remove it.")
         if known.setdefault(face_id, label) != label:
             raise InvalidInput(
                 f"{path} gives the face {shown(face_id)} two labels, {shown(known[face_id])} and {shown(label)}. "
@@ -135,7 +142,10 @@ def _numbered(path: Path, labels: list[str]) -> Labels:
     number_of = {}
     for label in dict.fromkeys(labels):
         name = " ".join(_without_fraction(label).split())
-        key = unicodedata.normalize("NFC", name).casefold()
+        name = unicodedata.normalize("NFC", name)
+        key = unicodedata.normalize("NFKC", name).casefold()
+        if _SPREADSHEET_ERROR.fullmatch(name):
+            raise InvalidInput(f"{path} has the spreadsheet error {name} as a label. Correct it, or leave it empty.")
         if key in _UNKNOWN:
             number_of[label] = -1
             continue

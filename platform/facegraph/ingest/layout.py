@@ -39,6 +39,11 @@ class Layout:
     nested: int | None = None  # an object of further metadata
     is_export: bool = False
 
+    @property
+    def width(self) -> int:
+        """How many columns the id and the embedding take."""
+        return (self.id is not None) + (len(self.dimensions) or 1)
+
     def describe(self, names: Sequence[str]) -> list[str]:
         if self.embedding is not None:
             notes = [f"Embeddings come from the column {names[self.embedding]!r}."]
@@ -63,11 +68,11 @@ def is_header(cells: list[str]) -> bool:
     return sum(map(bool, cells)) > 1 and not any("[" in cell or "{" in cell for cell in cells)
 
 
-def named_layout(path: Path, row: Row, dimension: int | None) -> Layout | None:
+def named_layout(path: Path, row: Row, dimension: int | None, is_text: bool) -> Layout | None:
     """None if no column is named like an embedding or like one of its numbers."""
     names = [name.strip() for name in row.names]
     if is_export := exported.is_export(names):
-        names = [exported.undefuse(name) for name in row.names]
+        names = [exported.undefuse(name) if is_text else name for name in row.names]
     refuse_repeats(path, names, exported.RESULT_COLUMNS if is_export else ID_NAMES + EMBEDDING_NAMES)
     face_id = find_column(names, ["face_id"] if is_export else ID_NAMES)
     nested = find_column(names, ["metadata"])
@@ -80,13 +85,22 @@ def named_layout(path: Path, row: Row, dimension: int | None) -> Layout | None:
     taken = {face_id, embedding, nested, *dimensions}
     if is_export:
         taken |= {find_column(names, [column]) for column in exported.RESULT_COLUMNS}
-    key = exported.key_for if is_export else lambda name: "" if _UNNAMED.fullmatch(name) else name
-    metadata = {place: key(name) for place, name in enumerate(names) if place not in taken}
+    metadata = {place: name for place, name in enumerate(names) if place not in taken}
+    if is_export:
+        metadata = {place: exported.key_for(name) for place, name in metadata.items()}
+    elif unnamed := [place for place, name in metadata.items() if _UNNAMED.fullmatch(name)]:
+        metadata |= {place: f"column_{place + 1}" for place in unnamed[1:]} | {unnamed[0]: ""}
     return Layout(face_id, embedding, dimensions, metadata, nested, is_export)
 
 
-def bare_layout(row: Row) -> Layout | None:
-    """For text without a header: numbers or one list of them, perhaps after an id."""
+def bare_layout(rows: list[Row]) -> Layout | None:
+    """For text without a header. Most rows decide, or one bad value in the first would turn a dimension into ids."""
+    layouts = [layout for row in rows if not row.fault and (layout := _bare_layout(row))]
+    return max(layouts, key=layouts.count, default=None)
+
+
+def _bare_layout(row: Row) -> Layout | None:
+    """Numbers or one list of them, perhaps after an id."""
     cells = [cell.strip() for cell in row.values]
     while not cells[-1]:
         cells.pop()

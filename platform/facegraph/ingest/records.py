@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,15 @@ from facegraph.ingest.table import ABSENT, Row, Table, shown
 from facegraph.vectors import as_matrix
 
 _NO_EMBEDDING = np.empty(0, np.float32)
+_SAMPLE_ROWS = 25
 _LAYOUTS_KEPT = 1000  # JSON records may each have keys of their own
 
 
 def draft_from_table(path: Path, table: Table, dimension: int | None) -> Draft:
-    reader = _RowReader(path, table, dimension)
+    first_rows = list(islice(table.rows, _SAMPLE_ROWS))
+    reader = _RowReader(path, table, dimension, None if table.has_header else bare_layout(first_rows))
     numbers, ids, vectors, metadata, faults = [], [], [], [], {}
-    for index, row in enumerate(table.rows):
+    for index, row in enumerate(chain(first_rows, table.rows)):
         try:
             face_id, vector, values = reader.read(row)
         except InvalidInput:
@@ -46,24 +49,28 @@ def draft_from_table(path: Path, table: Table, dimension: int | None) -> Draft:
             "`embedding` that holds a list of numbers or with numbered columns such as e0, e1, e2. If its columns "
             "have other names, say with --dimension how many of them are the embedding."
         )
+    notes = table.notes + reader.notes + ["Numbers have decimal commas."] * reader.decimal_commas
     if table.is_text and not reader.is_export:
-        _give_types(metadata, reader.decimal_commas)
+        notes += _give_types(metadata, reader.decimal_commas or table.separator == ";")
+    matrix = _stacked(vectors, faults, dimension)
+    if table.is_text and _ends_with_totals(matrix):
+        faults[len(matrix) - 1] = "it holds the totals of the rows above, not a face"
     _name_index(metadata, reader.is_export)
     has_ids = any(face_id is not None for face_id in ids)
     return Draft(
-        embeddings=_stacked(vectors, faults, dimension),
+        embeddings=matrix,
         place=place,
         ids=[face_id or "" for face_id in ids] if has_ids else None,
         metadata=metadata if any(metadata) else None,
         faults=faults,
-        notes=table.notes + reader.notes + ["Numbers have decimal commas."] * reader.decimal_commas,
+        notes=notes,
         named_dimensions=reader.named_dimensions,
     )
 
 
 class _RowReader:
-    def __init__(self, path: Path, table: Table, dimension: int | None) -> None:
-        self._path, self._table, self._dimension = path, table, dimension
+    def __init__(self, path: Path, table: Table, dimension: int | None, bare: Layout | None) -> None:
+        self._path, self._table, self._dimension, self._bare = path, table, dimension, bare
         self._layouts: dict[tuple[str, ...], Layout] = {}
         self.notes: list[str] = []
         self.is_export = self.decimal_commas = self.named_dimensions = False
@@ -72,6 +79,8 @@ class _RowReader:
         if row.fault:
             raise ValueError(row.fault)
         layout = self._layouts.get(row.names) or self._new_layout(row)
+        if layout is self._bare and any(cell.strip() for cell in row.values[layout.width :]):
+            raise ValueError("it has more values than the other rows")
         values = [None if value is ABSENT else value for value in row.values] if not self._table.is_text else row.values
         if layout.embedding is not None:
             vector = cells.embedding(values[layout.embedding])
@@ -83,7 +92,8 @@ class _RowReader:
         return face_id, vector, self._metadata(row, layout)
 
     def _new_layout(self, row: Row) -> Layout:
-        layout = named_layout(self._path, row, self._dimension) if self._table.has_header else bare_layout(row)
+        table = self._table
+        layout = named_layout(self._path, row, self._dimension, table.is_text) if table.has_header else self._bare
         if layout is None:
             found = row.names if self._table.has_header else row.values
             raise ValueError(f"no embedding was found among {shown(list(found))}")
@@ -106,7 +116,8 @@ class _RowReader:
         for place, key in layout.metadata.items():
             value = row.values[place]
             if self._table.is_text and value.strip():
-                found[key] = exported.from_cell(value) if layout.is_export else _Text(value.strip())
+                resaved = self._table.separator == ";"  # by a spreadsheet that has decimal commas
+                found[key] = exported.from_cell(value, resaved) if layout.is_export else _Text(value.strip())
             elif not self._table.is_text and value is not ABSENT:
                 found[key] = cells.json_value(value)
         if layout.nested is not None:
@@ -130,12 +141,28 @@ def _nested(value: Any) -> dict[str, Any]:
     return cells.json_value(value if isinstance(value, dict) else {"metadata": value})
 
 
-def _give_types(metadata: list[dict[str, Any]], decimal_commas: bool) -> None:
-    for key in {key for values in metadata for key, value in values.items() if isinstance(value, _Text)}:
+def _give_types(metadata: list[dict[str, Any]], decimal_commas: bool) -> list[str]:
+    """Gives a note for each column that stays text although some of it looks like numbers."""
+    notes = []
+    for key in sorted({key for values in metadata for key, value in values.items() if isinstance(value, _Text)}):
         rows = [values for values in metadata if isinstance(values.get(key), _Text)]
         typed = cells.typed_column([str(values[key]) for values in rows], decimal_commas)
         for values, value in zip(rows, typed, strict=True):
             values[key] = value
+        texts = [value for value in typed if isinstance(value, str)]
+        if texts and sum(map(cells.is_number, texts)) > len(texts) / 2:
+            odd = next((text for text in texts if cells.typed_column([text], decimal_commas) == [text]), texts[0])
+            notes.append(f"The column {key!r} is kept as text, since {shown(odd)} is not plainly a number.")
+    return notes
+
+
+def _ends_with_totals(matrix: NDArray[np.float32]) -> bool:
+    """Among a few rows, or rows of whole numbers, a sum may be chance."""
+    last = matrix[-1]
+    if len(matrix) < 5 or (last == last.round()).all():
+        return False
+    with np.errstate(invalid="ignore"):
+        return bool(np.abs(matrix[:-1].sum(axis=0, dtype=np.float64) - last).max() < 1e-3 * np.abs(last).max())
 
 
 def _name_index(metadata: list[dict[str, Any]], is_export: bool) -> None:

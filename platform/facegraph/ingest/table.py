@@ -27,6 +27,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     is_text: bool = False  # every value is a string, whatever it stands for
     has_header: bool = True
+    separator: str = ""
 
 
 def plain(name: str) -> str:
@@ -53,16 +54,15 @@ def refuse_repeats(path: Path, names: Sequence[str], special: Sequence[str]) -> 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
+    remedy = "Save it again as UTF-8 (in Excel, choose the type “CSV UTF-8”)."
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             if "\0" in file.read(200):
-                raise UnicodeError
+                raise InvalidInput(f"{path} holds NUL characters, so it is UTF-16 or not text. {remedy}")
             file.seek(0)
             yield file
     except UnicodeError as error:
-        raise InvalidInput(
-            f"{path} is not UTF-8 text. Save it again as UTF-8 (in Excel, choose the type “CSV UTF-8”)."
-        ) from error
+        raise InvalidInput(f"{path} is not UTF-8 text. {remedy}") from error
 
 
 def shown(value: Any) -> str:

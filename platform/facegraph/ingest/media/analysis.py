@@ -9,7 +9,7 @@ from PIL import Image
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest.media.files import file_sha256
-from facegraph.ingest.media.finder import FRAME_PIXELS, PHOTO_PIXELS, FaceFinder, Sighting, cut_out, finder_for
+from facegraph.ingest.media.finder import FaceFinder, Sighting, cut_out, finder_for
 from facegraph.ingest.media.models import ModelSpec
 from facegraph.ingest.media.photo import Photo, jpeg, read_photo
 from facegraph.ingest.media.results import Box, Embedding, FoundFace, MediaResult
@@ -17,6 +17,7 @@ from facegraph.ingest.media.tracks import Track, Tracker, moments
 from facegraph.ingest.media.video import Video, open_video
 
 PREVIEW_SIDE = 1024
+_FRAMES_PER_PHOTO = 3  # the detector spends as much on this many of a video's frames as on one photo
 
 
 def analyse(path: Path | str, model: ModelSpec, *, crops: bool = True) -> MediaResult:
@@ -71,7 +72,9 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _analyse_photo(result: MediaResult, photo: Photo, finder: FaceFinder, crops: bool) -> MediaResult:
-    faces = [_face(result.sha256, sighting, crops) for sighting in finder.find(photo.image, PHOTO_PIXELS)]
+    faces = [
+        _face(result.sha256, sighting, crops) for sighting in finder.find(photo.image, finder.model.detector_pixels)
+    ]
     return replace(_pictured(result, photo.image, crops), faces=faces, taken_at=photo.taken_at, location=photo.location)
 
 
@@ -84,7 +87,7 @@ def _analyse_video(result: MediaResult, video: Video, finder: FaceFinder, crops:
     tracks: list[tuple[tuple[float, float], FoundFace]] = []
     most_faces = -1
     for time, image in video.samples():
-        sightings = finder.find(image, FRAME_PIXELS)
+        sightings = finder.find(image, finder.model.detector_pixels // _FRAMES_PER_PHOTO)
         tracks += map(track_face, tracker.see(time, sightings))
         if len(sightings) > most_faces:
             most_faces, result = len(sightings), _pictured(result, image, crops)

@@ -15,14 +15,12 @@ from facegraph.ingest.media.models import ModelSpec
 from facegraph.ingest.media.resnet import ResNet
 from facegraph.ingest.media.results import Box, Embedding, Pixels
 
-PHOTO_PIXELS = 3_200_000  # the most that the detector sees of a photo
-FRAME_PIXELS = 1_000_000  # and of a video's frame
+ENLARGEMENT = 2  # the detector's smallest face is about 73 pixels wide
 
-_ENLARGEMENT = 2  # the detector's smallest face is about 73 pixels wide
 _CROP_BOXES = 1.8  # a crop's side, in box widths; embed_crop relies on this for crops that are already stored
 _CROP_SIDE = 256
 _LEAST_WIDTH = 40
-_LEAST_SHARPNESS = 0.1
+_LEAST_SHARPNESS = 0.38  # sharp faces give 0.45 to 0.7; below this, blur starts to make strangers match
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,7 @@ class FaceFinder:
     """Several threads may share one."""
 
     def __init__(self, model: ModelSpec) -> None:
+        self.model = model
         self.recogniser = ResNet(model.recogniser) if model.name == "dlib" else ArcFace(model.recogniser)
         self._predictor = dlib.shape_predictor(str(model.landmarks))
         self._detecting = threading.Lock()  # the detector keeps the picture that it is scanning
@@ -61,7 +60,7 @@ class FaceFinder:
         return self.recogniser.embed(*self._landmarks(crop))
 
     def _detect(self, image: Image.Image, max_pixels: int) -> list[tuple[Box, float]]:
-        scale = min(_ENLARGEMENT, math.sqrt(max_pixels / (image.width * image.height)))
+        scale = min(ENLARGEMENT, math.sqrt(max_pixels / (image.width * image.height)))
         size = (round(image.width * scale), round(image.height * scale))
         if min(size) < _LEAST_WIDTH:
             return []

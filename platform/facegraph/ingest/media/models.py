@@ -25,6 +25,7 @@ class ModelSpec:
     dimension: int
     landmarks: Path
     recogniser: Path
+    detector_pixels: int = 3_200_000  # the most that the detector sees of a photo
 
 
 def models_folder(settings: Settings) -> Path:
