@@ -31,7 +31,7 @@ def create_app(deps: Deps) -> APIFlask:
         version=importlib.metadata.version("facegraph"),
         spec_path=f"{paths.API}/openapi.json",
         docs_path=None,
-        static_folder=None,
+        static_folder=None,  # type: ignore[arg-type]
         json_errors=False,
     )
     app.json = _Json(app)

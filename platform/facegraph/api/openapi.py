@@ -1,6 +1,8 @@
 """Adds to the OpenAPI document what every route shares: its role, its headers and its problems."""
 
+import json
 import re
+import warnings
 from http import HTTPStatus
 from typing import Any
 
@@ -36,8 +38,11 @@ def install(app: APIFlask) -> None:
         SECURITY_SCHEMES={"token": {"type": "http", "scheme": "bearer"}},
     )
 
+    warnings.filterwarnings("ignore", ".* has already been added to the spec")
+
     @app.spec_processor
     def complete(spec: Any) -> Any:
+        spec = _without_twins(spec)
         spec["components"].setdefault("schemas", {})["Problem"] = _PROBLEM
         for rule in app.url_map.iter_rules():
             path = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule)
@@ -45,7 +50,21 @@ def install(app: APIFlask) -> None:
                 access = access_to(app, rule.endpoint)
                 if method.upper() in (rule.methods or ()) and access and access.role:
                     _complete(operation, method, access, rule.endpoint)
+                    if getattr(app.view_functions[rule.endpoint], "redirects", False):
+                        operation["responses"]["307"] = {"description": "Merged. Location has the route of its heir."}
         return spec
+
+
+def _without_twins(spec: dict[str, Any]) -> Any:
+    """APIFlask lists a schema again, as Face1, when a route gives it whole after another has nested it."""
+    schemas = spec["components"].get("schemas", {})
+    twins = [name for name in schemas if name.endswith("1") and schemas.get(name[:-1]) == schemas[name]]
+    for name in twins:
+        del schemas[name]
+    text = json.dumps(spec)
+    for name in twins:
+        text = text.replace(f'/schemas/{name}"', f'/schemas/{name[:-1]}"')
+    return json.loads(text)
 
 
 def _complete(operation: dict[str, Any], method: str, access: Access, endpoint: str) -> None:

@@ -1,5 +1,6 @@
 """Every failure as an RFC 9457 problem."""
 
+import traceback
 from collections.abc import Iterator
 from http import HTTPStatus
 from itertools import islice
@@ -72,10 +73,10 @@ def _http(error: HTTPException) -> Response:
         detail = too_large(request.max_content_length or 0)
     response = _problem(status, detail)
     if isinstance(error, MethodNotAllowed):
-        response.allow = sorted(error.valid_methods or ())  # type: ignore[assignment]
+        response.allow = sorted(error.valid_methods or ())
     return response
 
 
 def _unexpected(error: Exception) -> Response:
-    structlog.get_logger().error("request failed", exc_info=error)
+    structlog.get_logger().error("request failed", exception="".join(traceback.format_exception(error)))
     return _problem(500, "The server failed. Its log has the cause, under this request_id.")

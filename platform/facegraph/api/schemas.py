@@ -12,7 +12,7 @@ from marshmallow import ValidationError, pre_load
 from werkzeug.exceptions import BadRequest
 
 from facegraph.errors import InvalidInput
-from facegraph.limits import MAX_ID_LENGTH, MAX_NESTING, MAX_PAGE
+from facegraph.limits import MAX_BATCH, MAX_ID_LENGTH, MAX_NESTING, MAX_PAGE
 from facegraph.services.paging import DEFAULT_LIMIT
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -21,6 +21,18 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def text(longest: int = MAX_ID_LENGTH, shortest: int = 1, **options: Any) -> fields.String:
     """A string that Neo4j can hold. JSON can spell half of a surrogate pair, and Bolt cannot."""
     return fields.String(validate=[validators.Length(shortest, longest), _whole_characters], **options)
+
+
+class _Batch(fields.List):
+    def _deserialize(self, value: Any, *args: Any, **options: Any) -> Any:
+        # Validators run only after every item has loaded, and too many items must be refused at once.
+        if isinstance(value, list) and len(value) > MAX_BATCH:
+            raise ValidationError(f"Has {len(value):,} items, and the limit is {MAX_BATCH:,}. Send them in parts.")
+        return super()._deserialize(value, *args, **options)
+
+
+def batch(item: fields.Field, shortest: int = 0, **options: Any) -> fields.List:
+    return _Batch(item, validate=validators.Length(shortest, MAX_BATCH), **options)
 
 
 def whole(least: int, most: int, **options: Any) -> fields.Integer:

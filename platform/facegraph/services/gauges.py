@@ -1,12 +1,15 @@
 """The state of the installation as numbers, for a monitoring system."""
 
 import shutil
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from facegraph.errors import FacegraphError
 from facegraph.services.collections import list_collections
 from facegraph.services.deps import Deps
+from facegraph.services.health import health
 from facegraph.store.migrations import verify
 
 
@@ -26,6 +29,31 @@ def store_answers(deps: Deps) -> bool:
 
 
 def read_gauges(deps: Deps) -> Iterator[Gauge]:
+    state = health(deps)
+    yield Gauge("up", "Whether a part answers", ["part"], [([p], state[p]) for p in ("neo4j", "broker", "sweeper")])
+    yield Gauge("workers", "Workers alive", ["queue"], [([queue], n) for queue, n in state["workers"].items()])
+    yield _single("overdue_schedules", "Schedules that should have fired", len(state["overdue_schedules"]))
+    yield _single("disk_free_bytes", "Free space for the vault", shutil.disk_usage(deps.vault.path).free)
+    yield _single("disk_reserve_bytes", "Writes stop at this much free space", deps.settings.disk_reserve_mb * 2**20)
+    with suppress(FacegraphError):
+        yield from _contents(deps)
+
+
+def _contents(deps: Deps) -> Iterator[Gauge]:
     collections = list_collections(deps)
+    with deps.graph.read() as tx:
+        waiting = [([one.name], tx.value("waiting_gauge", collection=one.name)) for one in collections]
+        jobs = tx.all("job_gauges")
     yield Gauge("faces", "Faces", ["collection"], [([one.name], one.faces) for one in collections])
-    yield Gauge("disk_free_bytes", "Free space for the vault", [], [([], shutil.disk_usage(deps.vault.path).free)])
+    yield Gauge(
+        "identities", "Active identities", ["collection"], [([one.name], one.identities) for one in collections]
+    )
+    yield Gauge("waiting_faces", "Live faces with no identity yet", ["collection"], waiting)
+    counts = [([group["kind"], group["status"]], group["jobs"]) for group in jobs]
+    yield Gauge("jobs", "Jobs that are unfinished, or failed and not yet pruned", ["kind", "status"], counts)
+    waits = [time.time() - group["oldest"] for group in jobs if group["status"] == "queued"]
+    yield _single("oldest_queued_job_seconds", "Age of the oldest job in a queue", max(waits, default=0))
+
+
+def _single(name: str, meaning: str, value: float) -> Gauge:
+    return Gauge(name, meaning, [], [([], value)])

@@ -65,7 +65,11 @@ def create_token(
     deps.require_space()
     token_id, now = secrets.token_hex(6), datetime.now(UTC)
     secret = f"fg_{token_id}_{secrets.token_hex(32)}"
-    granted = {"role": role, "name": name, "collections": sorted(set(collections)) if collections else None}
+    granted: dict[str, Any] = {
+        "role": role,
+        "name": name,
+        "collections": sorted(set(collections)) if collections else None,
+    }
     properties = granted | {
         "hash": deps.keys.digest(_KIND, secret),
         "by": actor,

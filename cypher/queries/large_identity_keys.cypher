@@ -1,0 +1,5 @@
+MATCH (i:Identity)
+USING INDEX SEEK i:Identity(collection, size, id)
+WHERE i.collection = $collection AND i.size >= $min_size AND i.id IS NOT NULL
+WITH i LIMIT $limit
+RETURN collect([i[$key], i.id])

@@ -1,0 +1,72 @@
+"""Routes for collections."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, fields
+from flask import g
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.schemas import PageQuery, about, page_of, text, whole
+from facegraph.api.shapes import MethodOptions
+from facegraph.api.versions import Conditional, etag, expected_version
+from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
+from facegraph.services import collections
+from facegraph.services.paging import Cursors, Page
+
+routes = APIBlueprint("collections", __name__)
+
+
+class CollectionSettings(MethodOptions):
+    dimension = whole(MIN_DIMENSION, MAX_DIMENSION, strict=True, allow_none=True)
+    model = text(allow_none=True, **about("The model that makes its embeddings."))
+    stored_k = fields.Integer(strict=True, **about("SIMILAR_TO edges per face."))
+    keep_pictures = fields.Boolean(**about("Whether crops and previews are kept."))
+    approval_share = fields.Float(**about("A scheduled run that would move a larger share of faces needs approval."))
+    retention_days = fields.Float(allow_none=True, **about("Older faces are erased. Setting it needs an admin."))
+
+
+class Collection(CollectionSettings):
+    name = fields.String(required=True)
+    faces = fields.Integer(required=True)
+    identities = fields.Integer(required=True)
+    calibration = fields.Dict(allow_none=True)
+    last_run = fields.String(allow_none=True)
+    created_at = fields.DateTime()
+    version = fields.Integer(required=True, **about("Rises when its settings change."))
+
+
+@routes.get("/collections")
+@requires("reader")
+@routes.input(PageQuery, location="query", arg_name="query")
+@routes.output(page_of(Collection))
+def list_collections(query: dict[str, Any]) -> Page:
+    """List the collections that the token opens"""
+    cursors = Cursors(g.deps, "collections")
+    after = cursors.read(query["cursor"], "")
+    found = [one for one in collections.list_collections(g.deps) if one.name > after and g.token.sees(one.name)]
+    described = [collections.describe(one) for one in sorted(found, key=lambda one: one.name)]
+    return cursors.page(described, query["limit"], lambda one: one["name"])
+
+
+@routes.get(COLLECTION)
+@requires("reader")
+@routes.output(Collection)
+def get_collection(collection: str) -> tuple[dict[str, Any], dict[str, str]]:
+    """Read a collection"""
+    found = collections.read_collection(g.deps, collection)
+    return collections.describe(found), etag(found.version)
+
+
+@routes.put(COLLECTION)
+@requires("editor")
+@routes.input(Conditional, location="headers", arg_name="_")
+@routes.input(CollectionSettings, arg_name="body")
+@routes.output(Collection)
+@routes.doc(responses={201: {"description": "Created", "content": {"application/json": {"schema": Collection}}}})
+def put_collection(collection: str, body: dict[str, Any], _: object) -> tuple[dict[str, Any], int, dict[str, str]]:
+    """Create a collection, or change the settings that are given"""
+    if "retention_days" in body:
+        g.token.require_role("admin")  # a short period erases faces, and a long one keeps them
+    found, created = collections.put_collection(g.deps, collection, body, actor=g.actor, version=expected_version())
+    return collections.describe(found), 201 if created else 200, etag(found.version)

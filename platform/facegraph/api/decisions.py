@@ -1,0 +1,87 @@
+"""Routes for the corrections that people make."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields, validators
+from flask import g, url_for
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.schemas import PageQuery, about, batch, page_of, text
+from facegraph.api.versions import Conditional, expected_version
+from facegraph.limits import MAX_NOTE_LENGTH
+from facegraph.services import decision_log, decisions
+from facegraph.services.decision_sides import KINDS
+from facegraph.services.events import audit_read
+from facegraph.services.paging import Page
+
+routes = APIBlueprint("decisions", __name__)
+
+
+class DecisionRequest(Schema):
+    kind = fields.String(required=True, validate=validators.OneOf(list(KINDS)))
+    faces = batch(text(), **about("Two for same and different, any for split, one for reject, move and ignore."))
+    identities = batch(text(), **about("For merge the one to keep and the other; one for move and confirm."))
+    note = text(MAX_NOTE_LENGTH, 0, allow_none=True)
+    overrule = fields.Boolean(**about("Free the named faces from earlier decisions that are in the way."))
+
+
+class DecisionQuery(PageQuery):
+    face = text(**about("Only those that bind this face."))
+    identity = text(**about("Only those that bind a face of this identity."))
+
+
+class Decision(Schema):
+    id = fields.String(required=True)
+    kind = fields.String(required=True)
+    by = fields.String()
+    at = fields.DateTime()
+    note = fields.String(allow_none=True)
+    identities = fields.List(fields.String(), allow_none=True)
+    faces = fields.List(fields.String(), **about(f"Up to {decision_log.FACES_SHOWN} of each side."))
+    sides = fields.List(fields.List(fields.String()))
+    sizes = fields.List(fields.Integer(), **about("How many faces each side has."))
+    overruled_by = fields.List(fields.String())
+    undone = fields.Boolean(required=True)
+    undone_by = fields.String(allow_none=True)
+    undone_at = fields.DateTime(allow_none=True)
+
+
+@routes.get(f"{COLLECTION}/decisions")
+@requires("reader")
+@routes.input(DecisionQuery, location="query", arg_name="query")
+@routes.output(page_of(Decision))
+def list_decisions(collection: str, query: dict[str, Any]) -> Page:
+    """List decisions, the newest first"""
+    page = decision_log.list_decisions(g.deps, collection, **query)
+    audit_read(g.deps, g.actor, "decisions.list", collection, face=query.get("face"), identity=query.get("identity"))
+    return page
+
+
+@routes.post(f"{COLLECTION}/decisions")
+@requires("editor")
+@routes.input(Conditional, location="headers", arg_name="_")
+@routes.input(DecisionRequest, arg_name="body")
+@routes.output(Decision, 201)
+def decide(collection: str, body: dict[str, Any], _: object) -> tuple[dict[str, Any], dict[str, str]]:
+    """Correct the identities, now and in every later run"""
+    made = decisions.decide(g.deps, collection, **body, version=expected_version(), actor=g.actor)
+    return made, {"Location": url_for(".get_decision", collection=collection, id=made["id"])}
+
+
+@routes.get(f"{COLLECTION}/decisions/<id>")
+@requires("reader")
+@routes.output(Decision)
+def get_decision(collection: str, id: str) -> dict[str, Any]:
+    """Read a decision"""
+    found = decision_log.get_decision(g.deps, collection, id)
+    audit_read(g.deps, g.actor, "decision.view", collection, decision=id)
+    return found
+
+
+@routes.post(f"{COLLECTION}/decisions/<id>/undo")
+@requires("editor")
+@routes.output(Decision)
+def undo(collection: str, id: str) -> dict[str, Any]:
+    """Undo a decision"""
+    return decisions.undo(g.deps, collection, id, actor=g.actor)

@@ -1,0 +1,82 @@
+"""Routes that erase for good."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields
+from flask import g
+from marshmallow import post_dump
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.schemas import about, batch, text
+from facegraph.api.versions import Conditional, check_face, expected_version
+from facegraph.errors import PreconditionFailed
+from facegraph.services import collections, erasure, face_reads
+
+routes = APIBlueprint("erasure", __name__)
+
+
+class Erased(Schema):
+    """How many of each kind of thing went."""
+
+    faces = fields.Integer(required=True)
+
+    @post_dump(pass_original=True)
+    def every_count(self, _dumped: Any, counts: dict[str, int], **_: Any) -> dict[str, int]:
+        return counts
+
+
+class LiftRequest(Schema):
+    ids = batch(text(), shortest=1, required=True, **about("The ids of erased faces or media items."))
+
+
+class Lifted(Schema):
+    lifted = fields.Integer(required=True)
+
+
+@routes.delete(f"{COLLECTION}/faces/<id>")
+@requires("admin")
+@routes.input(Conditional, location="headers", arg_name="given")
+@routes.output(Erased)
+def erase_face(collection: str, id: str, given: dict[str, str]) -> dict[str, int]:
+    """Erase a face"""
+    if given:
+        check_face(face_reads.get_face(g.deps, collection, id, actor=g.actor))
+    return erasure.erase_face(g.deps, collection, id, actor=g.actor)
+
+
+@routes.delete(f"{COLLECTION}/identities/<id>")
+@requires("admin")
+@routes.input(Conditional, location="headers", arg_name="_")
+@routes.output(Erased)
+def erase_identity(collection: str, id: str, _: object) -> dict[str, int]:
+    """Erase an identity with all its faces"""
+    return erasure.erase_identity(g.deps, collection, id, actor=g.actor, version=expected_version())
+
+
+@routes.delete(f"{COLLECTION}/media/<id>")
+@requires("admin")
+@routes.output(Erased)
+def erase_media(collection: str, id: str) -> dict[str, int]:
+    """Erase a photo or video with all its faces"""
+    return erasure.erase_media(g.deps, collection, id, actor=g.actor)
+
+
+@routes.delete(COLLECTION)
+@requires("admin")
+@routes.input(Conditional, location="headers", arg_name="_")
+@routes.output(Erased)
+def erase_collection(collection: str, _: object) -> dict[str, int]:
+    """Erase a whole collection"""
+    if expected_version() not in (None, collections.read_collection(g.deps, collection).version):
+        raise PreconditionFailed(f"The collection {collection!r} has changed since that ETag. Read it again.")
+    return erasure.erase_collection(g.deps, collection, actor=g.actor)
+
+
+@routes.post(f"{COLLECTION}/ledger/lift")
+@requires("admin")
+@routes.input(LiftRequest, arg_name="body")
+@routes.output(Lifted)
+def lift(collection: str, body: dict[str, Any]) -> dict[str, int]:
+    """Allow erased faces or media items to be added again"""
+    return erasure.lift(g.deps, collection, body["ids"], actor=g.actor)

@@ -1,0 +1,170 @@
+"""Routes for faces."""
+
+from typing import Any
+
+import numpy as np
+from apiflask import APIBlueprint, FileSchema, Schema, fields, validators
+from flask import Response, g, request
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.schemas import PageQuery, Query, about, batch, page_of, text
+from facegraph.api.shapes import Embedding, Face
+from facegraph.api.versions import Conditional, check_face, etag, face_version
+from facegraph.errors import InvalidInput
+from facegraph.ingest.faces import Faces
+from facegraph.limits import MAX_WAIT_SECONDS
+from facegraph.services import additions, edits, face_reads, live
+from facegraph.services.paging import Page
+
+routes = APIBlueprint("faces", __name__)
+
+_METADATA = "metadata."
+
+
+class FaceQuery(PageQuery):
+    prefixes = (_METADATA,)
+    media = text(**about("The id of a photo or video."))
+
+
+class FaceInMedia(Face):
+    box = fields.List(fields.Float(), allow_none=True, **about("Left, top, right and bottom, in pixels."))
+    time = fields.Float(allow_none=True, **about("Seconds into a video."))
+
+
+class Neighbour(Face):
+    similarity = fields.Float(required=True)
+    rank = fields.Integer(allow_none=True, **about("From 1. Null on an extra edge that connects an identity."))
+    used = fields.Boolean(allow_none=True, **about("Whether the method accepted the edge."))
+
+
+class NewFace(Schema):
+    id = text(required=True)
+    embedding = Embedding(required=True)
+    metadata = fields.Dict(allow_none=True)
+
+
+class NewFaces(Schema):
+    faces = batch(fields.Nested(NewFace), required=True, shortest=1)
+    model = text(allow_none=True, **about("The model that made the embeddings. A collection holds one model's."))
+
+
+class WaitQuery(Query):
+    wait = fields.Float(
+        load_default=0, validate=validators.Range(0, MAX_WAIT_SECONDS), **about("Seconds to wait for identities.")
+    )
+
+
+class FaceState(Schema):
+    id = fields.String(required=True)
+    state = fields.String(required=True, **about("added, unchanged, or erased if it was erased earlier and left out"))
+    identity_id = fields.String(allow_none=True, required=True)
+    confidence = fields.Float(allow_none=True, required=True)
+    waiting = fields.Boolean(required=True, **about("True while a worker has yet to give it an identity."))
+
+
+class AddedFaces(page_of(FaceState)):  # type: ignore[misc]
+    notes = fields.List(fields.String(), required=True)
+
+
+class FaceChange(Schema):
+    metadata = fields.Dict(required=True, **about("Sets these keys, removes those given as null, and keeps the rest."))
+
+
+@routes.get(f"{COLLECTION}/faces")
+@requires("reader")
+@routes.input(FaceQuery, location="query", arg_name="query")
+@routes.output(page_of(FaceInMedia))
+def find_faces(collection: str, query: dict[str, Any]) -> Page:
+    """Find faces
+
+    `metadata.KEY=VALUE` keeps the faces with that value. Repeat it to allow several values, or to ask for more keys.
+    """
+    wanted = {key.removeprefix(_METADATA): values for key, values in request.args.lists() if key.startswith(_METADATA)}
+    return face_reads.find_faces(g.deps, collection, metadata=wanted, **query, actor=g.actor)
+
+
+@routes.post(f"{COLLECTION}/faces")
+@requires("editor")
+@routes.input(WaitQuery, location="query", arg_name="query")
+@routes.input(NewFaces, arg_name="body")
+@routes.output(AddedFaces)
+def add_faces(collection: str, query: dict[str, Any], body: dict[str, Any]) -> dict[str, Any]:
+    """Add faces: all of them, or none"""
+    faces = _faces(body)
+    added = additions.add_faces(g.deps, collection, faces, actor=g.actor)
+    kept = [id_ for id_, state in zip(faces.ids, added.states, strict=True) if state != "erased"]
+    placed = {face["id"]: face for face in live.await_identities(g.deps, collection, kept, query["wait"])}
+    absent = {"identity_id": None, "confidence": None, "waiting": False}
+    items = [
+        placed.get(id_, absent) | {"id": id_, "state": state}
+        for id_, state in zip(faces.ids, added.states, strict=True)
+    ]
+    return {"items": items, "next_cursor": None, "notes": added.notes}
+
+
+@routes.get(f"{COLLECTION}/faces/<id>")
+@requires("reader")
+@routes.output(Face)
+def get_face(collection: str, id: str) -> tuple[dict[str, Any], dict[str, str]]:
+    """Read a face"""
+    face = face_reads.get_face(g.deps, collection, id, actor=g.actor)
+    return face, etag(face_version(face))
+
+
+@routes.patch(f"{COLLECTION}/faces/<id>")
+@requires("editor")
+@routes.input(Conditional, location="headers", arg_name="_")
+@routes.input(FaceChange, arg_name="body")
+@routes.output(Face)
+def edit_face(collection: str, id: str, body: dict[str, Any], _: object) -> tuple[dict[str, Any], dict[str, str]]:
+    """Change a face's metadata"""
+    describe = face_reads.describe_face
+    edited = edits.edit_face(
+        g.deps, collection, id, body["metadata"], actor=g.actor, check=lambda now: check_face(describe(now))
+    )
+    return describe(edited), etag(face_version(describe(edited)))
+
+
+@routes.get(f"{COLLECTION}/faces/<id>/neighbours")
+@requires("reader")
+@routes.input(PageQuery, location="query", arg_name="query")
+@routes.output(page_of(Neighbour))
+def face_neighbours(collection: str, id: str, query: dict[str, Any]) -> Page:
+    """List a face's nearest faces"""
+    return face_reads.face_neighbours(g.deps, collection, id, **query, actor=g.actor)
+
+
+@routes.get(f"{COLLECTION}/faces/<id>/crop")
+@requires("reader")
+@routes.output(FileSchema(), content_type="image/jpeg")
+def face_crop(collection: str, id: str) -> Response:
+    """Get a face's picture"""
+    return Response(face_reads.face_crop(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")
+
+
+@routes.get(f"{COLLECTION}/media/<id>/faces")
+@requires("reader")
+@routes.input(PageQuery, location="query", arg_name="query")
+@routes.output(page_of(FaceInMedia))
+def media_faces(collection: str, id: str, query: dict[str, Any]) -> Page:
+    """List the faces in a photo or video"""
+    return face_reads.find_faces(g.deps, collection, media=id, must_exist=True, **query, actor=g.actor)
+
+
+def _faces(body: dict[str, Any]) -> Faces:
+    given = body["faces"]
+    for row, face in enumerate(given):
+        if len(face["embedding"]) != len(given[0]["embedding"]):
+            raise InvalidInput(
+                f"The embedding in row {row} (face {face['id']!r}) has {len(face['embedding'])} values, but the one in "
+                f"row 0 has {len(given[0]['embedding'])}. Give every face the same dimension.",
+                row=row,
+            )
+    metadata = [face.get("metadata") or {} for face in given]
+    return Faces(
+        [face["id"] for face in given],
+        np.stack([face["embedding"] for face in given]),
+        metadata if any(metadata) else None,
+        model=body.get("model"),
+    )

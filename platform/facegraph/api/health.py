@@ -1,0 +1,28 @@
+"""The route that says which parts of the stack answer."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields
+from flask import g
+
+from facegraph.api.access import requires
+from facegraph.api.schemas import about
+from facegraph.services.health import health
+
+routes = APIBlueprint("health", __name__)
+
+
+class Health(Schema):
+    neo4j = fields.Boolean(required=True)
+    broker = fields.Boolean(required=True)
+    workers = fields.Dict(values=fields.Integer(), required=True, **about("How many are alive, by queue."))
+    sweeper = fields.Boolean(required=True)
+    overdue_schedules = fields.List(fields.Dict(), required=True)
+
+
+@routes.get("/health")
+@requires("reader", everything=True)
+@routes.output(Health)
+def get_health() -> dict[str, Any]:
+    """Say which parts of the stack answer"""
+    return health(g.deps)

@@ -1,0 +1,34 @@
+"""The route for read-only Cypher."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields
+from flask import g
+
+from facegraph.api.access import requires
+from facegraph.api.schemas import about, text
+from facegraph.limits import MAX_CYPHER_LENGTH
+from facegraph.services import user_queries
+
+routes = APIBlueprint("cypher", __name__)
+
+
+class CypherRequest(Schema):
+    query = text(MAX_CYPHER_LENGTH, required=True)
+    parameters = fields.Dict(allow_none=True)
+
+
+class CypherResult(Schema):
+    columns = fields.List(fields.String(), required=True)
+    rows = fields.Raw(required=True, metadata={"type": "array", "items": {"type": "array", "items": {}}})
+    truncated = fields.Boolean(required=True, **about("Whether the query had more rows than these."))
+    note = fields.String(allow_none=True, **about("Which limit cut the result."))
+
+
+@routes.post("/cypher")
+@requires("analyst", everything=True)
+@routes.input(CypherRequest, arg_name="body")
+@routes.output(CypherResult)
+def run_query(body: dict[str, Any]) -> object:
+    """Run a query that only reads. It sees every collection"""
+    return user_queries.run_query(g.deps, body["query"], body.get("parameters"), actor=g.actor)

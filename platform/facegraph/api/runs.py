@@ -1,0 +1,118 @@
+"""Routes for runs, and for queued work of any kind."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields
+from flask import g, url_for
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.schemas import PageQuery, about, page_of
+from facegraph.api.shapes import Job, MethodOptions
+from facegraph.services import jobs, runs
+from facegraph.services.paging import Page
+
+routes = APIBlueprint("runs", __name__)
+
+Queued = tuple[dict[str, Any], dict[str, str]]
+
+
+class RollbackRequest(Schema):
+    dry_run = fields.Boolean(load_default=False, **about("Only report what would change."))
+
+
+class RunRequest(MethodOptions, RollbackRequest):
+    pass
+
+
+class Run(Job, MethodOptions):
+    dry_run = fields.Boolean()
+    rollback_to = fields.String(allow_none=True)
+    schedule = fields.String(allow_none=True)
+    reason = fields.String(allow_none=True, **about("Why it waits for approval."))
+    approved_by = fields.String(allow_none=True)
+    recall = fields.Float(allow_none=True, **about("Of the neighbour search, on a sample."))
+    calibration = fields.Raw(allow_none=True)
+    counts = fields.Dict(values=fields.Integer())
+    timings = fields.Dict(values=fields.Float(), **about("Seconds by stage."))
+    warnings = fields.List(fields.String())
+
+
+@routes.get(f"{COLLECTION}/runs")
+@requires("reader")
+@routes.input(PageQuery, location="query", arg_name="query")
+@routes.output(page_of(Run))
+def list_runs(collection: str, query: dict[str, Any]) -> Page:
+    """List runs, the newest first"""
+    return runs.list_runs(g.deps, collection, **query)
+
+
+@routes.post(f"{COLLECTION}/runs")
+@requires("editor")
+@routes.input(RunRequest, arg_name="body")
+@routes.output(Run, 202)
+def request_run(collection: str, body: dict[str, Any]) -> Queued:
+    """Queue a run. Options left out stay as the collection has them"""
+    dry_run = body.pop("dry_run")
+    return _queued(runs.request_run(g.deps, collection, body, dry_run=dry_run, actor=g.actor))
+
+
+@routes.get(f"{COLLECTION}/runs/<id>")
+@requires("reader")
+@routes.output(Run)
+def get_run(collection: str, id: str) -> dict[str, Any]:
+    """Read a run's progress and outcome"""
+    return runs.get_run(g.deps, collection, id)
+
+
+@routes.post(f"{COLLECTION}/runs/<id>/cancel")
+@requires("editor")
+@routes.output(Run)
+def cancel_run(collection: str, id: str) -> dict[str, Any]:
+    """Cancel a run that has not begun to publish"""
+    jobs.cancel_job(g.deps, runs.get_run(g.deps, collection, id)["id"], actor=g.actor)
+    return runs.get_run(g.deps, collection, id)
+
+
+@routes.post(f"{COLLECTION}/runs/<id>/approve")
+@requires("editor")
+@routes.output(Run, 202)
+def approve_run(collection: str, id: str) -> Queued:
+    """Let a scheduled run that waits for approval publish"""
+    return _queued(runs.approve_run(g.deps, collection, id, actor=g.actor))
+
+
+@routes.post(f"{COLLECTION}/runs/<id>/rollback")
+@requires("editor")
+@routes.input(RollbackRequest, arg_name="body")
+@routes.output(Run, 202)
+def roll_back(collection: str, id: str, body: dict[str, Any]) -> Queued:
+    """Queue a run that goes back to this run's answer, with today's decisions and erasures"""
+    return _queued(runs.request_run(g.deps, collection, {}, rollback_to=id, **body, actor=g.actor))
+
+
+@routes.get("/jobs/<id>")
+@requires("reader")
+@routes.output(Job)
+def get_job(id: str) -> dict[str, Any]:
+    """Read the progress and outcome of queued work"""
+    return _own_job(id)
+
+
+@routes.post("/jobs/<id>/cancel")
+@requires("editor")
+@routes.output(Job)
+def cancel_job(id: str) -> dict[str, Any]:
+    """Cancel queued work that has not begun to write"""
+    return jobs.cancel_job(g.deps, _own_job(id)["id"], actor=g.actor)
+
+
+def _own_job(job_id: str) -> dict[str, Any]:
+    job = jobs.get_job(g.deps, job_id)
+    if not g.token.sees(job["collection"]):
+        g.token.require_collection(None)  # refuses without naming the job's collection
+    return job
+
+
+def _queued(run: dict[str, Any]) -> Queued:
+    return run, {"Location": url_for(".get_run", collection=run["collection"], id=run["id"])}

@@ -1,0 +1,76 @@
+"""The schemas that several route modules use."""
+
+from typing import Any
+
+import numpy as np
+from apiflask import Schema, fields
+from marshmallow import ValidationError
+
+from facegraph.api.schemas import about, whole
+from facegraph.limits import MAX_DIMENSION, MAX_K, MIN_DIMENSION
+from facegraph.metrics.quality import MEASURES
+
+
+class Embedding(fields.Field):
+    """Loads as a float64 array. A List of Floats would take seconds over a full batch."""
+
+    def __init__(self, **options: Any) -> None:
+        shape = {"type": "array", "items": {"type": "number"}, "minItems": MIN_DIMENSION, "maxItems": MAX_DIMENSION}
+        super().__init__(**options | {"metadata": shape | options.get("metadata", {})})
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
+        if not isinstance(value, list) or not set(map(type, value)) <= {int, float}:
+            raise ValidationError("Must be a flat list of numbers.")
+        if not MIN_DIMENSION <= len(value) <= MAX_DIMENSION:
+            raise ValidationError(f"Must have {MIN_DIMENSION} to {MAX_DIMENSION:,} values, but has {len(value):,}.")
+        try:
+            return np.array(value, np.float64)
+        except OverflowError as error:
+            raise ValidationError("Holds a number that is too large.") from error
+
+
+class Face(Schema):
+    id = fields.String(required=True)
+    identity_id = fields.String(allow_none=True, required=True, **about("Null until it is clustered, or if ignored."))
+    confidence = fields.Float(allow_none=True, required=True, **about("How well it fits its identity, from 0 to 1."))
+    identity_quality = fields.Float(allow_none=True)
+    ignored = fields.Boolean()
+    metadata = fields.Dict(required=True)
+
+
+_Measures = Schema.from_dict({name: fields.Float(allow_none=True) for name in MEASURES})
+
+
+class Identity(_Measures):  # type: ignore[valid-type,misc]
+    id = fields.String(required=True)
+    name = fields.String(allow_none=True, required=True)
+    size = fields.Integer(required=True)
+    distinct_size = fields.Integer(allow_none=True, **about("Counts near-copies of a picture once."))
+    quality = fields.Float(allow_none=True, required=True, **about("How likely it is to be one person, from 0 to 1."))
+    status = fields.String(required=True)
+    version = fields.Integer(required=True, **about("Rises when its faces or its name change."))
+    notes = fields.String(allow_none=True)
+    created_at = fields.DateTime(allow_none=True)
+
+
+class Job(Schema):
+    id = fields.String(required=True)
+    kind = fields.String()
+    collection = fields.String()
+    status = fields.String(required=True, **about("queued, running, awaiting_approval, succeeded, failed or cancelled"))
+    stage = fields.String(allow_none=True)
+    done = fields.Integer(allow_none=True, **about("Steps done in this stage."))
+    total = fields.Integer(allow_none=True)
+    error = fields.String(allow_none=True)
+    result = fields.Dict(allow_none=True)
+    by = fields.String(allow_none=True)
+    created_at = fields.DateTime(allow_none=True)
+    started_at = fields.DateTime(allow_none=True)
+    finished_at = fields.DateTime(allow_none=True)
+
+
+class MethodOptions(Schema):
+    method = fields.String(allow_none=True, **about("Naming a method starts from that method's defaults."))
+    threshold = fields.Float(allow_none=True, **about("The least cosine similarity for an edge."))
+    k = whole(1, MAX_K, strict=True, allow_none=True, **about("Neighbours per face."))
+    settings = fields.Dict(allow_none=True, **about("The method's own settings."))

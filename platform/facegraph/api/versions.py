@@ -1,0 +1,49 @@
+"""ETags, and the If-Match header that makes a write depend on one."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from apiflask import Schema, fields
+from flask import request
+
+from facegraph.api.schemas import about
+from facegraph.errors import PreconditionFailed
+
+_NO_VERSION = -1
+
+
+class Conditional(Schema):
+    """Only describes the header. `expected_version` and `check_face` read it."""
+
+    if_match = fields.String(data_key="If-Match", **about("The ETag that was read. If it has changed since: 412."))
+
+
+def etag(value: object) -> dict[str, str]:
+    return {"ETag": f'"{value}"'}
+
+
+def expected_version() -> int | None:
+    """Versions only rise, so of several only the highest can be the present one."""
+    tags = _tags()
+    if tags is None:
+        return None
+    return max((int(tag) for tag in tags if tag.isascii() and tag.isdigit() and len(tag) < 19), default=_NO_VERSION)
+
+
+def face_version(face: Mapping[str, Any]) -> str:
+    """A face has no counter, so this is a digest of what a writer may have relied on."""
+    return hashlib.sha256(json.dumps([face["identity_id"], face["metadata"]], sort_keys=True).encode()).hexdigest()[:16]
+
+
+def check_face(face: Mapping[str, Any]) -> None:
+    if (tags := _tags()) is not None and face_version(face) not in tags:
+        raise PreconditionFailed(f"The face {face['id']!r} has changed since that ETag. Read it again.")
+
+
+def _tags() -> set[str] | None:
+    if not request.headers.get("If-Match") or request.if_match.star_tag:
+        return None
+    # A proxy that compresses answers marks their ETags as weak.
+    return request.if_match.as_set(include_weak=True)

@@ -1,0 +1,62 @@
+"""The command for read-only Cypher."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from facegraph.cli.context import actor, connect, echo_json, echo_table, json_option
+
+if TYPE_CHECKING:
+    from facegraph.store.user_cypher import Table
+
+
+def _parameters(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    parameters = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{pair!r} has no value. Write NAME=TEXT, or NAME:=JSON for a number or a list.")
+        try:
+            parameters[name.removesuffix(":")] = json.loads(value) if name.endswith(":") else value
+        except (ValueError, RecursionError) as error:
+            raise click.BadParameter(f"{value!r} is not JSON. For text, write {name[:-1]}={value}.") from error
+    return parameters
+
+
+def echo_result(table: "Table", as_json: bool) -> None:
+    if as_json:
+        echo_json({"columns": table.columns, "rows": table.rows, "truncated": table.truncated, "note": table.note})
+    else:
+        echo_table([dict(zip(table.columns, row, strict=True)) for row in table.rows], table.columns)
+    if table.note:
+        click.echo(table.note, err=True)
+
+
+@click.command()
+@click.argument("query")
+@click.option(
+    "-p",
+    "--parameter",
+    "parameters",
+    multiple=True,
+    metavar="NAME=TEXT",
+    callback=_parameters,
+    help="A value for $NAME. NAME:=JSON gives a number, a list or a map.",
+)
+@json_option
+def cypher(query: str, parameters: dict[str, Any], as_json: bool) -> None:
+    """Run a Cypher query that only reads. With - for QUERY, it comes from stdin.
+
+    \b
+    Example:
+      facegraph cypher 'MATCH (i:Identity {collection: $c}) WHERE i.size >= $n RETURN i.id' -p c=case-7 -p n:=10
+    """
+    from facegraph.services.user_queries import run_query
+
+    with connect() as deps:
+        query = click.get_text_stream("stdin", "utf-8-sig").read() if query == "-" else query
+        echo_result(run_query(deps, query, parameters, actor=actor()), as_json)
+
+
+COMMANDS = [cypher]

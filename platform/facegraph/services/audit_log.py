@@ -1,0 +1,108 @@
+"""Reads the audit log. Its events are encrypted, so filters apply after Neo4j has handed them over."""
+
+import csv
+import io
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from itertools import chain
+from typing import Any
+
+from cryptography.exceptions import InvalidTag
+
+from facegraph.ingest.exported import defuse
+from facegraph.services.deps import Deps
+from facegraph.services.events import AUDIT_KEY, audit_read
+from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
+
+COLUMNS = ("id", "at", "actor", "action", "collection", "details")
+
+_BATCH = 1000
+_SCANNED_A_PAGE = 100_000
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Filter:
+    by: str | None = None  # a part of the actor, in any letter case
+    action: str | None = None  # a whole action, such as face.view, or its first word
+    collection: str | None = None
+    about: str | None = None  # an id, or any other whole value among the details
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def keeps(self, event: Event) -> bool:
+        return (
+            (not self.by or self.by.casefold() in event["actor"].casefold())
+            and (not self.action or f"{event['action']}.".startswith(f"{self.action}."))
+            and (not self.collection or self.collection == event["collection"])
+            and (not self.about or json.dumps(self.about) in json.dumps(list(event["details"].values())))
+        )
+
+    def described(self) -> dict[str, str]:
+        return {name: str(value) for name, value in asdict(self).items() if value}
+
+
+def list_events(
+    deps: Deps, wanted: Filter, *, limit: int = DEFAULT_LIMIT, cursor: str | None = None, actor: str
+) -> Page:
+    """The newest first. Under a narrow filter a page may be short, or empty, and still have a next cursor."""
+    cursors = Cursors(deps, "audit", wanted)
+    found: list[Event] = []
+    next_cursor = None
+    for scanned, event in enumerate(_events(deps, wanted, before=cursors.read(cursor), newest_first=True), 1):
+        if wanted.keeps(event):
+            found.append(event)
+        if len(found) > limit:
+            break
+        if scanned == _SCANNED_A_PAGE:
+            next_cursor = cursors.write(event["id"])
+            break
+    audit_read(deps, actor, "audit.list", filter=wanted.described())
+    return Page(found, next_cursor) if next_cursor else cursors.page(found, limit, lambda event: event["id"])
+
+
+def export_events(deps: Deps, wanted: Filter, form: str, *, actor: str) -> Iterator[str]:
+    """Lines of `jsonl` or `csv`, the oldest first, up to and including the event that records this export."""
+    audit_read(deps, actor, "audit.export", filter=wanted.described())
+    events = filter(wanted.keeps, _events(deps, wanted, before=f"{time.time_ns() + 1:016x}", newest_first=False))
+    if form == "jsonl":
+        return (json.dumps(event) + "\n" for event in events)
+    rows = ([event[column] or "" for column in COLUMNS[:-1]] + [json.dumps(event["details"])] for event in events)
+    return map(_csv_line, chain([list(COLUMNS)], rows))
+
+
+def _events(deps: Deps, wanted: Filter, *, before: str | None, newest_first: bool) -> Iterator[Event]:
+    window = {"after": _id_at(wanted.since) or "", "before": min(before or "g", _id_at(wanted.until) or "g")}
+    while True:
+        with deps.graph.read() as tx:
+            found = tx.all("audit_before" if newest_first else "audit_after", **window, limit=_BATCH)
+        yield from (_opened(deps, sealed) for sealed in found)
+        if len(found) < _BATCH:
+            return
+        window["before" if newest_first else "after"] = found[-1]["id"]
+
+
+def _opened(deps: Deps, sealed: dict[str, Any]) -> Event:
+    try:
+        return {"id": sealed["id"], **deps.keys.unseal(AUDIT_KEY, sealed["body"])}
+    except (InvalidTag, TypeError, ValueError):
+        # One event that was changed over Bolt must show as such, and must not hide the others.
+        return {"id": sealed["id"], "at": None, "actor": "", "action": "unreadable", "collection": None, "details": {}}
+
+
+def _id_at(moment: datetime | None) -> str | None:
+    """A time that names no zone is in UTC."""
+    if moment is None:
+        return None
+    microseconds = round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1e6)
+    return f"{min(max(microseconds * 1000, 0), 2**64 - 1):016x}"
+
+
+def _csv_line(cells: list[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(defuse, cells))
+    return line.getvalue()

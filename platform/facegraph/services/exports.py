@@ -1,0 +1,103 @@
+"""Writes a collection to a file or a folder, as one run left it, without holding it in memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from facegraph.errors import InvalidInput
+from facegraph.ingest.atomic import check_destination
+from facegraph.ingest.exported import RESULT_COLUMNS
+from facegraph.ingest.graphml import write_graphml
+from facegraph.ingest.write import check_output, write_faces
+from facegraph.progress import Progress, silent
+from facegraph.services.consistency import stable_read
+from facegraph.services.crop_export import check_folder, write_crops
+from facegraph.services.deps import Deps
+from facegraph.services.events import audit_read
+from facegraph.services.snapshots import PATIENCE_SECONDS, scan, scan_faces
+from facegraph.store.collection import Collection
+from facegraph.store.graph import Tx
+from facegraph.store.identity_order import LAST_TEXT
+from facegraph.store.metadata import from_properties
+
+_PROGRESS_EVERY = 1000
+
+
+def export_collection(
+    deps: Deps,
+    name: str,
+    path: Path,
+    *,
+    embeddings: bool = False,
+    crops: bool = False,
+    actor: str,
+    progress: Progress = silent,
+) -> int:
+    """Gives the number of faces written. The suffix names the format, unless `crops` asks for a folder of pictures."""
+    form = "crops" if crops else path.suffix.lower().removeprefix(".")
+    if embeddings and form in ("crops", "graphml"):
+        raise InvalidInput("Embeddings go only into .csv, .tsv, .parquet or .jsonl. Name such a file.")
+    {"crops": check_folder, "graphml": check_destination}.get(form, check_output)(path)
+    audited = False
+
+    def write(tx: Tx, collection: Collection) -> int:
+        nonlocal audited
+        if not audited:
+            # First, so that no data leaves without a trace.
+            audit_read(deps, actor, "collection.export", name, format=form, embeddings=embeddings, path=str(path))
+            audited = True
+        source = _Source(deps, tx, collection, progress)
+        if form == "crops":
+            return write_crops(path, source.rows(), deps.folder(collection))
+        if form == "graphml":
+            write_graphml(path, source.nodes(), source.edges())
+        else:
+            write_faces(path, [*RESULT_COLUMNS, "metadata", *["embedding"] * embeddings], source.rows(embeddings))
+        return source.count
+
+    return stable_read(deps, name, write, PATIENCE_SECONDS)
+
+
+@dataclass
+class _Source:
+    deps: Deps
+    tx: Tx
+    collection: Collection
+    progress: Progress
+    count: int = 0
+
+    def rows(self, embeddings: bool = False) -> Iterator[dict[str, Any]]:
+        collection = self.collection
+        every_name = {"first": "", "last": LAST_TEXT, "part": "", "min_size": 1, "key": "name"}
+        names = {
+            id_: name for name, id_ in self.tx.value("named_identity_keys", collection=collection.name, **every_name)
+        }
+        vectors = self.deps.folder(collection).vectors(collection.rows) if embeddings else None
+        for face in scan_faces(self.tx, collection):
+            # A copy, since an erasure could zero the mapped row before it is written.
+            vector = None if vectors is None else vectors[face["_row"]].copy()
+            if vector is not None and not vector.any():
+                continue
+            if self.count % _PROGRESS_EVERY == 0:
+                self.progress("export", face["_row"], collection.rows)
+            self.count += 1
+            yield {
+                "face_id": face["id"],
+                **{key: face.get(key) for key in ("identity_id", "confidence", "identity_quality")},
+                "identity_name": names.get(face.get("identity_id")),
+                "metadata": from_properties(face),
+                "embedding": vector,
+                "row": face["_row"],
+            }
+
+    def nodes(self) -> Iterator[dict[str, Any]]:
+        for row in self.rows():
+            label = row["identity_name"] or row["face_id"]
+            yield {"id": row["face_id"], "label": label} | {key: row[key] for key in (*RESULT_COLUMNS[1:], "metadata")}
+
+    def edges(self) -> Iterator[dict[str, Any]]:
+        """Gephi takes `weight` as an edge's strength, and drops an edge whose weight is not above zero."""
+        for source, target, similarity, rank, used in scan(self.tx, self.collection, "edges_in_rows"):
+            ends = {"source": source, "target": target, "weight": max(similarity, 1e-6)}
+            yield ends | {"similarity": similarity, "rank": rank, "used": used}

@@ -1,0 +1,68 @@
+"""The loop outside the broker, which makes up for lost messages and dead workers. Several may run at once."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import structlog
+
+from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE
+from facegraph.errors import FacegraphError
+from facegraph.services import schedules
+from facegraph.services.deps import Deps
+from facegraph.services.housekeeping import prune_files, prune_history
+from facegraph.services.presence import BEAT_SECONDS, SWEEPER, beat, leave, present
+from facegraph.services.receipts import prune_receipts
+from facegraph.services.retention import erase_expired
+
+_RESEND_SECONDS = 3
+
+
+def resend(deps: Deps) -> None:
+    """Only to queues with an idle worker, or messages would pile up behind a long job."""
+    with deps.graph.read() as tx:
+        idle = sorted({worker["queue"] for worker in present(tx) if not worker["busy"]})
+        jobs = tx.all("due_jobs", queues=idle, seconds=_RESEND_SECONDS)
+        unsettled = tx.column("unsettled_collections") if QUICK in idle else []
+    for job in jobs:
+        with deps.graph.write() as tx:
+            tx.run("mark_sent", id=job["id"])
+        deps.broker.send(EXECUTE_JOB, job["id"], job["queue"])
+    for name in unsettled:
+        deps.broker.send(SETTLE, name, QUICK)
+
+
+CHORES: list[tuple[Callable[[Deps], object], float]] = [
+    (lambda deps: beat(deps, os.getpid(), SWEEPER), BEAT_SECONDS),
+    (resend, 1),
+    (schedules.fire_due, 1),
+    (prune_files, 10),
+    (lambda deps: deps.broker.prune(), 30),
+    (erase_expired, 60),
+    (prune_history, 300),
+    (prune_receipts, 300),
+]
+"""Each with the seconds between its turns."""
+
+
+def sweep(deps: Deps, stop: threading.Event) -> None:
+    due = [0.0] * len(CHORES)
+    while not stop.is_set():
+        for number, (chore, seconds) in enumerate(CHORES):
+            if time.monotonic() >= due[number]:
+                _attempt(chore, deps)
+                due[number] = time.monotonic() + seconds
+        stop.wait(max(min(due) - time.monotonic(), 0))
+    with suppress(FacegraphError):
+        leave(deps, os.getpid())
+
+
+def _attempt(chore: Callable[[Deps], object], deps: Deps) -> None:
+    try:
+        chore(deps)
+    except FacegraphError as error:
+        structlog.get_logger().warning("chore put off", chore=chore.__name__, error=str(error))
+    except Exception:
+        structlog.get_logger().exception("chore crashed", chore=chore.__name__)

@@ -1,0 +1,41 @@
+"""Read-only Cypher for analysts."""
+
+import json
+import re
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from facegraph.errors import InvalidInput, TooManyRequests
+from facegraph.limits import MAX_CYPHER_LENGTH
+from facegraph.services.deps import Deps
+from facegraph.services.events import audit_read
+from facegraph.store.user_cypher import Table, read_only
+
+_AT_ONCE = 8
+_PLACES = threading.BoundedSemaphore(_AT_ONCE)
+_NUMBERS = re.compile(r"(?<![\w.])(?:[-+]?+[\d.]++(?:[eE][-+]?\d++)?+\s*+,\s*+){7,}+[-+\d.eE]*+")
+
+
+def run_query(deps: Deps, query: str, parameters: Mapping[str, Any] | None = None, *, actor: str) -> Table:
+    """The attempt is audited before it is judged, so a refused query leaves a trace too."""
+    given = json.dumps(parameters or {}, ensure_ascii=False)
+    if not query.strip() or len(query) > MAX_CYPHER_LENGTH or len(given) > 10 * MAX_CYPHER_LENGTH:
+        raise InvalidInput(
+            f"A query has 1 to {MAX_CYPHER_LENGTH:,} characters, and its parameters up to {10 * MAX_CYPHER_LENGTH:,}."
+        )
+    # Slow queries must not take every thread of the web server.
+    if not _PLACES.acquire(blocking=False):
+        raise TooManyRequests(f"{_AT_ONCE} Cypher queries are already running. Try again shortly.", retry_after=2)
+    try:
+        audit_read(deps, actor, "cypher.query", query=_without_vectors(query), parameters=_without_vectors(given))
+        settings = deps.settings
+        return read_only(
+            deps.graph, query, parameters or {}, seconds=settings.cypher_seconds, rows=settings.cypher_rows
+        )
+    finally:
+        _PLACES.release()
+
+
+def _without_vectors(text: str) -> str:
+    return _NUMBERS.sub("(numbers left out)", text)[:MAX_CYPHER_LENGTH]

@@ -1,0 +1,37 @@
+"""Turns what the driver gives into JSON values."""
+
+import base64
+import math
+from typing import Any
+
+from neo4j.graph import Node, Path, Relationship
+from neo4j.spatial import Point, WGS84Point
+from neo4j.time import Date, DateTime, Duration, Time
+
+
+def as_json(value: Any) -> Any:
+    match value:
+        case float() if not math.isfinite(value):
+            return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+        case None | str() | int() | float():
+            return value
+        case Node():
+            return {"element_id": value.element_id, "labels": sorted(value.labels), "properties": as_json(dict(value))}
+        case Relationship():
+            start, end = (node.element_id for node in value.nodes if node is not None)
+            ends = {"start": start, "end": end}
+            return {"element_id": value.element_id, "type": value.type, **ends, "properties": as_json(dict(value))}
+        case Path():
+            return {"nodes": as_json(value.nodes), "relationships": as_json(value.relationships)}
+        case Date() | Time() | DateTime() | Duration():
+            return value.iso_format()
+        case Point():
+            axes = ("longitude", "latitude", "height") if isinstance(value, WGS84Point) else ("x", "y", "z")
+            return {"srid": value.srid, **dict(zip(axes, map(as_json, value), strict=False))}
+        case bytes() | bytearray():
+            return base64.b64encode(value).decode()
+        case dict():
+            return {key: as_json(item) for key, item in value.items()}
+        case list() | tuple():
+            return [as_json(item) for item in value]
+    return str(value)

@@ -1,0 +1,52 @@
+"""No query may cost more as the rest of the store grows."""
+
+import re
+
+import pytest
+
+from facegraph.services.identity_list import SORTS
+from facegraph.store.identity_order import Order, ensure_index
+from facegraph.store.queries import CYPHER, load_query
+
+SCAN = re.compile("AllNodesScan|Labels?Scan|AllRelationshipsScan|RelationshipTypes?Scan|IndexScan")
+# There is one of these for each store, collection, process, schedule or token, and never one for each face.
+FEW = re.compile(r"\w+:(Store|Collection|Worker|Schedule|Token)\b")
+
+
+def steps(plan):
+    yield plan["operatorType"].partition("@")[0], plan["args"].get("Details", "")
+    for child in plan.get("children", []):
+        yield from steps(child)
+
+
+def planned(deps, query):
+    with deps.graph.session() as session:
+        return list(steps(session.run(f"EXPLAIN\n{query}").consume().plan))
+
+
+def scans(deps, query):
+    return [step for step in planned(deps, query) if SCAN.search(step[0]) and not FEW.search(step[1])]
+
+
+def test_every_query_starts_from_an_index(deps, case):
+    names = sorted(file.stem for file in CYPHER.glob("queries/*.cypher"))
+    assert len(names) > 100
+    assert {name: found for name in names if (found := scans(deps, load_query(name)))} == {}
+    assert scans(deps, "MATCH (f:Face {camera: 1}) RETURN f"), "the check can fail"
+
+
+@pytest.mark.parametrize(
+    "name", ["member_page", "face_page", "faces_in_rows", "unnamed_identities", "audit_after", "audit_before"]
+)
+def test_a_page_is_read_in_index_order(deps, case, name):
+    assert not re.search("Sort|Top", str([operator for operator, _ in planned(deps, load_query(name))]))
+
+
+@pytest.mark.parametrize("key", SORTS)
+def test_identities_are_read_in_index_order(deps, case, key):
+    for order in Order(key, True), Order(key, False):
+        ensure_index(deps.graph, order)
+        for name in ("sorted_identities_tied", "sorted_identities_beyond")[: 2 if key in SORTS[:4] else 1]:
+            *rest, (operator, details) = planned(deps, order.query(name))
+            assert (operator, f"Identity(collection, {key}, id)" in details) == ("NodeIndexSeek", True)
+            assert not re.search("Sort|Top", str([operator for operator, _ in rest]))
