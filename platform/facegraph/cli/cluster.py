@@ -15,6 +15,11 @@ from facegraph.cli.progress import progress_bars
 @click.argument("path", metavar="INPUT", type=FILE)
 @click.option("-o", "--output", type=FILE, required=True, help="Where to write: .csv, .tsv, .parquet or .jsonl.")
 @method_options
+@click.option(
+    "--scores/--no-scores",
+    default=None,
+    help="Add the columns confidence and identity_quality. They come with auto, and cost other methods extra time.",
+)
 @input_options
 def cluster(
     path: Path,
@@ -24,12 +29,13 @@ def cluster(
     k: int | None,
     settings: dict[str, str],
     model: str | None,
+    scores: bool | None,
     **how: Any,
 ) -> None:
     """Group the faces in INPUT by person, with no server.
 
     INPUT is a file of embeddings, a photo, a video or a folder of photos and videos. The output has a row for each
-    face, in input order, with its face_id, identity_id, confidence and identity_quality.
+    face, in input order, with its face_id and identity_id.
 
     \b
     Example:
@@ -40,7 +46,7 @@ def cluster(
 
     from facegraph.clustering.options import Options, check_options
     from facegraph.ingest.write import check_output
-    from facegraph.services.offline import cluster_faces, explain, write_clustering
+    from facegraph.services.offline import cluster_faces, write_clustering
 
     options = Options("auto" if method is None else method, threshold, k, settings, model)
     check_options(options)
@@ -49,10 +55,9 @@ def cluster(
     faces = read_input(path, model=model, **how)
     with progress_bars() as progress:
         clustered = cluster_faces(faces, options, progress)
-        progress("write", 0, 1)
-        write_clustering(output, clustered)
-    say(*explain(options, clustered.outcome))
-    sizes = np.bincount(clustered.outcome.labels)
+        write_clustering(output, clustered, scores=options.method == "auto" if scores is None else scores)
+    say(*clustered.explain())
+    sizes = np.bincount(clustered.labels)
     click.echo(
         f"Faces: {sizes.sum():,}. Identities: {len(sizes):,}, of which {(sizes > 1).sum():,} with several faces. "
         f"Written to {click.format_filename(output)}."
@@ -81,7 +86,9 @@ def methods(as_json: bool) -> None:
             click.echo(f"  For comparing on a file of at most {method['max_faces']:,} faces, and not for runs.")
         for knob in method["settings"]:
             default = "" if knob["default"] is None else f"={json.dumps(knob['default'])}"
-            click.echo(f"    {knob['name'] + default:<16} {knob['help']} ({knob['allowed']})")
+            click.echo(
+                f"    {knob['name'] + default:<16} {knob['help']} ({'required: ' * knob['required']}{knob['allowed']})"
+            )
         click.echo()
 
 

@@ -1,6 +1,6 @@
 """What every method gives, and the graph operations that several of them share."""
 
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field
 from typing import Any
 
 import numba
@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from facegraph.neighbours import FaceGraph
-from facegraph.vectors import Labels
+from facegraph.vectors import Labels, Vectors
 
 Mask = NDArray[np.bool_]
 MAX_SEED = 2**31 - 1
+ALMOST_ONE = 1 - 1e-6
+"""Rounding leaves the cosine of two copies a little under 1, and a threshold of 1 should still join them."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ def setting(default: Any, help: str, *, low: float | None = None, high: float | 
     return field(default=default, metadata={"help": help, "low": low, "high": high})
 
 
+def required_setting(help: str, *, low: float | None = None, high: float | None = None) -> Any:
+    return setting(MISSING, help, low=low, high=high)
+
+
 def seed_setting() -> Any:
     return setting(1, "Seed of the random choices.", low=0, high=MAX_SEED)
 
@@ -34,8 +40,7 @@ def accepted(graph: FaceGraph, threshold: float | None) -> Mask:
     """The edges at or over the threshold, or all of them."""
     if threshold is None:
         return np.ones(graph.neighbours.shape, bool)
-    # Rounding leaves the cosine of two copies a little under 1, and a threshold of 1 should still join them.
-    return np.asarray(graph.similarities >= min(threshold, 1 - 1e-6))
+    return np.asarray(graph.similarities >= min(threshold, ALMOST_ONE))
 
 
 def renumbered(labels: NDArray[np.integer]) -> Labels:
@@ -46,7 +51,18 @@ def renumbered(labels: NDArray[np.integer]) -> Labels:
 
 def components(graph: FaceGraph, used: Mask) -> Labels:
     """Join the two ends of each used edge, transitively."""
-    return renumbered(_roots(np.asarray(graph.neighbours), used))
+    return joined(np.asarray(graph.neighbours), used)
+
+
+def joined(neighbours: NDArray[np.int32], used: Mask) -> Labels:
+    return renumbered(_roots(neighbours, used))
+
+
+def read_only(vectors: Vectors) -> Vectors:
+    """A view of one type for memory maps and plain arrays, so that numba compiles a function once for both."""
+    view = np.ascontiguousarray(vectors).view()
+    view.flags.writeable = False
+    return view
 
 
 def undirected(graph: FaceGraph, used: Mask) -> csr_array:
@@ -55,6 +71,14 @@ def undirected(graph: FaceGraph, used: Mask) -> csr_array:
     if starts[-1] < 2**31:
         starts = starts.astype(np.int32)  # or scipy copies the targets to 64 bits
     return csr_array((weights, targets, starts), shape=(graph.n, graph.n))
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def dot(a: Vectors, b: Vectors) -> float:
+    total = np.float32(0)
+    for at in range(len(a)):
+        total += a[at] * b[at]
+    return float(total)
 
 
 @numba.njit(cache=True, nogil=True)

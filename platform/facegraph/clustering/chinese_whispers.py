@@ -17,10 +17,14 @@ from facegraph.vectors import Labels
 
 K = 80
 
+_SMALL = 16  # a cluster up to this size is no flood, and parting it would only lose recall
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float
+    merge: bool = setting(False, "Merge clusters that are well connected, by a second pass over them.")
+    tries: int = setting(5, "Visiting orders that must agree on a large cluster; 1 is as published.", low=1, high=100)
     rounds: int = setting(50, "Most passes over the faces; it stops sooner once settled.", low=1, high=1000)
     seed: int = seed_setting()
 
@@ -28,14 +32,45 @@ class Settings:
 def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
     # A neighbour with a negative cosine would vote against its own label.
     used = accepted(graph, max(settings.threshold, 1e-6))
-    labels = whisper(undirected(graph, used), settings.rounds, np.random.default_rng(settings.seed))
+    edges, rng = undirected(graph, used), np.random.default_rng(settings.seed)
+    labels = whisper(edges, settings.rounds, rng)
+    if settings.tries > 1:
+        labels = whisper(edges, settings.rounds, rng, _agreed(edges, labels, settings, rng))
+    if settings.merge:
+        labels = whisper(cluster_edges(edges, labels), settings.rounds, rng)[labels]
     return Clustering(labels, used)
 
 
-def whisper(edges: csr_array, rounds: int, rng: np.random.Generator) -> Labels:
-    """Label the nodes of a symmetric graph with positive weights."""
+def _agreed(edges: csr_array, labels: Labels, settings: Settings, rng: np.random.Generator) -> Labels:
+    """Part the large clusters wherever another try does, since in an unlucky order one label floods two people."""
+    large = np.bincount(labels)[labels] > _SMALL
+    for _ in range(settings.tries - 1):
+        labels = renumbered(labels * len(labels) + np.where(large, whisper(edges, settings.rounds, rng), 0))
+    return labels
+
+
+def cluster_edges(edges: csr_array, labels: Labels) -> csr_array:
+    """The graph of clusters that the merge step works on. Weights are read as similarities."""
+    count = labels.max() + 1
+    here, there = np.repeat(labels.astype(np.int32), np.diff(edges.indptr)), labels.astype(np.int32)[edges.indices]
+    inner = here == there
+    owners, weights = here[inner], edges.data[inner]
+    inner_edges = np.bincount(owners, minlength=count)
+    mean = np.bincount(owners, weights, count) / np.maximum(inner_edges, 1)
+    lowest = np.where(inner_edges > 0, np.inf, 0).astype(np.float32)  # with no inner edge, a cluster sets no bound
+    np.minimum.at(lowest, owners, weights)
+
+    here, there, weights = here[~inner], there[~inner], edges.data[~inner]
+    strong = weights >= np.minimum(lowest[here], lowest[there])
+    between = csr_array((weights[strong].astype(float), (here[strong], there[strong])), shape=(count, count)).tocoo()
+    close = between.data >= np.minimum(mean[between.row], mean[between.col])
+    return csr_array((between.data[close], (between.row[close], between.col[close])), shape=(count, count))
+
+
+def whisper(edges: csr_array, rounds: int, rng: np.random.Generator, start: Labels | None = None) -> Labels:
+    """Label the nodes of a symmetric graph with positive weights. Without `start`, each begins with its own label."""
     n = edges.shape[0]
-    labels, unsettled = np.arange(n), np.ones(n, bool)
+    labels, unsettled = np.arange(n) if start is None else start.copy(), np.ones(n, bool)
     for _ in range(rounds):
         if not _round(edges.indptr, edges.indices, edges.data, rng.permutation(n), rng.random(n), labels, unsettled):
             break

@@ -49,7 +49,10 @@ def check_options(options: Options, *, for_run: bool = False) -> None:
         raise InvalidInput(f"k, the number of neighbours, is a whole number from 1 to {MAX_K:,}, but this is {k!r}.")
     if options.model is not None and not isinstance(options.model, str):
         raise InvalidInput(f"The model is a name such as dlib or arcface, but this is {options.model!r}.")
-    typed_settings(options)
+    given = typed_settings(options)
+    for knob in method.knobs.values():
+        if knob.required and knob.name not in given:
+            raise InvalidInput(f"{method.name} needs --set {knob.name}=VALUE, which is {knob.allowed}.")
 
 
 def check_size(options: Options, faces: int) -> None:
@@ -60,6 +63,9 @@ def check_size(options: Options, faces: int) -> None:
             f"{options.method} takes at most {limit:,} faces, since its cost grows with their square, and this is "
             f"{faces:,}. Use auto, rank-order or chinese-whispers, which take millions."
         )
+    clusters = typed_settings(options).get("clusters", 0)
+    if 0 < faces < clusters:
+        raise InvalidInput(f"{faces:,} faces cannot make {clusters:,} clusters. Set clusters from 1 to {faces:,}.")
 
 
 def method_k(options: Options) -> int:
@@ -90,7 +96,7 @@ def _knob(method: Method, name: str) -> Knob:
 
 
 def _typed(method: Method, knob: Knob, value: Any) -> Any:
-    if value is None:
+    if value is None and not knob.required:
         return knob.default
     typed = _BOOLEANS.get(str(value).lower()) if knob.kind is bool else _number(knob, value)
     if typed is None:

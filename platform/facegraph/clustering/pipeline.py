@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.clustering.base import Mask, renumbered
+from facegraph.clustering.base import Clustering, Mask, renumbered
 from facegraph.clustering.calibration import Calibration, calibrate
 from facegraph.clustering.options import Options, check_options, check_size, method_k, typed_settings
 from facegraph.clustering.registry import get_method
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
+
+_BLOCK = 16_384
 
 
 @dataclass(frozen=True)
@@ -28,28 +30,40 @@ def cluster_graph(
     """`calibration` spares repeated work when one graph is clustered in several ways."""
     check_options(options)
     check_size(options, graph.n)
-    method = get_method(options.method)
-    progress("cluster", 0, 1)
-    calibration = calibration or calibrate(graph, options.model)
+    calibration = calibration or calibrate(graph, options.model, progress)
+    clustering = apply_method(graph, options, calibration, progress)
+    labels, used = clustering.labels, np.zeros(graph.neighbours.shape, bool)
+    k, narrow = clustering.used.shape[1], labels.astype(np.int32)
+    for start in range(0, graph.n, _BLOCK):  # the labels of all neighbours at once are large
+        rows = slice(start, start + _BLOCK)
+        used[rows, :k] = clustering.used[rows] & (narrow[graph.neighbours[rows, :k]] == narrow[rows, None])
+    warnings = [calibration.warning] if needs_calibration(options) and calibration.warning else []
+    return Outcome(labels, used, applied_threshold(options, calibration), calibration, warnings)
 
-    threshold = options.threshold
-    estimated = threshold is None and method.needs_threshold
-    if estimated:
-        threshold = float(calibration.threshold)
-    given = {"threshold": threshold, "calibration": calibration}
+
+def apply_method(
+    graph: FaceGraph, options: Options, calibration: Calibration | None, progress: Progress = silent
+) -> Clustering:
+    """The method's own answer, for checked options. `calibration` may be None unless the options need one."""
+    method = get_method(options.method)
+    given = {"threshold": applied_threshold(options, calibration), "calibration": calibration}
     settings = method.module.Settings(
         **{name: value for name, value in given.items() if method.has_field(name)}, **typed_settings(options)
     )
-
-    labels, used = np.zeros(graph.n, np.int64), np.zeros(graph.neighbours.shape, bool)
-    if graph.n > 1:
-        cut = graph.nearest(method_k(options))
-        clustering = method.module.cluster(cut, settings, progress)
-        labels = renumbered(clustering.labels)
-        for rank in range(cut.k):  # by column, since the labels of all neighbours at once are large
-            used[:, rank] = clustering.used[:, rank] & (labels[cut.neighbours[:, rank]] == labels)
+    if graph.n < 2:
+        return Clustering(np.zeros(graph.n, np.int64), np.zeros((graph.n, 0), bool))
+    progress("cluster", 0, 1)
+    clustering = method.module.cluster(graph.nearest(method_k(options)), settings, progress)
     progress("cluster", 1, 1)
+    return Clustering(renumbered(clustering.labels), clustering.used)
 
-    relied_on = estimated or method.has_field("calibration")
-    warnings = [calibration.warning] if relied_on and calibration.warning else []
-    return Outcome(labels, used, threshold, calibration, warnings)
+
+def needs_calibration(options: Options) -> bool:
+    method = get_method(options.method)
+    return method.has_field("calibration") or (options.threshold is None and method.needs_threshold)
+
+
+def applied_threshold(options: Options, calibration: Calibration | None) -> float | None:
+    if options.threshold is None and calibration is not None and get_method(options.method).needs_threshold:
+        return float(calibration.threshold)
+    return options.threshold

@@ -1,7 +1,11 @@
 """Joins faces whose neighbour lists agree, so it needs no threshold on similarity.
 
 The approximate rank-order of Otto, Wang and Jain, "Clustering Millions of Faces by Identity". It takes at most k²
-steps a face, and no memory beyond the lists.
+steps a face, and little memory beyond the lists.
+
+Two faces of a person with many more than k faces have lists that differ, so the published form leaves that person in
+pieces, and a k large enough to mend it chains strangers. A piece shows itself by lists that are full of one other
+cluster, and a second step lets that cluster absorb it, if it lists a face of the piece in return.
 """
 
 from dataclasses import dataclass
@@ -10,23 +14,66 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.clustering.base import Clustering, Mask, accepted, components, setting
+from facegraph.clustering.base import Clustering, Mask, accepted, joined, setting
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
+from facegraph.vectors import Labels
 
-K = 50
+K = 60
+
+_SPARE_LISTS = 0.2  # a lone face's list may be full of one large cluster by chance, so it must show more
+_MOST_ROUNDS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float | None = None
     distance: float = setting(0.15, "Largest rank-order distance that joins two faces.", low=0)
+    absorb: float = setting(
+        0.7, "Share of a cluster's lists that another fills to absorb it; 1 is off.", low=0.5, high=1
+    )
 
 
 def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
-    used = accepted(graph, settings.threshold)
-    _keep_agreeing(np.ascontiguousarray(graph.neighbours), settings.distance, used)
-    return Clustering(components(graph, used), used)
+    neighbours, allowed = np.ascontiguousarray(graph.neighbours), accepted(graph, settings.threshold)
+    used = allowed.copy()
+    _keep_agreeing(neighbours, settings.distance, used)
+    labels = joined(neighbours, used)
+    for _ in range(_MOST_ROUNDS):
+        needed = (settings.absorb * np.bincount(labels) + _SPARE_LISTS) * graph.k
+        if not _absorb(neighbours, allowed, labels, needed, used):
+            break
+        labels = joined(neighbours, used)
+    return Clustering(labels, used)
+
+
+@numba.njit(cache=True, nogil=True)
+def _absorb(
+    neighbours: NDArray[np.int32], allowed: Mask, labels: Labels, needed: NDArray[np.float64], used: Mask
+) -> bool:
+    """Use the edges into each cluster from one that has over `needed` entries in its lists, and say if there were any."""
+    n, k = neighbours.shape
+    # Only a majority can be enough, and Boyer and Moore's vote finds one without a table of counts.
+    host, lead = np.full(len(needed), -1), np.zeros(len(needed), np.int64)
+    for face in range(n):
+        own = labels[face]
+        for rank in range(k):
+            other = labels[neighbours[face, rank]]
+            if lead[own] == 0:
+                host[own] = other
+            lead[own] += 1 if other == host[own] else -1
+    entries = np.zeros(len(needed), np.int64)
+    for face in range(n):
+        for rank in range(k):
+            entries[labels[face]] += labels[neighbours[face, rank]] == host[labels[face]]
+    absorbed = False
+    for face in range(n):
+        own = labels[face]
+        for rank in range(k):
+            guest = labels[neighbours[face, rank]]
+            if guest != own and host[guest] == own and entries[guest] > needed[guest] and allowed[face, rank]:
+                used[face, rank] = absorbed = True
+    return absorbed
 
 
 @numba.njit(cache=True, nogil=True)

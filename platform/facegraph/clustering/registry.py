@@ -25,6 +25,10 @@ class Knob:
     high: float | None
 
     @property
+    def required(self) -> bool:
+        return self.default is MISSING
+
+    @property
     def allowed(self) -> str:
         if self.kind is bool:
             return "true or false"
@@ -84,7 +88,13 @@ class Method:
             "threshold": "estimated unless given" if self.needs_threshold else "an optional floor",
             "max_faces": self.max_faces,
             "settings": [
-                {"name": knob.name, "default": knob.default, "help": knob.help, "allowed": knob.allowed}
+                {
+                    "name": knob.name,
+                    "required": knob.required,
+                    "default": None if knob.required else knob.default,
+                    "help": knob.help,
+                    "allowed": knob.allowed,
+                }
                 for knob in self.knobs.values()
             ],
         }
@@ -102,8 +112,14 @@ METHODS = {
         "chinese-whispers",
         "infomap",
         "rank-order",
+        "facemap",
         "online",
+        "average-linkage",
+        "leiden",
         "components",
+        "rank-order-exact",
+        "k-means",
+        "spectral",
     )
 }
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facegraph.clustering.base import Clustering, accepted, renumbered, setting, undirected
+from facegraph.clustering.base import ALMOST_ONE, Clustering, accepted, renumbered, setting, undirected
 from facegraph.clustering.calibration import Calibration
 from facegraph.clustering.online import mixture
 from facegraph.errors import InvalidInput
@@ -37,16 +37,18 @@ class Settings:
 
 def rules(settings: Settings) -> mixture.Rules:
     floor = -1.0 if settings.threshold is None else settings.threshold
-    edge = settings.calibration.threshold if settings.threshold is None else floor
+    edge = settings.calibration.match if settings.threshold is None else floor
+    # The more that all faces have in common, the closer averaging brings the centres of strangers.
+    common = float(np.clip(settings.calibration.strangers, 0, 1))
 
     def cosine(given: float | None, share: float) -> float:
         least = 1 - (1 - edge) * share**2 if given is None else 1 - given**2 / 2
-        return float(min(max(least, floor), 1 - 1e-6))  # rounding leaves two copies a little under 1
+        return float(min(max(least, floor), ALMOST_ONE))
 
     return mixture.Rules(
-        fuse=cosine(settings.fuse, 0.93),
-        weak=cosine(settings.weak_link, 1.0),
-        strong=cosine(settings.strong_link, 0.8),
+        fuse=cosine(settings.fuse, 0.98 - 0.1 * common),
+        weak=cosine(settings.weak_link, 1.04 - 0.1 * common),
+        strong=cosine(settings.strong_link, 0.87 - 0.24 * common),
         robust_size=settings.robust_size,
         max_links=settings.max_links,
     )

@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.clustering.base import find_root
+from facegraph.clustering.base import dot, find_root, read_only
 from facegraph.vectors import Labels, Vectors
 
 _LOOKS_COMPARED = 256
@@ -40,10 +40,8 @@ class State(NamedTuple):
 
 def start(vectors: Vectors, owners: Labels, rules: Rules) -> State:
     n, dimension = vectors.shape
-    readable = np.ascontiguousarray(vectors).view()
-    readable.flags.writeable = False  # so that memory maps and plain arrays share one compiled version
     return State(
-        vectors=readable,
+        vectors=read_only(vectors),
         owner=owners.astype(np.int64),
         parent=np.arange(n),
         size=np.ones(n, np.int64),
@@ -56,14 +54,6 @@ def start(vectors: Vectors, owners: Labels, rules: Rules) -> State:
     )
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _dot(a: Vectors, b: Vectors) -> float:
-    total = np.float32(0)
-    for at in range(len(a)):
-        total += a[at] * b[at]
-    return float(total)
-
-
 @compiled
 def _sum(state: State, cluster: int) -> Vectors:
     return state.vectors[cluster] if state.slot[cluster] < 0 else state.sums[state.slot[cluster]]
@@ -71,7 +61,7 @@ def _sum(state: State, cluster: int) -> Vectors:
 
 @compiled
 def _closeness(state: State, a: int, b: int) -> float:
-    return _dot(_sum(state, a), _sum(state, b)) / (state.length[a] * state.length[b])
+    return dot(_sum(state, a), _sum(state, b)) / (state.length[a] * state.length[b])
 
 
 @compiled
@@ -135,7 +125,7 @@ def _fuse(state: State, rules: Rules, a: int, b: int) -> int:
     total = state.sums[state.slot[a]]
     for at in range(len(total)):
         total[at] = mine[at] + theirs[at]
-    state.length[a] = max(np.sqrt(_dot(total, total)), 1e-12)
+    state.length[a] = max(np.sqrt(dot(total, total)), 1e-12)
     state.parent[b] = a
     state.size[a] += state.size[b]
     state.owner[a] = max(state.owner[a], state.owner[b])

@@ -1,0 +1,72 @@
+"""Cuts each face's list where its similarities level off, then runs directed Infomap.
+
+After "FaceMap: Towards Unsupervised Face Clustering via Map Equation".
+"""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.clustering.base import Clustering, Mask, accepted, seed_setting, setting
+from facegraph.clustering.infomap import infomap_labels
+from facegraph.neighbours import FaceGraph
+from facegraph.progress import Progress, silent
+from facegraph.vectors import Labels
+
+K = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    threshold: float | None = None
+    window: int = setting(20, "Neighbours over which the drops in similarity are averaged.", low=1, high=512)
+    seed: int = seed_setting()
+
+
+def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
+    similarities = np.asarray(graph.similarities)
+    lengths = cut_points(similarities, settings.window)
+    if settings.threshold is not None:
+        lengths[_crowded(similarities, lengths, settings)] = graph.k
+    used = accepted(graph, max(settings.threshold or 0, 1e-6)) & (np.arange(graph.k) < lengths[:, None])
+    sources = np.repeat(np.arange(graph.n, dtype=np.int32), used.sum(axis=1))
+    sums = np.sum(similarities, axis=1, where=similarities > 0)
+    shares = similarities[used] / sums[sources]
+    labels = infomap_labels(graph.n, sources, graph.neighbours[used], shares, directed=True, seed=settings.seed)
+    return Clustering(labels, used)
+
+
+def _crowded(similarities: NDArray[np.float32], lengths: Labels, settings: Settings) -> Mask:
+    """The faces whose lists hold matches down to the last window, and so have no cut to find.
+
+    The cut assumes a tail of strangers. For a person with more faces than k it falls at the start of the list instead,
+    which leaves that person in many pieces.
+    """
+    usual_cut = np.median(similarities[np.arange(len(lengths)), lengths - 1])  # a low floor says nothing of matches
+    last_window = similarities[:, max(similarities.shape[1] - settings.window - 1, 0)]
+    return np.asarray(last_window >= max(float(usual_cut), settings.threshold or 0))
+
+
+@numba.njit(cache=True, nogil=True)
+def cut_points(similarities: NDArray[np.float32], window: int) -> Labels:
+    """How many neighbours each face keeps: all of them, if its list is too short or too even to have a cut."""
+    n, k = similarities.shape
+    lengths = np.full(n, k)
+    for face in range(n):
+        # Dividing a list by its sum would scale every drop alike, and change no z.
+        row, squares, best = similarities[face], 0.0, 0.0
+        for start in range(k - 2, -1, -1):
+            squares += (float(row[start]) - float(row[start + 1])) ** 2
+            count = k - 1 - start
+            if count <= window:
+                continue
+            tail_mean = (float(row[start]) - float(row[k - 1])) / count
+            variance = squares / count - tail_mean**2
+            if variance > 1e-13:  # under that, the drops are rounding errors among copies
+                window_mean = (float(row[start]) - float(row[start + window])) / window
+                z = abs(window_mean - tail_mean) / np.sqrt(variance)
+                if z >= best:
+                    best, lengths[face] = z, start + 1 + (window + 1) // 2
+    return lengths

@@ -1,0 +1,68 @@
+"""The public Python functions."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facegraph.clustering.options import Options
+from facegraph.ingest.faces import Faces
+from facegraph.metrics import scores
+from facegraph.services.offline import cluster_faces
+from facegraph.vectors import Labels, as_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What `cluster` found."""
+
+    labels: Labels
+    """Each face's identity, numbered from 0 in order of first appearance."""
+    confidence: NDArray[np.float32] = field(repr=False)
+    """How well each face fits its identity, from 0 to 1."""
+    quality: NDArray[np.float64] = field(repr=False)
+    """How likely each identity is to be one person, from 0 to 1. `quality[labels]` gives it for each face."""
+    measures: dict[str, NDArray[Any]] = field(repr=False)
+    """Every quality measure by name, each with a value for each identity."""
+    threshold: float | None
+    """The least cosine for an edge, as given or estimated, or None if the method used none."""
+    warnings: list[str]
+    """Doubts about what was estimated, such as from too few faces."""
+
+
+def cluster(
+    vectors: ArrayLike,
+    method: str = "auto",
+    *,
+    threshold: float | None = None,
+    k: int | None = None,
+    model: str | None = None,
+    **settings: Any,
+) -> Result:
+    """Group face embeddings, one to a row and of any length, by person.
+
+    The arguments are those of `facegraph cluster`, with the method's own settings as further keywords. Bad input raises
+    a FacegraphError that names the cause.
+    """
+    matrix = as_matrix(vectors)
+    faces = Faces([str(row) for row in range(len(matrix))], matrix)
+    found = cluster_faces(faces, Options(method, threshold, k, settings, model))
+    measures = found.measures
+    return Result(found.labels, found.confidence, measures["quality"], measures, found.threshold, found.warnings)
+
+
+def evaluate(
+    labels: Result | ArrayLike,
+    truth: ArrayLike,
+    *,
+    unlabelled: scores.Unlabelled = "count",
+    videos: ArrayLike | None = None,
+) -> dict[str, float]:
+    """Score a clustering against true labels, with the keys of `facegraph evaluate --json`.
+
+    Labels are numbers or names, and -1, None, NaN or "" means unknown. `unlabelled="ignore"` leaves out the faces with
+    no true label. `videos` names each face's video, and adds the recall within and across videos.
+    """
+    given = labels.labels if isinstance(labels, Result) else labels
+    return scores.evaluate(given, truth, unlabelled=unlabelled, videos=videos)
