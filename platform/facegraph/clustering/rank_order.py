@@ -19,9 +19,8 @@ from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
-K = 60
+K = 50
 
-_SPARE_LISTS = 0.2  # a lone face's list may be full of one large cluster by chance, so it must show more
 _MOST_ROUNDS = 20
 
 
@@ -29,8 +28,8 @@ _MOST_ROUNDS = 20
 class Settings:
     threshold: float | None = None
     distance: float = setting(0.15, "Largest rank-order distance that joins two faces.", low=0)
-    absorb: float = setting(
-        0.7, "Share of a cluster's lists that another fills to absorb it; 1 is off.", low=0.5, high=1
+    absorb: float | None = setting(
+        None, "Share of a cluster's lists that another must fill to absorb it; 1 is as published.", low=0.5, high=1
     )
 
 
@@ -39,9 +38,10 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
     used = allowed.copy()
     _keep_agreeing(neighbours, settings.distance, used)
     labels = joined(neighbours, used)
+    # A distance that forgives no disagreement between lists should absorb nothing either.
+    share = max(1 - 3 * settings.distance, 0.65) if settings.absorb is None else settings.absorb
     for _ in range(_MOST_ROUNDS):
-        needed = (settings.absorb * np.bincount(labels) + _SPARE_LISTS) * graph.k
-        if not _absorb(neighbours, allowed, labels, needed, used):
+        if not _absorb(neighbours, allowed, labels, share * graph.k * np.bincount(labels) + 1e-6, used):
             break
         labels = joined(neighbours, used)
     return Clustering(labels, used)
@@ -51,7 +51,7 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
 def _absorb(
     neighbours: NDArray[np.int32], allowed: Mask, labels: Labels, needed: NDArray[np.float64], used: Mask
 ) -> bool:
-    """Use the edges into each cluster from one that has over `needed` entries in its lists, and say if there were any."""
+    """Use the edges into a cluster from one that has over `needed` entries in its lists. Says if there were any."""
     n, k = neighbours.shape
     # Only a majority can be enough, and Boyer and Moore's vote finds one without a table of counts.
     host, lead = np.full(len(needed), -1), np.zeros(len(needed), np.int64)

@@ -10,6 +10,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from facegraph.metrics.purity import rank_identities
 from facegraph.neighbours import FaceGraph
 from facegraph.vectors import Labels
 
@@ -30,13 +31,15 @@ MEASURES = (
 )
 
 
-def identity_quality(graph: FaceGraph, labels: Labels) -> dict[str, NDArray[Any]]:
-    """Each of MEASURES, with one value for each label from 0 to the highest. A face labelled -1 is left out."""
+def identity_quality(graph: FaceGraph, labels: Labels, strangers: float | None = None) -> dict[str, NDArray[Any]]:
+    """Each of MEASURES, with one value for each label from 0 to the highest. A face labelled -1 is left out.
+
+    `strangers` is the usual cosine between two people, and is read from the identities if it is not given.
+    """
     labels = np.asarray(labels, np.int64)
     sizes = np.bincount(labels[labels >= 0])
     measures = _edge_measures(graph, labels, sizes)
-    measures["distinct_size"] = sizes
-    measures["quality"] = np.clip(0.5 + measures["separation"], 0, 1) * np.where(sizes < 3, 0.5, 1)
+    measures["quality"], measures["distinct_size"] = rank_identities(graph, labels, strangers)
     return {name: measures[name] for name in MEASURES}
 
 

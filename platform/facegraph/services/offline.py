@@ -69,7 +69,7 @@ class Clustered:
 
     @cached_property
     def measures(self) -> dict[str, NDArray[Any]]:
-        return identity_quality(self.study.graph, self.labels)
+        return identity_quality(self.study.graph, self.labels, self.study.calibration.strangers)
 
     def explain(self) -> list[str]:
         """What was decided on the user's behalf, and any doubts about it."""

@@ -84,12 +84,23 @@ def assign(seed_vectors: Vectors, seed_labels: ArrayLike, new_vectors: Vectors, 
     mixture.gather_looks(state, chosen, seeds)
 
     # The seeds have lists of their own, or a burst of new faces would crowd them out.
-    rows = [nearest_rows(vectors[:seeds], None, new, min(K, seeds))[0]] if seeds else []
-    rows.append(seeds + nearest_rows(new, None, new, min(K, len(new)))[0])
-    near = np.hstack(rows).astype(np.int32)
-    mixture.add_faces(state, chosen, seeds, np.arange(len(new) + 1) * near.shape[1], near.ravel())
-
+    rows, similarities = nearest_rows(new, None, new, min(K, len(new)))
+    similarities[rows == np.arange(len(new))[:, None]] = -1
+    rows += seeds
+    if seeds:
+        seed_rows, seed_similarities = nearest_rows(vectors[:seeds], None, new, min(K, seeds))
+        rows, similarities = np.hstack([seed_rows, rows]), np.hstack([seed_similarities, similarities])
+    mixture.add_faces(state, chosen, seeds, np.arange(len(new) + 1) * rows.shape[1], rows.astype(np.int32).ravel())
     groups = mixture.identities(state)[seeds:]
+
+    # Centres miss the edge of a wide identity, and two small clusters never link. So a face that has found no identity
+    # follows its best match, where a search would call that the same person.
+    best = similarities.max(axis=1)
+    adrift = np.flatnonzero((state.owner[groups] < 0) & (state.size[groups] < chosen.robust_size))
+    adrift = adrift[np.argsort(-best[adrift], kind="stable")]
+    adrift = adrift[best[adrift] >= min(calibration.match, ALMOST_ONE)]
+    matches = rows[adrift, similarities[adrift].argmax(axis=1)]
+    groups = mixture.join(state, np.column_stack([seeds + adrift, matches]))[seeds:]
     labels = state.owner[groups]
     labels[labels < 0] = owners.max(initial=-1) + 1 + renumbered(groups[labels < 0])
     return labels

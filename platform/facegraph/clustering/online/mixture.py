@@ -213,7 +213,7 @@ def identities(state: State) -> Labels:
     ends, ranks = np.nonzero(np.arange(state.links.shape[1]) < state.link_count[:, None])
     pairs = np.column_stack([ends, state.links[ends, ranks]])
     # Strongest first, since a chain of links between two seeded identities has to break somewhere.
-    return _join(state, pairs[np.argsort(-_strengths(state, pairs), kind="stable")])
+    return join(state, pairs[np.argsort(-_strengths(state, pairs), kind="stable")])
 
 
 @compiled
@@ -225,11 +225,13 @@ def _strengths(state: State, pairs: Labels) -> NDArray[np.float64]:
 
 
 @compiled
-def _join(state: State, pairs: Labels) -> Labels:
+def join(state: State, pairs: Labels) -> Labels:
+    """Put each pair of faces in one group, in order, unless that would join two seeded identities."""
     for at in range(len(pairs)):
         a, b = find_root(state.parent, pairs[at, 0]), find_root(state.parent, pairs[at, 1])
-        if not _rivals(state, a, b):
+        if a != b and not _rivals(state, a, b):
             state.parent[b] = a
+            state.size[a] += state.size[b]
             state.owner[a] = max(state.owner[a], state.owner[b])
     for face in range(len(state.parent)):
         state.parent[face] = find_root(state.parent, face)
