@@ -29,7 +29,7 @@ _COUNTS = {"faces": "Faces", "labelled_faces": "Labelled faces", "clusters": "Cl
 @click.argument("path", metavar="[OUT.csv]", type=FILE, required=False)
 @collection_option
 @truth_option(required=True)
-@unlabelled_option
+@unlabelled_option()
 @click.option("--videos", metavar="COLUMN|FILE", help="Each face's video, for recall within and across videos.")
 @json_option
 def evaluate(

@@ -48,12 +48,14 @@ input_options = together(
 )
 """Gives a command `ids`, `dimension` and `skip_invalid`, as read_faces takes them."""
 
-unlabelled_option = click.option(
-    "--unlabelled",
-    type=click.Choice(["count", "ignore"]),
-    default="count",
-    show_default=True,
-    help="Count a labelled face paired with an unlabelled one as a wrong pair, or leave unlabelled faces out.",
-)
-
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def unlabelled_option(default: str = "count") -> Callable[[Command], Command]:
+    return click.option(
+        "--unlabelled",
+        type=click.Choice(["count", "ignore"]),
+        default=default,
+        show_default=True,
+        help="Count a labelled face paired with an unlabelled one as a wrong pair, or leave unlabelled faces out.",
+    )

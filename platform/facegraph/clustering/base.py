@@ -1,5 +1,6 @@
 """What every method gives, and the graph operations that several of them share."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, field
 from typing import Any
 
@@ -23,13 +24,29 @@ class Clustering:
     used: Mask  # (n, k), the edges that the method accepted
 
 
-def setting(default: Any, help: str, *, low: float | None = None, high: float | None = None) -> Any:
-    """A field of a method's Settings that users may change with --set."""
-    return field(default=default, metadata={"help": help, "low": low, "high": high})
+@dataclass(frozen=True)
+class Hints:
+    """What tuning knows of a collection, for a setting whose useful values depend on it."""
+
+    match_distance: float  # Euclidean, at which a best match is as likely to be the same person as not
+    people: int  # among the labelled faces
 
 
-def required_setting(help: str, *, low: float | None = None, high: float | None = None) -> Any:
-    return setting(MISSING, help, low=low, high=high)
+Choices = Sequence[Any] | Callable[[Hints], Sequence[Any]]
+
+
+def setting(
+    default: Any, help: str, *, low: float | None = None, high: float | None = None, choices: Choices = ()
+) -> Any:
+    """A field of a method's Settings that users may change with --set. Tuning starts from its `choices`."""
+    return field(default=default, metadata={"help": help, "low": low, "high": high, "choices": choices})
+
+
+def clusters_setting(most: int) -> Any:
+    def near_the_truth(hints: Hints) -> list[int]:
+        return [min(max(round(hints.people * factor), 1), most) for factor in (0.25, 0.5, 0.75, 1, 1.5)]
+
+    return setting(MISSING, "Number of clusters.", low=1, high=most, choices=near_the_truth)
 
 
 def seed_setting() -> Any:

@@ -23,7 +23,9 @@ _SMALL = 16  # a cluster up to this size is no flood, and parting it would only 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float
-    merge: bool = setting(False, "Merge clusters that are well connected, by a second pass over them.")
+    merge: bool = setting(
+        False, "Merge clusters that are well connected, by a second pass over them.", choices=(False, True)
+    )
     tries: int = setting(5, "Visiting orders that must agree on a large cluster; 1 is as published.", low=1, high=100)
     rounds: int = setting(50, "Most passes over the faces; it stops sooner once settled.", low=1, high=1000)
     seed: int = seed_setting()

@@ -21,7 +21,13 @@ K = 256
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float | None = None
-    window: int = setting(20, "Neighbours over which the drops in similarity are averaged.", low=1, high=512)
+    window: int = setting(
+        20,
+        "Neighbours over which the drops in similarity are averaged.",
+        low=1,
+        high=512,
+        choices=(2, 5, 10, 20, 40, 80),
+    )
     seed: int = seed_setting()
 
 

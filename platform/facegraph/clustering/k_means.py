@@ -1,11 +1,12 @@
 """Divides the faces among a given number of centres."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.clustering.base import Clustering, accepted, components, renumbered, required_setting, seed_setting
+from facegraph.clustering.base import Clustering, accepted, clusters_setting, components, renumbered, seed_setting
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
@@ -19,7 +20,7 @@ _CAREFUL_START_WORK = 2e9
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float | None = None
-    clusters: int = required_setting("Number of clusters.", low=1, high=MAX_FACES)
+    clusters: int = clusters_setting(MAX_FACES)
     seed: int = seed_setting()
 
 
@@ -28,8 +29,6 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
 
 
 def k_means(points: NDArray[np.floating], clusters: int, seed: int) -> Labels:
-    import warnings
-
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 

@@ -23,7 +23,9 @@ _GENERATOR = Lock()  # igraph has one for the whole process
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float
-    resolution: float = setting(0.03, "Least share of a community's pairs that are edges.", low=0, high=1)
+    resolution: float = setting(
+        0.03, "Least share of a community's pairs that are edges.", low=0, high=1, choices=(0.003, 0.01, 0.03, 0.1, 0.3)
+    )
     seed: int = seed_setting()
 
 

@@ -1,5 +1,6 @@
 """What a user chooses about a clustering, and the checks on it. None of this needs any faces."""
 
+import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -33,6 +34,16 @@ def parse_settings(pairs: Iterable[str]) -> dict[str, str]:
             raise InvalidInput(f"A setting is written NAME=VALUE, such as --set seed=2, but this is {pair!r}.")
         settings[name.strip()] = value.strip()
     return settings
+
+
+def as_flags(options: Options) -> str:
+    """The options as `facegraph cluster` and `facegraph run` take them."""
+    flags = {"--method": options.method, "--threshold": options.threshold, "-k": options.k}
+    parts = [f"{flag} {value}" for flag, value in flags.items() if value is not None]
+    parts += [
+        f"--set {name}={json.dumps(value)}" for name, value in typed_settings(options).items() if value is not None
+    ]
+    return " ".join(parts)
 
 
 def check_options(options: Options, *, for_run: bool = False) -> None:

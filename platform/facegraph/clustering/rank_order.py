@@ -20,6 +20,7 @@ from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
 K = 50
+K_CHOICES = (5, 10, 15, 20, 30, 50, 80, 120, 200)
 
 _MOST_ROUNDS = 20
 
@@ -27,9 +28,15 @@ _MOST_ROUNDS = 20
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float | None = None
-    distance: float = setting(0.15, "Largest rank-order distance that joins two faces.", low=0)
+    distance: float = setting(
+        0.15, "Largest rank-order distance that joins two faces.", low=0, choices=(0, 0.15, 0.3, 0.6, 0.9, 1.3)
+    )
     absorb: float | None = setting(
-        None, "Share of a cluster's lists that another must fill to absorb it; 1 is as published.", low=0.5, high=1
+        None,
+        "Share of a cluster's lists that another must fill to absorb it; 1 is as published.",
+        low=0.5,
+        high=1,
+        choices=(0.5, 0.65, 0.8, 1),
     )
 
 

@@ -17,6 +17,7 @@ from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
 K = 20
+K_CHOICES = (10, 20, 40)
 MAX_FACES = 15_000
 
 Matrix = NDArray[np.float32]
@@ -27,9 +28,15 @@ _BLOCK = 512
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float | None = None
-    distance: float = setting(14.0, "Largest rank-order distance that merges two clusters.", low=2, high=50)
+    distance: float = setting(
+        14.0, "Largest rank-order distance that merges two clusters.", low=2, high=50, choices=(6, 10, 14, 20)
+    )
     reach: float = setting(
-        0.85, "Largest gap between two clusters, as a share of their neighbourhood.", low=0, high=1000
+        0.85,
+        "Largest gap between two clusters, as a share of their neighbourhood.",
+        low=0,
+        high=1000,
+        choices=(0.75, 0.8, 0.85, 0.9, 0.95, 1),
     )
 
 

@@ -2,7 +2,8 @@
 
 Its module has a docstring whose first line sums it up, `K` (the default number of neighbours), a frozen `Settings`
 and `cluster(graph, settings, progress)`. One that is only for comparing on a file also has `MAX_FACES`. In `Settings`,
-a `threshold` with no default is estimated when the user gives none, and a `calibration` is filled in.
+a `threshold` with no default is estimated when the user gives none, and a `calibration` is filled in. If k
+is worth tuning, `K_CHOICES` lists the values to try.
 """
 
 import importlib
@@ -23,6 +24,7 @@ class Knob:
     help: str
     low: float | None
     high: float | None
+    choices: Any
 
     @property
     def required(self) -> bool:
@@ -54,6 +56,10 @@ class Method:
     @property
     def k(self) -> int:
         return int(self.module.K)
+
+    @property
+    def k_choices(self) -> tuple[int, ...]:
+        return getattr(self.module, "K_CHOICES", (self.k,))
 
     @property
     def max_faces(self) -> int | None:

@@ -9,19 +9,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import diags_array, eye_array
 
-from facegraph.clustering.base import Clustering, accepted, required_setting, seed_setting, undirected
+from facegraph.clustering.base import Clustering, accepted, clusters_setting, seed_setting, undirected
 from facegraph.clustering.k_means import k_means, with_floor
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 
 K = 10
+K_CHOICES = (5, 10, 20, 40)
 MAX_FACES = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     threshold: float | None = None
-    clusters: int = required_setting("Number of clusters.", low=1, high=2000)
+    clusters: int = clusters_setting(2000)
     seed: int = seed_setting()
 
 

@@ -5,11 +5,12 @@ clusters that hold its neighbours, so the cost is linear; with full lists that i
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facegraph.clustering.base import ALMOST_ONE, Clustering, accepted, renumbered, setting, undirected
+from facegraph.clustering.base import ALMOST_ONE, Clustering, Hints, accepted, renumbered, setting, undirected
 from facegraph.clustering.calibration import Calibration
 from facegraph.clustering.online import mixture
 from facegraph.errors import InvalidInput
@@ -22,17 +23,24 @@ K = 50
 _STEP = 20_000
 
 
+def _distance_setting(help: str, *shares: float) -> Any:
+    def around_a_match(hints: Hints) -> list[float]:
+        return [min(round(hints.match_distance * share, 3), 2) for share in shares]
+
+    return setting(None, help, low=0, high=2, choices=around_a_match)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     calibration: Calibration
     threshold: float | None = None  # caps all three distances, and takes the calibration's place in their defaults
-    fuse: float | None = setting(None, "Distance between centres under which two clusters become one.", low=0, high=2)
-    weak_link: float | None = setting(
-        None, "Distance under which a small cluster links to a robust one.", low=0, high=2
+    fuse: float | None = _distance_setting("Distance between centres under which clusters fuse.", 0.8, 0.9, 1, 1.1)
+    weak_link: float | None = _distance_setting(
+        "The same, for a small cluster to link to a robust one.", 0.9, 1, 1.1, 1.2
     )
-    strong_link: float | None = setting(None, "Distance under which two robust clusters link.", low=0, high=2)
-    robust_size: int = setting(4, "Faces that make a cluster robust.", low=2, high=1000)
-    max_links: int = setting(10, "Most links of a robust cluster.", low=1, high=100)
+    strong_link: float | None = _distance_setting("The same, for two robust clusters to link.", 0.6, 0.7, 0.8, 0.9, 1)
+    robust_size: int = setting(4, "Faces that make a cluster robust.", low=2, high=1000, choices=(3, 4, 5, 6))
+    max_links: int = setting(10, "Most links of a robust cluster.", low=1, high=100, choices=(5, 10, 25))
 
 
 def rules(settings: Settings) -> mixture.Rules:

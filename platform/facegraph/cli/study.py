@@ -1,0 +1,201 @@
+"""Commands for choosing a method on one's own faces: tune, compare and report."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from facegraph.cli.offline_parts import load_source, print_table, refuse_overwriting, say, source_options, truth_option
+from facegraph.cli.options import FILE, json_option, method_options, model_option, unlabelled_option
+from facegraph.cli.progress import progress_bars
+
+_SCORES = {"pairwise_f": "Pairwise F", "bcubed_f": "BCubed F", "identity_f": "Identity F"}
+
+
+@click.command()
+@source_options
+@truth_option(required=True)
+@method_options
+@click.option(
+    "--score",
+    type=click.Choice(["mean", *_SCORES, "nmi"]),
+    default="mean",
+    help="What to maximise. The default is the mean of pairwise F and BCubed F.",
+)
+@unlabelled_option("ignore")
+@json_option
+def tune(
+    truth: Path,
+    method: str | None,
+    threshold: float | None,
+    k: int | None,
+    settings: dict[str, str],
+    model: str | None,
+    score: str,
+    unlabelled: Any,
+    as_json: bool,
+    **where: Any,
+) -> None:
+    """Find the options with which a method scores best against full or partial labels, and print them.
+
+    An option that you give stays as it is, and the others are searched.
+
+    \b
+    Example:
+      facegraph tune faces.npy --truth labels.txt --method rank-order
+      facegraph tune -c case-7 --truth labels.csv --method infomap
+    """
+    from facegraph.clustering.options import Options, as_flags, check_size
+    from facegraph.ingest.labels import read_truth
+    from facegraph.services import offline_tuning as tuning
+    from facegraph.services.offline import Study
+
+    options = Options("auto" if method is None else method, threshold, k, settings, model)
+    neighbours = tuning.neighbours_to_tune(options)
+    faces = load_source(model=model, **where).faces
+    check_size(options, len(faces.ids))
+    labels = read_truth(truth, faces.ids)
+    tuning.check_labels(labels)
+    with progress_bars() as progress:
+        study = Study(faces, neighbours, model, progress)
+        *trials, best = tuning.tune(study, options, labels, score=score, unlabelled=unlabelled, progress=progress)
+
+    if as_json:
+        chosen = {name: getattr(best.options, name) for name in ("method", "threshold", "k", "settings")}
+        result = {"options": as_flags(best.options), **chosen, "scores": best.scores, "trials": len(trials)}
+        click.echo(json.dumps(result, indent=2))
+        return
+    for title, trial in (("Before tuning", trials[0]), (f"Best of {len(trials)} trials", best)):
+        say(f"{title}: " + ", ".join(f"{name} {trial.scores[key]:.4f}" for key, name in _SCORES.items()) + ".")
+    say("Options for `facegraph cluster` or `facegraph run`:")
+    click.echo(as_flags(best.options))
+
+
+@click.command()
+@source_options
+@truth_option(required=False)
+@click.option(
+    "--method",
+    "entries",
+    multiple=True,
+    metavar="NAME[:SETTING=VALUE,...]",
+    help="A method to include, with any k, threshold and settings of its own. Repeat it. The default is all that suit.",
+)
+@click.option("--threshold", type=float, help="Least cosine similarity for an edge, in every method.")
+@click.option("-k", "k", type=int, help="Neighbours per face, in every method.")
+@model_option
+@click.option("--tune", "tuned", is_flag=True, help="Tune each method against the labels first.")
+@unlabelled_option()
+@json_option
+def compare(
+    truth: Path | None,
+    entries: tuple[str, ...],
+    threshold: float | None,
+    k: int | None,
+    model: str | None,
+    tuned: bool,
+    unlabelled: Any,
+    as_json: bool,
+    **where: Any,
+) -> None:
+    """Run several methods on the same faces, and show them side by side.
+
+    With labels it shows their scores. Without, it shows how far each agrees with the first, as BCubed F. The seconds
+    leave out the neighbour search, which the methods share.
+
+    \b
+    Example:
+      facegraph compare faces.npy --truth labels.txt
+      facegraph compare faces.npy --method auto --method rank-order:k=10,distance=0.6
+    """
+    from facegraph.clustering.registry import METHODS
+    from facegraph.ingest.labels import read_truth
+    from facegraph.services import offline_comparing as comparing
+
+    if tuned and truth is None:
+        raise click.UsageError("--tune needs labels. Give them with --truth.")
+    chosen = [comparing.parse_entry(entry, threshold, k) for entry in entries or METHODS]
+    source = load_source(model=model, **where)
+    usual = comparing.usual_methods(len(source.faces.ids))
+    if not entries and len(usual) < len(chosen):
+        slow = ", ".join(options.method for options in chosen if options.method not in usual)
+        say(f"Left out, as slow on so many faces: {slow}. Name one with --method to include it.")
+        chosen = [options for options in chosen if options.method in usual]
+    labels = None if truth is None else read_truth(truth, source.faces.ids)
+    with progress_bars() as progress:
+        rows = comparing.compare(
+            source, chosen, labels, tuned=tuned, unlabelled=unlabelled, model=model, progress=progress
+        )
+
+    say(*{f"Warning: {warning}" for row in rows for warning in row["warnings"]})
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+        return
+    scores = {"agreement": "Agreement"} if truth is None else _SCORES
+    lines = [
+        [
+            row["method"],
+            *(f"{row[key]:.3f}" for key in scores),
+            *(f"{row[key]:,}" for key in ("identities", "alone", "largest")),
+            "" if row["seconds"] is None else f"{row['seconds']:.1f}",
+            row["options"].removeprefix(f"--method {row['method']}").strip(),
+        ]
+        for row in rows
+    ]
+    header = ["Method", *scores.values(), "Identities", "Alone", "Largest", "Seconds", "Options"]
+    print_table([header, *lines], "<" + ">" * (len(header) - 2) + "<")
+
+
+@click.command()
+@source_options
+@click.option("-o", "--output", type=FILE, default="report.html", show_default=True, help="The page to write.")
+@truth_option(required=False)
+@click.option("--identities", type=FILE, metavar="OUT.csv", help="Report on this clustering of the faces.")
+@method_options
+@unlabelled_option()
+def report(
+    output: Path,
+    truth: Path | None,
+    identities: Path | None,
+    method: str | None,
+    threshold: float | None,
+    k: int | None,
+    settings: dict[str, str],
+    model: str | None,
+    unlabelled: Any,
+    **where: Any,
+) -> None:
+    """Write one self-contained HTML page about a clustering.
+
+    It shows identity sizes, similarities, a map, and the best and worst identities. Labels add precision against
+    recall, and the worst splits and merges. A file is clustered first. A collection is shown as it is stored, unless a
+    method or its options are given.
+
+    \b
+    Example:
+      facegraph report faces.npy --truth labels.txt -o report.html
+      facegraph report -c case-7
+    """
+    from facegraph.clustering.options import Options, check_options
+    from facegraph.ingest.atomic import check_destination
+    from facegraph.ingest.labels import read_truth
+    from facegraph.services.offline_report import with_identities, write_report
+
+    asked = method is not None or threshold is not None or k is not None or bool(settings)
+    if asked and identities:
+        raise click.UsageError("--identities gives a finished clustering. Leave out either it or the method's options.")
+    options = Options("auto" if method is None else method, threshold, k, settings, model)
+    check_options(options)
+    check_destination(output)
+    refuse_overwriting(output, where["path"], where["ids"], truth, identities)
+    source = load_source(model=model, **where)
+    source = with_identities(source, identities) if identities else source
+    labels = None if truth is None else read_truth(truth, source.faces.ids)
+    chosen = options if asked or source.identity_ids is None else None
+    with progress_bars() as progress:
+        write_report(output, source, chosen, labels, unlabelled=unlabelled, model=model, progress=progress)
+    click.echo(f"The report is {click.format_filename(output)}.")
+
+
+COMMANDS = [tune, compare, report]

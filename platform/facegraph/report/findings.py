@@ -1,0 +1,86 @@
+"""What the report is given, and the tables that it makes of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.clustering.calibration import Calibration
+from facegraph.metrics.scores import Table, apart
+from facegraph.neighbours import FaceGraph
+from facegraph.vectors import Labels
+
+ROWS = 10
+
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Judged:
+    truth: Labels  # -1 where unknown
+    scores: dict[str, float]
+    curve_method: str
+    curve: dict[float, dict[str, float]]  # that method's scores at each threshold
+
+
+@dataclass(frozen=True)
+class Findings:
+    title: str
+    how: str
+    face_ids: Sequence[str]
+    graph: FaceGraph
+    labels: Labels  # -1 for a face in no identity
+    names: Sequence[str]  # for each label
+    measures: dict[str, NDArray[Any]]
+    threshold: float | None
+    calibration: Calibration
+    warnings: list[str]
+    judged: Judged | None = None
+
+    @cached_property
+    def sizes(self) -> Labels:
+        return np.bincount(self.labels[self.labels >= 0])
+
+
+def best_and_worst(findings: Findings) -> tuple[Rows, Rows]:
+    """Among the identities with enough distinct faces to be judged. None is in both."""
+    ranked = np.argsort(-findings.measures["quality"], kind="stable")
+    ranked = ranked[findings.measures["distinct_size"][ranked] >= 3].tolist()
+    best = ranked[: min(ROWS, (len(ranked) + 1) // 2)]
+    worst = ranked[len(best) :][::-1][:ROWS]
+    return [_identity(findings, label) for label in best], [_identity(findings, label) for label in worst]
+
+
+def _identity(findings: Findings, label: int) -> dict[str, Any]:
+    members = np.flatnonzero(findings.labels == label)
+    vectors = np.asarray(findings.graph.vectors[members])
+    row = {name: values[label] for name, values in findings.measures.items()}
+    row |= {"name": findings.names[label], "size": len(members)}
+    row["odd_face"] = findings.face_ids[members[(vectors @ vectors.sum(axis=0)).argmin()]]
+    if findings.judged:
+        people = findings.judged.truth[members]
+        row["people"] = len(np.unique(people[people >= 0]))
+    return row
+
+
+def splits_and_merges(findings: Findings, truth: Labels) -> tuple[Rows, Rows]:
+    """The people who lose most pairs, and the identities that make most wrong ones, among the labelled faces."""
+    table = Table.of(apart(findings.labels), truth)
+    splits = [
+        {"face": findings.face_ids[int(np.argmax(truth == person))], **row}
+        for person, row in _most_divided(table.person, table.count)
+    ]
+    merges = [{"name": findings.names[label], **row} for label, row in _most_divided(table.cluster, table.count)]
+    return splits, merges
+
+
+def _most_divided(wholes: Labels, counts: NDArray[np.float64]) -> list[tuple[int, dict[str, Any]]]:
+    pairs = (np.bincount(wholes, counts) ** 2 - np.bincount(wholes, counts**2)) / 2
+    found = []
+    for whole in np.argsort(-pairs, kind="stable")[: min(ROWS, np.count_nonzero(pairs))].tolist():
+        parts = sorted(map(int, counts[wholes == whole]), reverse=True)
+        found.append((whole, {"size": sum(parts), "parts": parts, "pairs": int(pairs[whole])}))
+    return found
