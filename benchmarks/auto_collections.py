@@ -51,29 +51,56 @@ def with_bursts(vectors, truth, bursts, length, gap, rng):
 
 def training_collection(sets, models, rng):
     """A collection of random shape: made up, or real faces as a random imitation of some other model would see them."""
-    collection = _made_up(rng) if rng.random() < 0.36 else _drawn(sets, models, rng)
+    crowded = rng.random() < 0.04
+    collection = _made_up(crowded, rng) if rng.random() < 0.3 else _drawn(sets, models, crowded, rng)
     vectors, truth, scale = collection.vectors, collection.truth, collection.known_scale
     if rng.random() < 0.12:
-        gap = scale.unit * rng.uniform(0.07, 0.25)  # Closer copies never reach the network.
+        gap = scale.unit * rng.uniform(0.07, 0.2)  # Closer copies never reach the network.
         vectors, truth = with_bursts(vectors, truth, rng.integers(1, 8), _between(10, 130, rng), gap, rng)
     # One person alone looks like strangers from another model, so that case is only taught with the model named.
     known = np.bincount(truth).max() > 0.85 * len(truth) or len(truth) < 5 or rng.random() < 0.15
     return Collection(vectors, truth, scale if known else None, collection.sources)
 
 
-def _drawn(sets, models, rng):
-    odds = np.array([{"lfw": 4, "cfp": 2.2, "pubfig": 2, "yale": 1.3, "orl": 0.4}[name] for name in sets])
+def _drawn(sets, models, crowded, rng):
+    odds = np.array([{"lfw": 4, "cfp": 1.8, "pubfig": 2.6, "yale": 1.1, "orl": 0.3}[name] for name in sets])
     names = rng.choice(sets, 1 + (rng.random() < 0.15), replace=False, p=odds / odds.sum())
     embed, models_used = _imitation(models, rng)
-    parts = [(name, _shape(labelled(name, models[0])[1], rng)) for name in names]
+    if crowded:
+        names = ["lfw"]
+    parts = [(name, np.arange(13_233) if crowded else _shape(labelled(name, models[0])[1], rng)) for name in names]
     if set(names) in ({"lfw", "pubfig"}, {"lfw", "cfp"}, {"cfp", "pubfig"}):
         parts = parts[:1]  # These sets share celebrities, under different labels.
     vectors = np.vstack([embed(name, rows) for name, rows in parts])
     truth = np.concatenate([labelled(name, models[0])[1][rows] + 10_000 * i for i, (name, rows) in enumerate(parts)])
     truth = np.unique(truth, return_inverse=True)[1]
 
-    scale = measure_scale(embed(sets[0], np.arange(400)))
+    scale = measure_scale(embed(names[0], np.arange(400)))
+    if crowded:
+        vectors, truth = _enlarged(vectors, truth, rng)
     return Collection(vectors, truth, scale, frozenset(map(str, {*dict(parts), *models_used})))
+
+
+def _enlarged(vectors, truth, rng):
+    """Make some of the people seen once very large, by lending them the ways in which others' faces vary."""
+    counts = np.bincount(truth)
+    centres = np.zeros((len(counts), vectors.shape[1]), np.float32)
+    np.add.at(centres, truth, vectors / counts[truth, None].astype(np.float32))
+    variations = (vectors - centres[truth])[counts[truth] > 4]
+    sizes = np.array([_between(40, 1000, rng) for _ in range(200)])
+    sizes = sizes[np.cumsum(sizes) < rng.integers(6000, 20_000)]
+    people = rng.choice(np.flatnonzero(counts == 1), len(sizes), replace=False)
+    # A single face is its person's centre plus one variation, which shrinking takes out again.
+    middle = centres.mean(axis=0)
+    shrink = np.sqrt(max(1 - np.square(variations).sum(1).mean() / np.square(vectors - middle).sum(1).mean(), 0.3))
+    owners = np.repeat(people, sizes)
+    angle = rng.uniform(0, np.pi / 2, (len(owners), 1)).astype(np.float32)
+    first, second = variations[rng.integers(len(variations), size=(2, len(owners)))]
+    added = middle + shrink * (centres[owners] - middle) + np.cos(angle) * first + np.sin(angle) * second
+    # Real variations come back many times, and would pair up faces as near-copies without some noise.
+    added += 0.4 * variations.std(axis=0) * rng.standard_normal(added.shape, np.float32)
+    kept = ~np.isin(truth, people) & (rng.random(len(counts)) < 0.6)[truth]
+    return np.vstack([vectors[kept], unit_rows(added)]), np.append(truth[kept], owners)
 
 
 def _between(low, high, rng):
@@ -82,7 +109,7 @@ def _between(low, high, rng):
 
 def _shape(truth, rng):
     counts = np.bincount(truth)
-    kind = rng.choice(["people", "faces", "equal", "few", "tail", "strangers"], p=[0.3, 0.07, 0.19, 0.2, 0.16, 0.08])
+    kind = rng.choice(["people", "faces", "equal", "few", "tail", "strangers"], p=[0.2, 0.05, 0.2, 0.3, 0.13, 0.12])
     if kind == "people":
         share = min(1, _between(1200, 13_000, rng) / len(truth))
         return np.flatnonzero((rng.random(len(counts)) < share)[truth])
@@ -91,11 +118,12 @@ def _shape(truth, rng):
     if kind == "equal":
         return draw_people(truth, [_between(2, 15, rng)] * _between(2, 100, rng), rng)
     if kind == "few":
-        sizes = [_between(5, 300, rng) for _ in range(_between(1, 8, rng))]
+        least = rng.choice([4, 4, 50])
+        sizes = [_between(least, 300, rng) for _ in range(_between(1, 10, rng))]
         return draw_people(truth, sizes + [1] * (rng.integers(2) * _between(1, 100, rng)), rng)
     if kind == "tail":
         return draw_people(truth, rng.zipf(rng.uniform(1.5, 2.8), _between(4, 600, rng)).clip(max=200), rng)
-    return draw_people(truth, [1] * _between(3, 1500, rng), rng)
+    return draw_people(truth, [1] * _between(rng.choice([3, 150]), 2000, rng), rng)
 
 
 def _imitation(models, rng):
@@ -171,8 +199,11 @@ def _spoiler(width, odds, rng):
     return spoil
 
 
-def _made_up_sizes(rng):
-    kind = rng.choice(["tail", "archive", "equal", "few"], p=[0.28, 0.27, 0.27, 0.18])
+def _made_up_sizes(crowded, rng):
+    if crowded:
+        sizes = rng.zipf(rng.uniform(1.7, 2.1), 6000).clip(max=rng.integers(300, 1200, 6000))
+        return sizes[np.cumsum(sizes) <= 25_000]
+    kind = rng.choice(["tail", "archive", "equal", "few"], p=[0.3, 0.2, 0.27, 0.23])
     if kind in ("tail", "archive"):
         people = _between(10, 1500, rng) if kind == "tail" else _between(1500, 9000, rng)
         sizes = rng.zipf(rng.uniform(1.6, 2.8), people).clip(max=_between(30, 600, rng))
@@ -184,7 +215,7 @@ def _made_up_sizes(rng):
     return sizes[np.cumsum(sizes) <= 12_000]
 
 
-def _made_up(rng):
+def _made_up(crowded, rng):
     """People from a random Gaussian model, with groups that look alike, hard faces, and photos of one occasion."""
     plain = rng.random() < 0.2
     width = _between(12 if plain else 48, 256, rng)
@@ -210,6 +241,6 @@ def _made_up(rng):
         noise *= within * rng.lognormal(0, difficulty, (n, 1)) * np.sqrt(apart / (1 - apart))
         return unit_rows(spoil(unit_rows(centres[truth] + noise)) + offset)
 
-    sizes = _made_up_sizes(rng)
+    sizes = _made_up_sizes(crowded, rng)
     truth = np.repeat(np.arange(len(sizes)), sizes)
     return Collection(embed(truth), truth, measure_scale(embed(np.arange(300))))

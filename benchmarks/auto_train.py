@@ -30,7 +30,7 @@ from facegraph.neighbours import find_neighbours
 
 WORK = platformdirs.user_cache_path("facegraph-benchmarks") / "auto"
 # Each network clusters the next batch of collections, and so shows the one after it the mistakes to mend.
-BATCHES = (range(100), range(100, 300), range(300, 600), range(600, 900))
+BATCHES = (range(100), range(100, 300), range(300, 700), range(700, 1300))
 CONFIDENCE_BATCH = range(300)
 
 
@@ -70,7 +70,7 @@ def merge_examples(faces, truth, network, rng):
 
     merge_in_rounds(faces, judge)
     merges, share, weight, score = map(np.concatenate, zip(*met, strict=True))
-    weight *= 25 * len(truth) ** 0.6 / weight.sum()
+    weight *= 40 * len(truth) ** 0.55 / weight.sum()
     # Most merges are easy. Keeping fewer of those, with more weight, saves time and leaves the odds as they are.
     odds = np.minimum(weight * (np.minimum(0.12 + 3 * np.abs(score - share), 1) if network else 0.5), 1)
     kept = rng.random(len(odds)) < odds

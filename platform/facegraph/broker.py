@@ -47,6 +47,7 @@ def make_app(url: str, *, sender: bool) -> "Celery":
 class Broker:
     def __init__(self, url: str) -> None:
         self.url = url
+        self.is_sqlite = url.startswith(_SQLITE)
 
     @cached_property
     def app(self) -> "Celery":
@@ -60,7 +61,7 @@ class Broker:
 
     def answers(self) -> bool:
         try:
-            if self.url.startswith(_SQLITE):
+            if self.is_sqlite:
                 with closing(sqlite3.connect(self.url.removeprefix(_SQLITE), timeout=_TIMEOUT_SECONDS)) as database:
                     database.execute("SELECT count(*) FROM sqlite_master")
             else:
@@ -72,14 +73,14 @@ class Broker:
 
     def prepare(self) -> None:
         """Make SQLite's tables and queues, which several processes starting at once would race for."""
-        if self.url.startswith(_SQLITE):
+        if self.is_sqlite:
             with self.app.connection_for_write() as connection:
                 for queue in (WORK, QUICK):
                     connection.default_channel.queue_declare(queue)
 
     def prune(self) -> None:
         """The SQLite transport never deletes a message that it has delivered."""
-        if self.url.startswith(_SQLITE):
+        if self.is_sqlite:
             path = self.url.removeprefix(_SQLITE)
             with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path)) as database, database:
                 database.execute("DELETE FROM kombu_message WHERE NOT visible")

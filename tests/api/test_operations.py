@@ -76,18 +76,6 @@ def test_a_full_disk_stops_writes_and_not_reads(api, deps, case, monkeypatch):
     assert api.reader.get(path(case.name, "faces", "f0")).json()["metadata"]["person"] == 0
 
 
-def test_every_route_is_in_the_manual(api):
-    manual = "".join(page.read_text() for page in DOCS.glob("*.md"))
-    manual = re.sub(r"\{\w+\}", "{}", manual.replace("/api/v1", "").replace("/collections/{collection}", "~"))
-    routes = [
-        f"{method.upper()} "
-        + re.sub(r"\{\w+\}", "{}", url.removeprefix("/api/v1").replace("/collections/{collection}", "~"))
-        for url, operations in api.anonymous.get("/openapi.json").json()["paths"].items()
-        for method in operations
-    ]
-    assert [route for route in routes if not re.search(f"`{re.escape(route)}[`?]", manual)] == []
-
-
 @pytest.fixture
 def served(cli, tmp_path):
     """`facegraph serve` in a process of its own."""

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from facegraph.services.identity_list import SORTS
 from facegraph.store.identity_order import Order, ensure_index
 from facegraph.store.queries import CYPHER, load_query
 
@@ -42,11 +41,26 @@ def test_a_page_is_read_in_index_order(deps, case, name):
     assert not re.search("Sort|Top", str([operator for operator, _ in planned(deps, load_query(name))]))
 
 
-@pytest.mark.parametrize("key", SORTS)
+def test_a_page_deep_among_ties_reads_no_more_than_itself(deps, cypher, name):
+    create = """UNWIND range(1000, 3999) AS n
+        CREATE (:Identity {collection: $name, id: toString(n), size: 1 + n / 2000, quality: 0.5})"""
+    cypher(create, name=name)
+    given = {"collection": name, "id": "2500", "min_size": 1, "limit": 10}
+    with deps.graph.session() as session:
+        for order, value in (Order("size", True), 2), (Order("size", False), 1), (Order("quality", False), 0.4):
+            for query in ("sorted_identities_tied", "sorted_identities_beyond"):
+                step = session.run(f"PROFILE\n{order.query(query)}", given, value=value).consume().profile
+                while step.get("children"):
+                    [step] = step["children"]
+                assert step["rows"] <= 11, (order, query)
+    cypher("MATCH (i:Identity {collection: $name}) DELETE i", name=name)
+
+
+@pytest.mark.parametrize("key", ["size", "name", "quality", "coverage"])
 def test_identities_are_read_in_index_order(deps, case, key):
     for order in Order(key, True), Order(key, False):
         ensure_index(deps.graph, order)
-        for name in ("sorted_identities_tied", "sorted_identities_beyond")[: 2 if key in SORTS[:4] else 1]:
+        for name in ("sorted_identities_tied", "sorted_identities_beyond"):
             *rest, (operator, details) = planned(deps, order.query(name))
             assert (operator, f"Identity(collection, {key}, id)" in details) == ("NodeIndexSeek", True)
             assert not re.search("Sort|Top", str([operator for operator, _ in rest]))

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
+from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
     response_schema_conformance,
@@ -27,7 +28,7 @@ def test_no_request_gets_a_5xx_or_an_undocumented_answer(api, own_case):
     operations.sort(key=lambda one: (one.method.upper() == "DELETE", -len(one.path)))
     known = {"faces": "f0", "identities": own_case.ids[1], "media": "photos%2F1.jpg", "runs": own_case.run}
     headers = {"Authorization": f"Bearer {api.admin.token}"}
-    succeeded = set()
+    succeeded, failures = set(), {}
 
     def fuzz(operation):
         @seed(int(os.environ.get("FUZZ_SEED", 0)))
@@ -48,7 +49,10 @@ def test_no_request_gets_a_5xx_or_an_undocumented_answer(api, own_case):
             if unknown == 0 and isinstance(case.query, dict):
                 case.query.pop("cursor", None)
             response = case.call(base_url=api.url, headers=headers, allow_redirects=False, proxies={"http": ""})
-            case.validate_response(response, checks=CHECKS)
+            try:
+                case.validate_response(response, checks=CHECKS)
+            except FailureGroup as failure:
+                failures[operation.label] = failure.message
             if response.status_code < 300:
                 succeeded.add(operation.label)
 
@@ -56,4 +60,5 @@ def test_no_request_gets_a_5xx_or_an_undocumented_answer(api, own_case):
 
     for operation in operations:
         fuzz(operation)
+    assert not failures, "\n".join(failures.values())
     assert len(succeeded) > len(operations) / 2

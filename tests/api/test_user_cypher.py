@@ -53,7 +53,7 @@ def test_the_guard_passes_every_reading_query_that_ships(deps):
     "query",
     [
         "CREATE (:Intruder)",
-        "\\u0043REATE (:Intruder)",
+        "WITH 1 AS x \\u0043REATE (:Intruder)",
         "MATCH (n:Intruder) DETACH DELETE n",
         "FOREACH (x IN [1] | MERGE (:Intruder))",
         "CALL () { CREATE (:Intruder) } IN TRANSACTIONS",

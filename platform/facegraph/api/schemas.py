@@ -56,7 +56,7 @@ class Query(Schema):
             if name not in known and not name.startswith(self.prefixes):
                 choices = ", ".join([*known, *(f"{prefix}KEY" for prefix in self.prefixes)])
                 raise ValidationError(f"No such parameter. Choose from: {choices}.", name)
-            if len(values) > 1 and name not in given.multiple_keys:
+            if len(values) > 1 and name in known and name not in given.multiple_keys:
                 raise ValidationError("Give it only once.", name)
         return given
 

@@ -46,4 +46,4 @@ def _tags() -> set[str] | None:
     if not request.headers.get("If-Match") or request.if_match.star_tag:
         return None
     # A proxy that compresses answers marks their ETags as weak.
-    return request.if_match.as_set(include_weak=True)
+    return set(filter(None, request.if_match.as_set(include_weak=True)))

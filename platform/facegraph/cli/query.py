@@ -55,7 +55,7 @@ def cypher(query: str, parameters: dict[str, Any], as_json: bool) -> None:
     from facegraph.services.user_queries import run_query
 
     with connect() as deps:
-        query = click.get_text_stream("stdin", "utf-8-sig").read() if query == "-" else query
+        query = click.open_file("-", encoding="utf-8-sig").read() if query == "-" else query
         echo_result(run_query(deps, query, parameters, actor=actor()), as_json)
 
 

@@ -20,7 +20,7 @@ def match_ids(labels: Sequence[int], state: State, wanted: Sequence[str | None] 
     preferred = overlaps(labels, wanted) if wanted is not None else Counter()
     ids = grant(
         [
-            *_of_people(labels, state, preferred + present),
+            *_of_people(labels, state, preferred, present),
             *_by_size(preferred, state),
             *_of_returning(labels, state, present),
             *_of_holders(present, state),
@@ -50,15 +50,16 @@ def _by_size(shares: Counter[Claim], state: State) -> list[Claim]:
     return sorted(claims, key=lambda claim: (-shares[claim], state.known[claim[1]].born))
 
 
-def _of_people(labels: Sequence[int], state: State, tie_break: Counter[Claim]) -> list[Claim]:
+def _of_people(labels: Sequence[int], state: State, preferred: Counter[Claim], present: Counter[Claim]) -> list[Claim]:
     """A named or confirmed id follows the faces that it had when the person said so."""
     confirmed = [(d.identities[0], d.faces) for d in state.placed_decisions() if d.kind == "confirm"]
     ranked = []
     for id_, faces in [*state.named_faces().items(), *confirmed]:
         shares = Counter((labels[face], id_) for face in faces if labels[face] >= 0)
         if shares and (known := state.known.get(id_)):
-            claim = max((n, tie_break[claim], claim) for claim, n in shares.items())[2]
-            ranked.append((not known.name, known.status != "active", -shares[claim], known.born, claim))
+            claim = max((n, preferred[claim], present[claim], claim) for claim, n in shares.items())[-1]
+            rank = not known.name, claim not in preferred, known.status != "active", -shares[claim], known.born
+            ranked.append((*rank, claim))
     return [entry[-1] for entry in sorted(ranked)]
 
 

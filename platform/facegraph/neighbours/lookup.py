@@ -7,7 +7,8 @@ from facegraph.errors import InvalidInput
 from facegraph.neighbours.cells import CellIndex
 from facegraph.vectors import Vectors
 
-CANDIDATES = 12_000
+# About 12 ms at 512 values a face. Reading them from memory is the whole cost.
+CANDIDATES = 30_000
 
 # Gathered rows are multiplied while they are still in the core's own cache.
 _GATHER_VALUES = 1 << 16

@@ -66,7 +66,9 @@ class Prober:
         """The lists of `faces`: from `first_cells` (faces, any), and then from as many more as `effort` gives each."""
         heaps, points = kernels.empty_heaps(len(faces), k), self.points[faces]
         everyone = np.arange(len(faces), dtype=np.int32)
-        self._probe(faces, points, heaps, everyone, first_cells)
+        # Its own cell goes first, since that sets a bar which spares a face's heap most later candidates.
+        for cells in first_cells[:, :1], first_cells[:, 1:]:
+            self._probe(faces, points, heaps, everyone, cells)
 
         full_of_matches = kernels.unpack(heaps[:, 0])[1] >= floor
         for slots, depth in (everyone[full_of_matches], effort.near), (everyone[~full_of_matches], effort.far):

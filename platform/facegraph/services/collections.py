@@ -24,7 +24,9 @@ _RANGES = {
 }
 SETTINGS = (*OPTIONS, *_RANGES, "model", "keep_pictures")
 _SHOWN = ("name", *SETTINGS, "calibration", "faces", "identities", "last_run", "created_at", "version")
-_NAME = re.compile(r"(?!\.+$)[^\x00-\x20\x7f/\ud800-\udfff]([^\x00-\x1f\x7f/\ud800-\udfff]{0,126}[^\x00-\x20\x7f/\ud800-\udfff])?")
+_NAME = re.compile(
+    r"(?!\.+$)[^\x00-\x20\x7f/\ud800-\udfff]([^\x00-\x1f\x7f/\ud800-\udfff]{0,126}[^\x00-\x20\x7f/\ud800-\udfff])?"
+)
 
 
 def describe(collection: Collection) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def scan(tx: Tx, collection: Collection, query: str) -> Iterator[Any]:
     """What `query` gives for each range of rows. Raises Interrupted as soon as a run publishes, so use stable_read."""
     for first in range(0, collection.rows, BATCH_ROWS):
         end = min(first + BATCH_ROWS, collection.rows)
-        found = tx.column(query, collection=collection.name, first=first, end=end)
+        found = tx.column(query, collection=collection.name, first=first, end=end, rows=collection.rows)
         now = get_collection(tx, collection.name)
         if now.publishing or (now.uid, now.epoch) != (collection.uid, collection.epoch):
             raise Interrupted("A run published during the read. Try again.")

@@ -92,7 +92,7 @@ def _service_problems(seen: dict[str, Any]) -> Iterator[str]:
     if not seen["broker"]:
         yield "The broker does not answer."
     if not seen["neo4j"]:
-        yield "Neo4j does not answer."
+        yield "Neo4j does not answer, or refuses the password."
         return
     for queue, count in seen["workers"].items():
         if not count:

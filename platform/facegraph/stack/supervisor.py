@@ -26,6 +26,7 @@ from facegraph.stack.state import COMMANDS, State
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 TICK_SECONDS = 0.2
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.25, 15.0
+ORPHAN_SECONDS = 2  # a dead worker's keeper gives up its lease, so that the job is taken up again at once
 STEADY_SECONDS = 30  # a part that lasted this long is restarted at once
 # Below the ten minutes that `up` waits, so that the message names the part. Neo4j may be replaying its log.
 LISTEN_SECONDS = 540
@@ -137,7 +138,8 @@ class Supervisor:
             self._save()
             with suppress(OSError):
                 log.warning("A part ended", part=part, code=child.process.returncode, restart_in=child.pause)
-            processes.stop([one for one, its_part in processes.find(self.home).items() if its_part == part], 0)
+            orphans = [one for one, its_part in processes.find(self.home).items() if its_part == part]
+            processes.stop(orphans, ORPHAN_SECONDS)
         elif child.restart_at is not None and now >= child.restart_at:
             self._start(part, child.command).pause = min(2 * child.pause, LONGEST_PAUSE_SECONDS)
 

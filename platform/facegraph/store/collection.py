@@ -45,12 +45,18 @@ class Collection:
 
     holding: str | None = None  # the run that is matching ids or publishing; membership waits for it
     publishing: str | None = None  # the run that is rewriting membership; reads wait for it too
+    finishing: str | None = None  # the run that has published and still writes edges and scores
     erasing: bool = False
+    has_photos: bool = False  # some face has _weak or _photo
 
     # Bundles in the vault.
     lists: str | None = None
     index: str | None = None
     review: str | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"method": self.method, "threshold": self.threshold, "k": self.k, "settings": self.settings}
 
     @classmethod
     def of(cls, properties: dict[str, Any]) -> "Collection":

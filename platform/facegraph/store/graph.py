@@ -113,4 +113,6 @@ class Graph:
 
 
 def _is_outage(code: str) -> bool:
-    return code.startswith(("Neo.ClientError.Transaction.", "Neo.ClientError.Database.", "Neo.ClientError.Security.Auth"))
+    return code.startswith(
+        ("Neo.ClientError.Transaction.", "Neo.ClientError.Database.", "Neo.ClientError.Security.Auth")
+    )

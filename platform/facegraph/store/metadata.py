@@ -48,7 +48,9 @@ def from_properties(face: Mapping[str, Any]) -> dict[str, Any]:
     """The metadata among all of a Face's properties."""
     as_json = face.get("_json") or ()
     return {
-        name.removeprefix(_PREFIX) if _CLASHING.fullmatch(name) else name: json.loads(value) if name in as_json else value
+        name.removeprefix(_PREFIX) if _CLASHING.fullmatch(name) else name: json.loads(value)
+        if name in as_json
+        else value
         for name, value in sorted(face.items())
         if not _OUR_KEY.fullmatch(name)
     }

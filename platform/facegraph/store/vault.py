@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -120,8 +121,8 @@ class Folder:
     def bundles(self) -> list[str]:
         return sorted(path.name for path in self.path.glob("jobs/*"))
 
-    def save(self, name: str, arrays: Mapping[str, ArrayLike], **documents: Any) -> None:
-        """The bundle appears whole or not at all. If it exists, it stays as it is."""
+    def save(self, name: str, arrays: Mapping[str, ArrayLike], steps: Iterable[Any] = (), **documents: Any) -> None:
+        """The bundle appears whole or not at all, and if it exists it stays. `steps` and `documents` are JSON."""
         final = self.bundle_path(name)
         draft = self.bundle_path(f"{name}.{secrets.token_hex(4)}")
         make_folder(draft)
@@ -129,7 +130,7 @@ class Folder:
             for key, array in arrays.items():
                 with synced(draft / f"{key}.npy") as file:
                     np.save(file, array, allow_pickle=False)
-            for key, document in documents.items():
+            for key, document in chain(documents.items(), enumerate(steps)):
                 with synced(draft / f"{key}.json") as file:
                     file.write(json.dumps(document).encode())
             if not final.exists():
@@ -147,7 +148,11 @@ class Folder:
             return {path.stem: np.load(path, mmap_mode="r+" if writable else "r") for path in files}
         return None
 
-    def document(self, name: str, key: str) -> Any:
+    def step_count(self, name: str) -> int:
+        return sum(path.stem.isdigit() for path in self.bundle_path(name).iterdir())
+
+    def document(self, name: str, key: str | int) -> Any:
+        """A document by its key, or a step by its number."""
         return json.loads((self.bundle_path(name) / f"{key}.json").read_bytes())
 
     def remove(self, name: str) -> None:

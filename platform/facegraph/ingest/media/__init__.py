@@ -5,6 +5,7 @@ to install, and everything else takes the model that it gives.
 """
 
 from pathlib import Path
+from typing import IO
 
 from facegraph.ingest.media.files import file_sha256, is_media, media_files
 from facegraph.ingest.media.models import ModelSpec, resolve_model
@@ -19,6 +20,7 @@ __all__ = [
     "analyse_many",
     "embed_box",
     "embed_crop",
+    "faces_in_photo",
     "file_sha256",
     "is_media",
     "media_files",
@@ -34,6 +36,13 @@ def analyse(path: Path | str, model: ModelSpec, *, crops: bool = True) -> MediaR
     from facegraph.ingest.media import analysis
 
     return analysis.analyse(path, model, crops=crops)
+
+
+def faces_in_photo(file: IO[bytes], model: ModelSpec) -> list[FoundFace]:
+    """For a photo that must not touch the disk. The faces have no crop, and their ids mean nothing."""
+    from facegraph.ingest.media import analysis
+
+    return analysis.faces_in_photo(file, model)
 
 
 def embed_crop(crop: bytes, model: ModelSpec) -> Embedding:

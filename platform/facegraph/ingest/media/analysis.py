@@ -39,6 +39,13 @@ def analyse(path: Path | str, model: ModelSpec, *, crops: bool = True) -> MediaR
         return replace(result, error=f"The file could not be decoded ({error!r}). Convert it to JPEG or MP4.")
 
 
+def faces_in_photo(file: IO[bytes], model: ModelSpec) -> list[FoundFace]:
+    photo = read_photo(file)
+    if photo is None:
+        raise InvalidInput("This is not a photo in a known format. Send a JPEG, PNG, WebP, TIFF, BMP or HEIC file.")
+    return [_face("", sighting, False) for sighting in finder_for(model).find(photo.image, model.detector_pixels)]
+
+
 def embed_crop(crop: bytes, model: ModelSpec) -> Embedding:
     photo = read_photo(io.BytesIO(crop))
     if photo is None:

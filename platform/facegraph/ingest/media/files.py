@@ -1,5 +1,6 @@
 """Finds photos and video on disk."""
 
+import errno
 import hashlib
 import os
 import re
@@ -41,6 +42,13 @@ def files_under(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
+def path_text(path: Path) -> str:
+    """A name that is not UTF-8 could be neither printed nor stored as it is."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
 def file_sha256(path: Path | str) -> str:
+    if Path(path).exists() and not Path(path).is_file():  # opening a pipe would wait for ever
+        raise OSError(errno.EINVAL, "it is not a regular file", str(path))
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

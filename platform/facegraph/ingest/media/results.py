@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,12 @@ class FoundFace:
     @property
     def weak(self) -> bool:
         return self.why is not None
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        box = dict(zip(("left", "top", "right", "bottom"), self.box, strict=True))
+        optional = {"time": self.time, "start_time": self.start_time, "end_time": self.end_time, "weak": self.why}
+        return box | {key: value for key, value in optional.items() if value is not None}
 
 
 @dataclass(frozen=True)

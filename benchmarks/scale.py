@@ -1,0 +1,169 @@
+"""Runs facegraph and its peers on the same faces, and prints time, peak memory, recall and F as Markdown.
+
+Rows run in order of importance, each in a process of its own. Finished rows are kept in the folder, so the same command
+carries on where it stopped.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from time import perf_counter
+
+from scale_data import SETS, Crowd
+from scale_report import report
+
+STEPS = [sys.executable, str(Path(__file__).with_name("scale_steps.py"))]
+FACEGRAPH = Path(sys.executable).with_name("facegraph")
+
+# name: its title, and its step; `facegraph cluster` has none
+CONTESTANTS = {
+    "infomap": ("facegraph `infomap`", None),
+    "auto": ("facegraph `auto`", None),
+    "search": ("facegraph", ["search"]),
+    "update": ("facegraph, after 1% new faces", ["update"]),
+    "lookup": ("facegraph, one lookup", ["lookup"]),
+    "faiss-exact": ("faiss exact + Infomap", ["faiss_infomap", "Flat"]),
+    "faiss-ivf": ("faiss IVF + Infomap", ["faiss_infomap", "IVF2048,Flat"]),
+    "faiss-pca": ("faiss PCA, IVF + Infomap", ["faiss_infomap", "PCA160,IVF2048,Flat"]),
+    "faiss-pca-999": ("faiss PCA, IVF + Infomap", ["faiss_infomap", "PCA160,IVF2048,Flat", "0.999"]),
+    "faiss-hnsw": ("faiss HNSW + Infomap", ["faiss_infomap", "HNSW32"]),
+    "dlib": ("dlib Chinese Whispers", ["dlib_whispers"]),
+    "dbscan": ("scikit-learn DBSCAN", ["dbscan"]),
+    "hdbscan": ("scikit-learn HDBSCAN", ["hdbscan"]),
+}
+QUADRATIC = ("dlib", "dbscan", "hdbscan")
+
+ROWS = [
+    ("arc200k", ["infomap", "auto", "search", "update", "faiss-ivf", "faiss-exact"]),
+    ("arc100k", ["infomap", "auto"]),
+    ("arc1m", ["infomap", "auto"]),
+    ("arc200k", ["faiss-pca", "faiss-pca-999"]),
+    ("dlib13k", ["infomap", "auto", "faiss-exact", *QUADRATIC]),
+    ("dlib200k", ["infomap", "auto", "search", "faiss-ivf"]),
+    ("arc13k", ["lookup"]),
+    ("arc1m", ["lookup", "search"]),
+    ("arc200k", ["faiss-hnsw"]),
+    ("arc100k", QUADRATIC),
+]
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    scratch = Path(tempfile.gettempdir()) / "facegraph-scale"
+    parser.add_argument("--folder", type=Path, default=scratch, help="keeps the inputs (3 GB) and the results")
+    parser.add_argument("--sets", nargs="+", choices=SETS, help="only these inputs")
+    parser.add_argument("--only", nargs="+", choices=CONTESTANTS, help="only these; with --sets, every pairing")
+    parser.add_argument("--again", action="store_true", help="measure the chosen rows even if they have a result")
+    parser.add_argument("--minutes", type=float, default=120, help="stop after this long and print what there is")
+    parser.add_argument("--patience", type=float, default=60, help=f"seconds allowed to {', '.join(QUADRATIC)}")
+    parser.add_argument("--into", type=Path, help="also put the tables between the scale markers of this page")
+    return parser.parse_args()
+
+
+def chosen_rows(sets, only):
+    rows = [(name, only) for name in sets] if sets and only else ROWS
+    return [
+        (contestant, name)
+        for name, contestants in rows
+        for contestant in contestants
+        if name in (sets or SETS) and contestant in (only or CONTESTANTS)
+    ]
+
+
+def measure(command, limit):
+    """A command's seconds and peak bytes, or None if it ran past the limit.
+
+    A child's peak starts from its parent's, so this process loads no faces.
+    """
+    with tempfile.TemporaryFile("w+") as log:
+        started = perf_counter()
+        process = subprocess.Popen(command, stdout=log, stderr=log)
+        timer = threading.Timer(limit, process.kill)
+        timer.start()
+        try:
+            _, status, usage = os.wait4(process.pid, 0)
+        finally:
+            timer.cancel()
+        seconds = perf_counter() - started
+        if status and seconds >= limit:
+            return None
+        if status:
+            log.seek(0)
+            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command, log.read())
+    return {"seconds": seconds, "peak_bytes": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)}
+
+
+def cluster_command(faces, output, method):
+    return [FACEGRAPH, "cluster", faces, "-o", output, "--method", method]
+
+
+def warm_up(folder):
+    subprocess.run([*STEPS, "warm-up", folder], check=True)
+    for method in "infomap", "auto":
+        subprocess.run(cluster_command(folder / "warm-up.npy", folder / "warm-up.csv", method), capture_output=True)
+
+
+def run_row(contestant, name, folder, limit):
+    step = CONTESTANTS[contestant][1]
+    subprocess.run([*STEPS, "prepare", folder, name], check=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch) / ("found.npz" if step else "found.csv")
+        if step:
+            cost = measure([*STEPS, "run", folder, name, output, *step], limit)
+        else:
+            cost = measure(cluster_command(Crowd(name, folder).path("npy"), output, contestant), limit)
+        if cost is None:
+            return None
+        figures = cost | json.loads(subprocess.check_output([*STEPS, "score", folder, name, output]))
+    figures["seconds"] -= figures.pop("untimed", 0)
+    return figures
+
+
+def main():
+    arguments = parse_arguments()
+    deadline = perf_counter() + 60 * arguments.minutes
+    folder = arguments.folder
+    (folder / "results").mkdir(parents=True, exist_ok=True)
+
+    def result_file(contestant, name):
+        return folder / "results" / f"{contestant}.{name}.json"
+
+    rows = chosen_rows(arguments.sets, arguments.only)
+    waiting = [row for row in rows if arguments.again or not result_file(*row).exists()]
+    if waiting and arguments.minutes:
+        warm_up(folder)
+    failed = False
+    for contestant, name in waiting:
+        left = deadline - perf_counter()
+        limit = min(left, arguments.patience) if contestant in QUADRATIC else left
+        print(f"{contestant} on {name}{'' if left > 0 else ': left for the next run'}", file=sys.stderr)
+        try:
+            figures = run_row(contestant, name, folder, limit) if left > 0 else None
+        except subprocess.CalledProcessError as error:
+            print(error, error.output or "", file=sys.stderr)
+            failed = True
+            continue
+        if figures or limit < left:
+            result_file(contestant, name).write_text(json.dumps(figures or {"stopped": f"stopped at {limit:.0f} s"}))
+
+    files = {row: result_file(*row) for row in chosen_rows(SETS, CONTESTANTS)}
+    results = {row: json.loads(file.read_text()) for row, file in files.items() if file.exists()}
+    tables = report(results, {name: title for name, (title, _) in CONTESTANTS.items()})
+    print(tables)
+    if arguments.into:
+        between = r"(?s)(?<=<!-- scale -->\n).*(?=<!-- /scale -->)"
+        page, places = re.subn(between, lambda _: f"{tables}\n", arguments.into.read_text("utf-8"))
+        if not places:
+            sys.exit(f"{arguments.into} has no lines <!-- scale --> and <!-- /scale -->. Add them where the tables go.")
+        arguments.into.write_text(page, "utf-8")
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""One step of the scale benchmark. scale.py runs each in a process of its own, so that its memory can be told apart."""
+
+import json
+import sys
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+from scale_data import Crowd, K
+
+_WARM_UP_FACES = 32_000
+
+
+def search(crowd):
+    from facegraph.neighbours import find_neighbours
+
+    started = perf_counter()
+    graph = find_neighbours(crowd.vectors(), K)
+    return {"search_seconds": perf_counter() - started, "lists": graph.neighbours[crowd.truth()["faces"]]}
+
+
+def update(crowd):
+    """The last 1% of the faces arrive after a full search of the others."""
+    from facegraph.neighbours import find_neighbours, update_neighbours
+
+    vectors = crowd.vectors()
+    started = perf_counter()
+    old = find_neighbours(vectors[: len(vectors) * 99 // 100], K)
+    searched = perf_counter()
+    graph = update_neighbours(vectors, K, old.neighbours, old.similarities, old.cells)
+    return {
+        "search_seconds": perf_counter() - searched,
+        "full_seconds": searched - started,
+        "lists": graph.neighbours[crowd.truth()["faces"]],
+    }
+
+
+def lookup(crowd):
+    """One query at a time, as search and live assignment ask."""
+    from facegraph.neighbours import CellIndex, nearest_rows, plan_search
+
+    vectors = crowd.vectors()
+    plan = plan_search(vectors, K, len(vectors))
+    cells = None if plan.exact else CellIndex.build(vectors, plan.first_cells[:, 0])
+    lists, seconds = [], []
+    for face in crowd.truth()["faces"]:
+        started = perf_counter()
+        lists.append(nearest_rows(vectors, cells, vectors[face : face + 1], K + 1)[0][0])
+        seconds.append(perf_counter() - started)
+    return {"lookup_p95": np.quantile(seconds, 0.95), "lists": np.array(lists)}
+
+
+def warm_up(folder):
+    """Compile the kernels, which an installation does once, on faces enough to take the paths of a large set."""
+    from facegraph.neighbours import find_neighbours, update_neighbours
+
+    crowd = Crowd("arc100k", folder)
+    crowd.prepare()
+    vectors = crowd.vectors()[:_WARM_UP_FACES]
+    old = find_neighbours(vectors[:-100], K)
+    update_neighbours(vectors, K, old.neighbours, old.similarities, old.cells)
+    np.save(folder / "warm-up.npy", vectors)
+
+
+def prepare(crowd):
+    crowd.prepare()
+    crowd.truth()
+    crowd.vectors()[:, 0].sum()  # so that no contestant pays for the disk
+
+
+def run(crowd, output, contestant, *arguments):
+    steps = {"search": search, "update": update, "lookup": lookup}
+    if contestant not in steps:
+        import scale_peers
+
+        steps = vars(scale_peers)
+    np.savez(output, **steps[contestant](crowd, *arguments))
+
+
+def score(crowd, output):
+    if output.suffix == ".csv":
+        found = {"labels": np.loadtxt(output, np.int64, delimiter=",", skiprows=1, usecols=1)}
+    else:
+        found = dict(np.load(output))
+    figures = {name: value.item() for name, value in found.items() if value.ndim == 0}
+    figures |= crowd.scores(found["labels"]) if "labels" in found else {}
+    figures |= crowd.recalls(found["lists"]) if "lists" in found else {}
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["warm-up", folder]:
+            warm_up(Path(folder))
+        case ["prepare", folder, name]:
+            prepare(Crowd(name, Path(folder)))
+        case ["run", folder, name, output, *contestant]:
+            run(Crowd(name, Path(folder)), Path(output), *contestant)
+        case ["score", folder, name, output]:
+            score(Crowd(name, Path(folder)), Path(output))
+        case _:
+            sys.exit("Run benchmarks/scale.py instead.")

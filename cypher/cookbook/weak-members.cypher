@@ -1,0 +1,13 @@
+// The faces that fit an identity least, each with its nearest face in another identity.
+// $identity (identity): Its id.
+// $limit (count = 20): The most rows to give.
+MATCH (:Identity {collection: $collection, id: $identity})-[:MERGED_INTO*0..]->(identity:Identity {status: 'active'})
+MATCH (face:Face)-[:MEMBER_OF]->(identity)
+WITH identity, face ORDER BY face.confidence, face.id LIMIT $limit
+OPTIONAL MATCH (face)-[edge:SIMILAR_TO]->(other:Face)
+WHERE other.identity_id <> identity.id
+WITH face, edge, other ORDER BY edge.similarity DESC
+WITH face, head(collect(other)) AS rival, max(edge.similarity) AS similarity
+RETURN face.id AS face, face.confidence AS confidence, rival.id AS rival_face, rival.identity_id AS rival_identity,
+  similarity AS rival_similarity
+ORDER BY confidence, face

@@ -1,0 +1,3 @@
+MATCH (run:Job {id: $run})
+WHERE run.stage = 'shards'
+SET run.done = run.done + 1, run.shard_seconds = coalesce(run.shard_seconds, 0) + $seconds

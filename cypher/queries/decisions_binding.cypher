@@ -1,0 +1,9 @@
+UNWIND $rows AS row
+MATCH (bound:Face {collection: $collection, _row: row})<-[:BINDS]-(d)
+USING INDEX bound:Face(collection, _row)
+WITH DISTINCT d
+WHERE NOT d.undone
+RETURN d.id AS id, d.kind AS kind, d.identities AS identities,
+       [(d)-[b:BINDS {side: 0}]->(f) WHERE b.released_by IS NULL | f._row] AS first,
+       [(d)-[b:BINDS {side: 1}]->(f) WHERE b.released_by IS NULL | f._row] AS second
+ORDER BY d.seq

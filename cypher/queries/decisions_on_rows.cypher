@@ -1,0 +1,6 @@
+UNWIND $rows AS row
+MATCH (f:Face {collection: $collection, _row: row})<-[:BINDS]-(d)
+USING INDEX f:Face(collection, _row)
+WITH DISTINCT d
+WHERE d.seq < $before
+RETURN d.id ORDER BY d.seq DESC LIMIT $limit

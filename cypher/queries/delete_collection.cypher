@@ -1,0 +1,3 @@
+MATCH (c:Collection {name: $collection})
+WHERE c.erasing
+DELETE c

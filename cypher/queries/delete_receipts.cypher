@@ -1,0 +1,2 @@
+MATCH (r:Receipt {collection: $collection})
+DELETE r

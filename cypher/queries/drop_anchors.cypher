@@ -1,0 +1,3 @@
+MATCH (f:Face {collection: $collection, _anchor: $id})
+USING INDEX f:Face(collection, _anchor)
+REMOVE f._anchor

@@ -1,0 +1,3 @@
+MATCH (i:Identity {collection: $collection, id: $id})
+USING INDEX i:Identity(collection, id)
+RETURN properties(i)

@@ -1,0 +1,3 @@
+MATCH (change:Change {collection: $collection})
+WHERE change.seq IS NOT NULL AND $identity IN change.identities
+RETURN change.seq

@@ -1,0 +1,3 @@
+MATCH (run:Job {id: $id})
+SET run:Run
+RETURN properties(run)

@@ -1,0 +1,4 @@
+UNWIND $ids AS id
+MATCH (f:Face {collection: $collection, id: id})
+USING INDEX f:Face(collection, id)
+RETURN collect([id, f.identity_id, f.confidence, f:Waiting])

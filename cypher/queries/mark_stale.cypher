@@ -1,0 +1,5 @@
+UNWIND $ids AS id
+MATCH (i:Identity {collection: $collection, id: id})
+USING INDEX i:Identity(collection, id)
+WHERE i.status = 'active'
+SET i:Stale

@@ -1,0 +1,7 @@
+MATCH (f:Face)
+USING INDEX f:Face(collection, _left)
+WHERE f.collection = $collection AND f._left > $seq
+UNWIND range(0, size(f._was) - 1) AS n
+WITH f, n
+WHERE f._was_since[n] <= $seq < f._was_until[n]
+RETURN collect([f._row, f._was[n]])

@@ -1,0 +1,5 @@
+// id() is several times quicker to match by than a key. It holds only until a node is deleted.
+MATCH (f:Face)
+USING INDEX f:Face(collection, _row)
+WHERE f.collection = $collection AND $start <= f._row < $end
+RETURN collect(f._row) AS rows, collect(id(f)) AS nodes

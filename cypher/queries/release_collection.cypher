@@ -1,0 +1,3 @@
+MATCH (c:Collection {name: $collection})
+WHERE $run IN [c.holding, c.finishing]
+REMOVE c.holding, c.finishing

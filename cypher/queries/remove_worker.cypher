@@ -1,0 +1,2 @@
+MATCH (w:Worker {id: $id})
+DELETE w

@@ -1,0 +1,4 @@
+UNWIND $items AS item
+MATCH (f:Face {collection: $collection, _row: item[0]})
+USING INDEX f:Face(collection, _row)
+SET f._cluster = item[1]

@@ -1,0 +1,6 @@
+MATCH (c:Collection)
+WHERE c.name IS NOT NULL AND c.holding IS NULL AND NOT coalesce(c.erasing, false) AND (
+  EXISTS { MATCH (f:Waiting) WHERE f.collection = c.name AND f._row >= 0 }
+  OR (c.finishing IS NULL AND EXISTS { MATCH (i:Stale) WHERE i.collection = c.name AND i.id IS NOT NULL })
+)
+RETURN c.name

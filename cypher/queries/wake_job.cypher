@@ -1,0 +1,3 @@
+MATCH (j:Job {id: $id})
+WHERE j.status = 'running' AND j.lease IS NULL
+SET j.lease = 0, j.sent = timestamp()

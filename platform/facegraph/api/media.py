@@ -1,0 +1,85 @@
+"""Routes for photos and video."""
+
+import io
+from typing import IO, Any
+
+from apiflask import APIBlueprint, FileSchema, Schema, fields
+from flask import Response, g, request, url_for
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.schemas import Query, about, text
+from facegraph.api.shapes import Job
+from facegraph.errors import InvalidInput
+from facegraph.services import media_reads, uploads
+
+routes = APIBlueprint("media", __name__)
+
+_BINARY = {"type": "string", "format": "binary"}
+FILE_CONTENT = {
+    "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}},
+    "application/octet-stream": {"schema": _BINARY},
+}
+
+
+class UploadQuery(Query):
+    name = text(**about("The name to record for a file that is sent as the body."))
+    model = text(**about("The face model for a collection that has no faces yet."))
+
+
+class Upload(Job):
+    media = fields.List(fields.String(), required=True, **about("The id that each file gets: its SHA-256."))
+
+
+class Media(Schema):
+    id = fields.String(required=True)
+    uris = fields.List(fields.String(), allow_none=True, **about("Every path or name that the file was seen at."))
+    kind = fields.String(allow_none=True, **about("photo or video; null if only a face's metadata names it"))
+    sha256 = fields.String(allow_none=True)
+    width = fields.Integer(allow_none=True)
+    height = fields.Integer(allow_none=True)
+    taken_at = fields.DateTime(allow_none=True)
+    place = fields.String(allow_none=True)
+    latitude = fields.Float(allow_none=True)
+    longitude = fields.Float(allow_none=True)
+    faces = fields.Integer(required=True)
+
+
+def sent_files(name: str = "") -> list[tuple[str, IO[bytes]]]:
+    """The files of a form, or else the body, under `name`."""
+    if request.mimetype == "multipart/form-data":
+        return [(file.filename or "", file.stream) for _, file in request.files.items(multi=True)]
+    if request.is_json:
+        raise InvalidInput("Send the file itself, as the body or as the form field `file`. No path or URL is read.")
+    # waitress has the whole body in memory or in a file, which werkzeug's own stream cannot seek in.
+    return [(name, request.input_stream if request.content_length else io.BytesIO())]
+
+
+@routes.post(f"{COLLECTION}/media")
+@requires("editor", upload=True)
+@routes.input(UploadQuery, location="query", arg_name="query")
+@routes.output(Upload, 202)
+def upload_media(collection: str, query: dict[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
+    """Upload photos or video
+
+    Send one file as the body, or several as the form field `file`. The job's result lists any that could not be read.
+    """
+    files = sent_files(query.get("name", ""))
+    job = uploads.upload_media(g.deps, collection, files, model=query.get("model"), actor=g.actor)
+    return job, {"Location": url_for("runs.get_job", id=job["id"])}
+
+
+@routes.get(f"{COLLECTION}/media/<id>")
+@requires("reader")
+@routes.output(Media)
+def get_media(collection: str, id: str) -> dict[str, Any]:
+    """Read the record of a photo or video"""
+    return media_reads.get_media(g.deps, collection, id, actor=g.actor)
+
+
+@routes.get(f"{COLLECTION}/media/<id>/preview")
+@requires("reader")
+@routes.output(FileSchema(), content_type="image/jpeg")
+def media_preview(collection: str, id: str) -> Response:
+    """Get a small picture of a photo, or of a video's frame with the most faces"""
+    return Response(media_reads.media_preview(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")

@@ -1,0 +1,99 @@
+"""Routes that help a person check the identities."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields, validators
+from flask import g
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.schemas import PageQuery, Query, about, page_of, text
+from facegraph.identities.review import KINDS
+from facegraph.services import explanations, review
+from facegraph.services.paging import Page
+
+routes = APIBlueprint("review", __name__)
+
+
+class PairQuery(Query):
+    first = text(required=True, **about("A face's id."))
+    second = text(required=True)
+
+
+class PlacedFace(Schema):
+    id = fields.String(required=True)
+    identity_id = fields.String(allow_none=True)
+    confidence = fields.Float(allow_none=True)
+    metadata = fields.Dict()
+
+
+class PathStep(Schema):
+    source = fields.String(required=True)
+    target = fields.String(required=True)
+    similarity = fields.Float(required=True)
+    via = fields.String(required=True, **about("`edge`, `decision`, or `closest` where neither crosses a gap."))
+    decision = fields.String(allow_none=True)
+
+
+class CitedDecision(Schema):
+    id = fields.String(required=True)
+    kind = fields.String(required=True)
+    by = fields.String()
+    at = fields.DateTime()
+    note = fields.String(allow_none=True)
+
+
+class Explanation(Schema):
+    together = fields.Boolean(required=True)
+    faces = fields.List(fields.Nested(PlacedFace), required=True)
+    similarity = fields.Float(required=True, **about("Of the two faces themselves."))
+    weakest = fields.Float(allow_none=True, **about("The lowest similarity on the path that no person vouched for."))
+    path = fields.List(fields.Nested(PathStep), required=True)
+    decisions = fields.List(fields.Nested(CitedDecision), required=True, **about("Those that join or part them."))
+
+
+class ReviewQuery(PageQuery):
+    kind = fields.String(load_default=None, validate=validators.OneOf(KINDS))
+
+
+class QuestionedIdentity(Schema):
+    id = fields.String(required=True)
+    name = fields.String(allow_none=True)
+    size = fields.Integer()
+    quality = fields.Float()
+
+
+class Reply(Schema):
+    kind = fields.String(required=True)
+    faces = fields.List(fields.String(), required=True)
+
+
+class Question(Schema):
+    rank = fields.Integer(required=True)
+    kind = fields.String(
+        required=True, **about("`merge`: two identities may be one. `member`: the first face may not belong.")
+    )
+    faces = fields.List(fields.Nested(PlacedFace), required=True)
+    identities = fields.List(fields.Nested(QuestionedIdentity), required=True)
+    similarity = fields.Float(required=True)
+    priority = fields.Float(required=True, **about("About how many faces an answer is expected to put right."))
+    yes = fields.Nested(Reply, required=True, **about("POST this to decisions if the faces are one person."))
+    no = fields.Nested(Reply, required=True, **about("POST this if they are two."))
+
+
+@routes.get(f"{COLLECTION}/explain")
+@requires("reader")
+@routes.input(PairQuery, location="query", arg_name="query")
+@routes.output(Explanation)
+def explain(collection: str, query: dict[str, Any]) -> dict[str, Any]:
+    """Say why two faces are together, or apart"""
+    return explanations.explain(g.deps, collection, **query, actor=g.actor)
+
+
+@routes.get(f"{COLLECTION}/review")
+@requires("reader")
+@routes.input(ReviewQuery, location="query", arg_name="query")
+@routes.output(page_of(Question))
+def review_queue(collection: str, query: dict[str, Any]) -> Page:
+    """List likely merges and doubtful members, most useful first"""
+    return review.review_queue(g.deps, collection, **query, actor=g.actor)

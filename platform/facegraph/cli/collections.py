@@ -1,0 +1,53 @@
+"""Lists collections and changes their settings."""
+
+from typing import Any
+
+import click
+
+from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
+from facegraph.cli.options import method_options
+
+
+@click.command()
+@json_option
+def collections(as_json: bool) -> None:
+    """List the collections.
+
+    \b
+    Example:
+      facegraph collections
+    """
+    from facegraph.services.collections import describe, list_collections
+
+    with connect() as deps:
+        found = [describe(collection) for collection in list_collections(deps)]
+    if as_json:
+        echo_json(found)
+    else:
+        echo_table(found, ["name", "faces", "identities", "dimension", "model", "method", "last_run"])
+
+
+@click.command()
+@collection_option
+@method_options
+@click.option("--stored-k", type=int, help="SIMILAR_TO edges per face, from the next run on. At first 10.")
+@click.option("--approval-share", type=float, help="A scheduled run that would move more waits. At first 0.1.")
+@click.option("--retention-days", type=float, help="Erase each face this long after it was added. 0 keeps all.")
+@click.option("--pictures/--no-pictures", "keep_pictures", default=None, help="Keep crops and previews of new photos.")
+def configure(collection: str, **given: Any) -> None:
+    """Create a collection or change its settings, and print them.
+
+    \b
+    Example:
+      facegraph configure -c case-7 --retention-days 365
+    """
+    from facegraph.services.collections import describe, put_collection
+
+    changes = {name: value for name, value in given.items() if value is not None and value != {}}
+    if changes.get("retention_days") == 0:
+        changes["retention_days"] = None
+    with connect() as deps:
+        echo_json(describe(put_collection(deps, collection, changes, actor=actor())[0]))
+
+
+COMMANDS = [collections, configure]

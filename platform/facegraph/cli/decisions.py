@@ -1,0 +1,111 @@
+"""Corrections and names."""
+
+import click
+
+from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
+
+# Where the identities begin among the arguments of each kind. Those before them are faces.
+_FIRST_IDENTITY = {"merge": 0, "confirm": 0, "move": 1, "reject": 1}
+_KINDS = ["same", "different", "merge", "split", "reject", "move", "confirm", "ignore"]
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(_KINDS), metavar="KIND")
+@click.argument("ids", nargs=-1, required=True)
+@collection_option
+@click.option("--note", help="Why, for whoever reads the decision later.")
+@click.option("--overrule", is_flag=True, help="Free these faces from earlier decisions that are in the way.")
+@json_option
+def decide(kind: str, ids: tuple[str, ...], collection: str, note: str | None, overrule: bool, as_json: bool) -> None:
+    """Correct the identities, now and in every later run. Prints the decision's id.
+
+    \b
+      same FACE FACE           always together
+      different FACE FACE      never together
+      merge KEEP OTHER         two identities are one person
+      split FACE...            these faces are not the rest of their identity
+      reject FACE [IDENTITY]   the face is not this identity, or not its present one
+      move FACE IDENTITY       the face is this identity
+      confirm IDENTITY         its present faces stay together
+      ignore FACE              not a usable face
+
+    \b
+    Example:
+      facegraph decide same lfw:7 lfw:12 -c case-7 --note "Same scar"
+    """
+    from facegraph.services.decisions import decide
+
+    cut = _FIRST_IDENTITY.get(kind, len(ids))
+    with connect() as deps:
+        made = decide(
+            deps, collection, kind, faces=ids[:cut], identities=ids[cut:], note=note, overrule=overrule, actor=actor()
+        )
+    if as_json:
+        echo_json(made)
+    else:
+        click.echo(made["id"])
+
+
+@click.command()
+@click.argument("decision")
+@collection_option
+def undo(decision: str, collection: str) -> None:
+    """Take a decision back.
+
+    \b
+    Example:
+      facegraph undo d3b1f0a7c29e4856a -c case-7
+    """
+    from facegraph.services.decisions import undo
+
+    with connect() as deps:
+        undo(deps, collection, decision, actor=actor())
+    click.echo(f"{decision} is undone.")
+
+
+@click.command()
+@collection_option
+@click.option("--face", help="Only those that bind this face.")
+@click.option("--identity", help="Only those that bind a face of this identity.")
+@click.option("--limit", type=click.IntRange(1), default=100, show_default=True, help="How many to list.")
+@json_option
+def decisions(collection: str, face: str | None, identity: str | None, limit: int, as_json: bool) -> None:
+    """List the decisions, newest first.
+
+    \b
+    Example:
+      facegraph decisions -c case-7 --face lfw:7
+    """
+    from facegraph.services.decision_log import list_decisions
+
+    with connect() as deps:
+        found = list_decisions(deps, collection, face=face, identity=identity, limit=limit).items
+    if as_json:
+        echo_json(found)
+    else:
+        rows = [{**one, "faces": one["faces"] if sum(one["sizes"]) <= 4 else sum(one["sizes"])} for one in found]
+        echo_table(rows, ["id", "at", "by", "kind", "faces", "identities", "undone", "note"])
+
+
+@click.command()
+@click.argument("identity")
+@click.argument("name", required=False)
+@collection_option
+@click.option("--notes", help="Free text about the identity.")
+def name(identity: str, name: str | None, collection: str, notes: str | None) -> None:
+    """Give an identity a name or notes. Empty text removes them.
+
+    \b
+    Example:
+      facegraph name p6c1e0d9b44a7f235 "Subject A" -c case-7
+    """
+    from facegraph.services.edits import edit_identity
+
+    changes = {key: value for key, value in (("name", name), ("notes", notes)) if value is not None}
+    if not changes:
+        raise click.UsageError("Give a NAME or --notes.")
+    with connect() as deps:
+        echo_table([edit_identity(deps, collection, identity, changes, actor=actor())], ["id", "name", "notes"])
+
+
+COMMANDS = [decide, undo, decisions, name]

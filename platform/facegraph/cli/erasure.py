@@ -1,0 +1,54 @@
+"""`facegraph erase` and `facegraph lift`."""
+
+import click
+
+from facegraph.cli.context import actor, collection_option, connect, echo_json, json_option
+
+
+@click.command()
+@click.argument("what", type=click.Choice(["face", "identity", "media", "collection"]))
+@click.argument("id_", metavar="[ID]", required=False)
+@collection_option
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+@json_option
+def erase(what: str, id_: str | None, collection: str, yes: bool, as_json: bool) -> None:
+    """Erase a face, an identity, a media item or the whole collection. No rollback or restore brings it back.
+
+    \b
+    Example:
+      facegraph erase identity p6c1e0d9b44a7f235 -c case-7
+    """
+    from facegraph.services import erasure
+
+    if (what == "collection") != (id_ is None):
+        raise click.UsageError("A collection is named by -c alone." if id_ else f"Give the id of the {what}.")
+    with connect() as deps:
+        if not yes:
+            click.confirm(f"Erase the {what} {id_ or collection!r} for good?", abort=True, err=True)
+        if id_ is None:
+            counts = erasure.erase_collection(deps, collection, actor=actor())
+        else:
+            counts = getattr(erasure, f"erase_{what}")(deps, collection, id_, actor=actor())
+    if as_json:
+        echo_json(counts)
+    else:
+        click.echo("Erased: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()) + ".")
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True)
+@collection_option
+def lift(ids: tuple[str, ...], collection: str) -> None:
+    """Allow erased faces or media items, by id, to be imported again.
+
+    \b
+    Example:
+      facegraph lift lfw:7 -c case-7
+    """
+    from facegraph.services.erasure import lift
+
+    with connect() as deps:
+        click.echo(f"Lifted {lift(deps, collection, ids, actor=actor())['lifted']:,} ledger entries.")
+
+
+COMMANDS = [erase, lift]

@@ -1,0 +1,112 @@
+"""Commands for history and the change feed."""
+
+from typing import Any
+
+import click
+
+from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
+from facegraph.cli.pages import cursor_option, echo_more, echo_page, limit_option
+
+_EVENT = ["at", "kind", "decision", "cause", "by"]
+
+
+@click.command()
+@collection_option
+@click.option("--face", help="List this face's identities over time.")
+@click.option("--identity", help="List what has happened to this identity.")
+@click.option("--as-of", "run", metavar="RUN", help="With --identity: list the faces that it had after this run.")
+@limit_option
+@cursor_option
+@json_option
+def history(
+    collection: str, face: str | None, identity: str | None, run: str | None, as_json: bool, **page: Any
+) -> None:
+    """Show the past of a face or an identity, newest first.
+
+    \b
+    Example:
+      facegraph history -c case-7 --face lfw:7
+    """
+    from facegraph.services import history as past
+
+    if (face is None) == (identity is None) or (run and face):
+        raise click.UsageError("Give --face, or --identity with or without --as-of.")
+    with connect() as deps:
+        if identity is None:
+            found = past.face_history(deps, collection, face or "", **page, actor=actor())
+            columns = ["identity_id", "previous_identity_id", *_EVENT]
+        elif run is None:
+            found = past.identity_history(deps, collection, identity, **page, actor=actor())
+            columns = [*_EVENT, "size", "gained", "lost"]
+        else:
+            found = past.faces_as_of(deps, collection, identity, run, **page, actor=actor())
+            columns = ["id", "identity_id"]
+    echo_page(found, columns, as_json, _with_plain_shares)
+
+
+@click.command()
+@click.argument("run", required=False)
+@collection_option
+@click.option("--since", metavar="RUN", help="The run to compare with. Left out, the one before.")
+@click.option("--faces", "by_face", is_flag=True, help="List the faces that moved, instead of the identities.")
+@limit_option
+@cursor_option
+@json_option
+def diff(run: str | None, collection: str, since: str | None, by_face: bool, as_json: bool, **page: Any) -> None:
+    """Show what changed between two runs. RUN is the last one, unless given.
+
+    \b
+    Example:
+      facegraph diff -c case-7
+    """
+    from facegraph.services import run_diff
+
+    with connect() as deps:
+        if by_face:
+            faces = run_diff.diff_faces(deps, collection, run, since, **page, actor=actor())
+            echo_page(faces, ["id", "before", "after"], as_json)
+            return
+        found = run_diff.diff_identities(deps, collection, run, since, **page, actor=actor())
+    if as_json:
+        echo_json(found)
+        return
+    totals = "{added:,} faces added, {moved:,} moved and {removed:,} removed, in {identities:,} identities."
+    click.echo(f"From {found['since'] or 'the start'} to {found['run']}: {totals.format(**found['counts'])}")
+    columns = ["id", "name", "change", "size_before", "size_after", "gained", "lost"]
+    echo_table([_with_plain_shares(item) for item in found["items"]], columns)
+    echo_more(found["next_cursor"])
+
+
+@click.command()
+@collection_option
+@limit_option
+@click.option("--cursor", help="The cursor that the last call gave, or `now` to skip the past.")
+@json_option
+def changes(collection: str, as_json: bool, **page: Any) -> None:
+    """List the faces and identities that changed since a cursor.
+
+    \b
+    Example:
+      facegraph changes -c case-7 --json
+    """
+    from facegraph.services.feed import read_changes
+
+    with connect() as deps:
+        found = read_changes(deps, collection, **page, actor=actor())
+    if as_json:
+        echo_json(found)
+        return
+    echo_table(found["items"], ["seq", "at", "kind", "type", "id", "status", "identity_id", "name", "size"])
+    state = "There is more" if found["has_more"] else "That is all for now"
+    click.echo(f"{state}. Go on with --cursor {found['next_cursor']}", err=True)
+
+
+def _with_plain_shares(item: dict[str, Any]) -> dict[str, Any]:
+    def plain(shares: list[dict[str, Any]], word: str) -> str:
+        shown = [f"{share['faces']:,} {word} {share['identity_id'] or 'none'}" for share in shares[:3]]
+        return ", ".join(shown) + (f" and {len(shares) - 3:,} more" if len(shares) > 3 else "")
+
+    return item | {key: plain(item[key], word) for key, word in (("gained", "from"), ("lost", "to")) if key in item}
+
+
+COMMANDS = [history, diff, changes]

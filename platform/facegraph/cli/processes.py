@@ -1,0 +1,71 @@
+"""The long-lived processes, as a service manager or a container starts them."""
+
+import logging
+import signal
+import sys
+import threading
+from pkgutil import resolve_name
+
+import click
+
+from facegraph.cli.context import connect
+
+
+@click.command()
+def migrate() -> None:
+    """Set up or upgrade the graph and the vault, and replay the ledger. `up` does this for you.
+
+    \b
+    Example:
+      facegraph migrate
+    """
+    from facegraph.services.startup import prepare_store
+    from facegraph.store.migrations import FORMAT
+
+    with connect(verified=False) as deps:
+        prepare_store(deps)
+    click.echo(f"The store has format {FORMAT}.")
+
+
+@click.command()
+@click.option(
+    "--queue",
+    type=click.Choice(["work", "quick"]),
+    default="work",
+    show_default=True,
+    help="work takes runs, shards and photos; quick takes live faces and erasures.",
+)
+def worker(queue: str) -> None:
+    """Run one Celery worker until it is stopped. `up` starts one for each queue.
+
+    \b
+    Example:
+      facegraph worker --queue quick
+    """
+    from facegraph.services.startup import await_store
+
+    with connect(verified=False, log_level=logging.INFO) as deps:
+        await_store(deps, replay=False)
+        sys.exit(resolve_name("facegraph_workers.app:run_worker")(deps, queue))
+
+
+@click.command()
+def sweeper() -> None:
+    """Resend lost work, fire schedules and prune, until stopped. `up` starts one.
+
+    \b
+    Example:
+      facegraph sweeper
+    """
+    from facegraph.services.startup import await_store
+    from facegraph.services.sweeper import sweep
+
+    with connect(verified=False, log_level=logging.INFO) as deps:
+        await_store(deps, replay=False)
+        stop = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stop.set())
+        sweep(deps, stop)
+
+
+COMMANDS = [migrate, worker, sweeper]

@@ -1,0 +1,31 @@
+"""`facegraph reembed`."""
+
+import click
+
+from facegraph.cli.context import actor, collection_option, connect
+from facegraph.cli.progress import progress_bars
+
+
+@click.command()
+@collection_option
+@click.option("--model", required=True, help="The new model, from `facegraph models list`.")
+@click.option("--no-wait", is_flag=True, help="Return once the run that follows is queued.")
+def reembed(collection: str, model: str, no_wait: bool) -> None:
+    """Embed a collection's faces with another model, and cluster them again. Ids, names and decisions stay.
+
+    \b
+    Example:
+      facegraph reembed -c case-7 --model arcface
+    """
+    from facegraph.services import reembedding
+    from facegraph.services.jobs import await_job
+
+    with connect() as deps, progress_bars() as progress:
+        run = reembedding.reembed(deps, collection, model, actor=actor(), progress=progress)
+        run = run if no_wait else await_job(deps, run["id"], progress)
+    click.echo(f"{collection} has the new model. The run {run['id']} is now {run['status']}.")
+    if run["status"] in ("failed", "cancelled"):
+        raise click.ClickException(f"{run['error'] or 'The run was cancelled.'} Start another with `facegraph run`.")
+
+
+COMMANDS = [reembed]

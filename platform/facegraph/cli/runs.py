@@ -1,0 +1,182 @@
+"""Starts, follows and takes back runs."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
+from facegraph.cli.options import method_options, together
+from facegraph.cli.progress import progress_bars
+from facegraph.errors import FacegraphError, Unavailable
+
+if TYPE_CHECKING:
+    from facegraph.services.deps import Deps
+
+_waiting = together(click.option("--no-wait", is_flag=True, help="Print the run's id and return."), json_option)
+_dry_run = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+
+
+def require_worker(deps: "Deps") -> None:
+    from facegraph.services.health import health
+
+    found = health(deps)
+    if not found["workers"]["work"]:
+        raise Unavailable("No worker is running, so nothing was queued. Run `facegraph up`.")
+    if not found["broker"]:
+        raise Unavailable("The broker does not answer, so nothing was queued. Start it, or check FACEGRAPH_BROKER_URL.")
+
+
+def await_run(deps: "Deps", queued: dict[str, Any]) -> dict[str, Any]:
+    from facegraph.services.jobs import await_job
+    from facegraph.services.runs import get_run
+
+    try:
+        with progress_bars() as progress:
+            await_job(deps, queued["id"], progress)
+    except KeyboardInterrupt:
+        click.echo(f"The run goes on. To stop it: facegraph cancel {queued['id']}", err=True)
+        raise
+    found = get_run(deps, queued["collection"], queued["id"])
+    if found["status"] in ("failed", "cancelled"):
+        raise FacegraphError(f"{found['id']} {found['status']}. {found['error'] or ''}".strip())
+    for warning in found["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    return found
+
+
+def run_summary(found: dict[str, Any]) -> str:
+    counts = found["counts"]
+    threshold = "" if found["threshold"] is None else f" at the threshold {found['threshold']:.4g}"
+    how = f"a rollback to {found['rollback_to']}" if found["rollback_to"] else f"{found['method']}{threshold}"
+    lines = [
+        f"{found['id']}: {counts['faces']:,} faces in {counts['identities']:,} identities, by {how}.",
+        f"Faces: {counts['placed']:,} placed, {counts['moved']:,} moved. Identities: "
+        + ", ".join(f"{counts[what]:,} {what}" for what in ("created", "merged", "split", "dissolved"))
+        + ".",
+        found["calibration"],
+    ]
+    if found["dry_run"] or found["status"] == "awaiting_approval":
+        moves = found["result"]["moves"][:20]
+        lines += [f"  {move['faces']:,} from {move['from']} to {move['to'] or 'a new identity'}" for move in moves]
+        lines += [f"  It would split the named identity {id_}." for id_ in found["result"]["named_splits"]]
+        lines.append("Nothing was changed.")
+    return "\n".join(lines)
+
+
+def _follow(deps: "Deps", queued: dict[str, Any], no_wait: bool, as_json: bool) -> None:
+    found = queued if no_wait else await_run(deps, queued)
+    if as_json:
+        echo_json(found)
+    else:
+        click.echo(found["id"] if no_wait else run_summary(found))
+
+
+def request(deps: "Deps", collection: str, options: dict[str, Any], *, wait: bool = True, **how: Any) -> dict[str, Any]:
+    from facegraph.services.collections import put_collection, read_collection
+    from facegraph.services.runs import request_run
+
+    read_collection(deps, collection)
+    if wait:
+        require_worker(deps)
+    if model := options.get("model"):
+        put_collection(deps, collection, {"model": model}, actor=actor())
+    return request_run(
+        deps, collection, {**options, "model": None, "settings": options.get("settings") or None}, actor=actor(), **how
+    )
+
+
+@click.command()
+@collection_option
+@method_options
+@_dry_run
+@_waiting
+def run(collection: str, dry_run: bool, no_wait: bool, as_json: bool, **options: Any) -> None:
+    """Cluster a collection on a worker, keeping its ids, names and decisions.
+
+    With no option it repeats the last choice, which at first is auto. --method starts from that method's defaults.
+
+    \b
+    Example:
+      facegraph run -c case-7
+      facegraph run -c case-7 --method infomap --threshold 0.52 --dry-run
+    """
+    with connect() as deps:
+        _follow(deps, request(deps, collection, options, wait=not no_wait, dry_run=dry_run), no_wait, as_json)
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN")
+@collection_option
+@_dry_run
+@_waiting
+def rollback(run_id: str, collection: str, dry_run: bool, no_wait: bool, as_json: bool) -> None:
+    """Go back to the identities and options of an earlier run, with today's decisions and erasures.
+
+    \b
+    Example:
+      facegraph rollback run-5f2c9a10b7e4d683 -c case-7
+    """
+    with connect() as deps:
+        queued = request(deps, collection, {}, wait=not no_wait, dry_run=dry_run, rollback_to=run_id)
+        _follow(deps, queued, no_wait, as_json)
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN")
+@collection_option
+@_waiting
+def approve(run_id: str, collection: str, no_wait: bool, as_json: bool) -> None:
+    """Let a scheduled run publish that was held because it would change much.
+
+    \b
+    Example:
+      facegraph approve run-5f2c9a10b7e4d683 -c case-7
+    """
+    from facegraph.services.runs import approve_run
+
+    with connect() as deps:
+        _follow(deps, approve_run(deps, collection, run_id, actor=actor()), no_wait, as_json)
+
+
+@click.command()
+@click.argument("job_id", metavar="JOB")
+def cancel(job_id: str) -> None:
+    """Stop a run or another job that has not begun to publish.
+
+    \b
+    Example:
+      facegraph cancel run-5f2c9a10b7e4d683
+    """
+    from facegraph.services.jobs import cancel_job
+
+    with connect() as deps:
+        job = cancel_job(deps, job_id, actor=actor())
+    click.echo(f"{job_id} is cancelled." if job["status"] == "cancelled" else f"{job_id} will stop shortly.")
+
+
+@click.command()
+@click.argument("run_id", metavar="[RUN]", required=False)
+@collection_option
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
+@json_option
+def runs(run_id: str | None, collection: str, limit: int, as_json: bool) -> None:
+    """List a collection's runs, newest first, or show one.
+
+    \b
+    Example:
+      facegraph runs -c case-7
+    """
+    from facegraph.services.runs import get_run, list_runs
+
+    with connect() as deps:
+        found = [get_run(deps, collection, run_id)] if run_id else list_runs(deps, collection, limit=limit).items
+    if as_json:
+        echo_json(found[0] if run_id else found)
+    elif run_id and found[0]["counts"]:
+        click.echo(f"{found[0]['status']}. {found[0]['reason'] or ''}\n{run_summary(found[0])}")
+    else:
+        rows = [{**one, **one["counts"], "note": one["error"] or one["reason"] or one["stage"]} for one in found]
+        echo_table(rows, ["id", "created_at", "status", "method", "faces", "identities", "moved", "by", "note"])
+
+
+COMMANDS = [run, runs, rollback, approve, cancel]

@@ -1,0 +1,176 @@
+"""Adds faces to a collection: all of them, or none."""
+
+import json
+import secrets
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.errors import NotFound
+from facegraph.ingest.faces import Faces
+from facegraph.progress import Progress, silent
+from facegraph.services import imports
+from facegraph.services.appearances import appearance
+from facegraph.services.claims import Claim, claim_within
+from facegraph.services.collections import check_model, check_name, put_collection, read_collection
+from facegraph.services.consistency import locked, update_collection
+from facegraph.services.deps import Deps
+from facegraph.services.events import audit
+from facegraph.services.intake import CHUNK, Sorting, check_faces, sort_faces, unit_chunks
+from facegraph.services.jobs import create_job, new_job_id
+from facegraph.store.collection import Collection
+from facegraph.store.graph import Tx
+from facegraph.store.metadata import to_properties
+
+Also = Callable[[Tx, Collection, dict[str, int]], None]
+
+_BATCH_BYTES = 8 * 2**20
+_GRAPH_BYTES_A_FACE = 600
+
+
+@dataclass(frozen=True)
+class Added:
+    states: list[str]  # for each face: added, unchanged, or erased if the ledger has it
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"added": 0, "unchanged": 0, "erased": 0, **Counter(self.states)}
+
+
+def add_faces(
+    deps: Deps,
+    name: str,
+    faces: Faces,
+    *,
+    actor: str,
+    live: bool = True,
+    also: Also | None = None,
+    progress: Progress = silent,
+) -> Added:
+    """`live` faces get an identity from the quick worker, and others at the next run.
+
+    `also` is given the rows of the new faces by id, in the one transaction that creates them all.
+    """
+    check_name(name)
+    check_faces(faces, progress)
+    deps.require_space(len(faces.ids) * _GRAPH_BYTES_A_FACE + 4 * faces.embeddings.size)
+    try:
+        collection = read_collection(deps, name)
+    except NotFound:
+        collection, _ = put_collection(deps, name, {}, actor=actor)
+    with deps.folder(collection).lock():
+        collection = _same(collection, read_collection(deps, name))
+        check_model(collection, faces.model, None)
+        sorting = sort_faces(deps, collection, faces)
+        claim = _store(deps, collection, faces, sorting, actor, live, also, progress)
+    if claim:
+        imports.carry_out(deps, claim, progress)
+    if "unchanged" in sorting.states:
+        imports.finish_earlier(deps, name, progress)
+    return Added(sorting.states, _notes(faces, sorting))
+
+
+def import_faces(deps: Deps, name: str, faces: Faces, *, actor: str, progress: Progress = silent) -> Added:
+    return add_faces(deps, name, faces, actor=actor, live=False, progress=progress)
+
+
+def _same(before: Collection, now: Collection) -> Collection:
+    if now.uid != before.uid:
+        raise NotFound(f"The collection {now.name!r} was erased meanwhile. Send the faces again.")
+    return now
+
+
+def _store(
+    deps: Deps,
+    collection: Collection,
+    faces: Faces,
+    sorting: Sorting,
+    actor: str,
+    live: bool,
+    also: Also | None,
+    progress: Progress,
+) -> Claim | None:
+    """Commits a few faces at once. For many, commits a job that names their files, and gives the claim to it."""
+    new, first_row = sorting.new, collection.rows
+    if not len(new):
+        if also:
+            with locked(deps, collection.name) as (tx, now):
+                also(tx, now, {})
+        return None
+    dimension = faces.embeddings.shape[1]
+    folder = deps.folder(replace(collection, dimension=dimension))
+    progress("store vectors", 0, 1)
+    # The graph is the commit point: a crash before it leaves only rows and files that the sweeper removes.
+    folder.append(first_row, unit_chunks(faces, new))
+    batches = _batches(faces, new, first_row, live)
+    opening = list(islice(batches, 2))
+    job_id = new_job_id("import") if len(opening) > 1 and not also else None
+    if job_id:
+        folder.save(f"{job_id}.faces", {}, chain(opening, batches))
+
+    with locked(deps, collection.name) as (tx, now):
+        check_model(replace(_same(collection, now), rows=1), faces.model, dimension if now.dimension else None)
+        photos = now.has_photos or faces.weak is not None or faces.photo is not None
+        shape = {"dimension": dimension, "model": now.model or faces.model, "has_photos": photos}
+        update_collection(tx, now, rows=first_row + len(new), **shape)
+        audit(deps, tx, actor, "faces.add", now.name, count=len(new), first=faces.ids[new[0]], last=faces.ids[new[-1]])
+        if job_id:
+            span = {"first_row": first_row, "end_row": first_row + len(new), "staged": f"{job_id}.faces"}
+            create_job(deps, tx, now, "import", {}, actor=actor, job_id=job_id, send=False, committed=True, **span)
+            return claim_within(deps, tx, {"id": job_id, "collection": now.name})
+        imports.write_batches(deps, tx, now, [*opening, *batches])
+        if also:
+            rows = {faces.ids[at]: row for row, at in enumerate(new.tolist(), first_row)}
+            also(tx, replace(now, dimension=dimension), rows)
+    return None
+
+
+def _batches(faces: Faces, new: NDArray[np.int64], first_row: int, live: bool) -> Iterator[dict[str, Any]]:
+    """Each fits a transaction, in number and in bytes."""
+    salt = secrets.randbits(30) << 32  # keeps this call's photo numbers apart from another's
+
+    def empty() -> dict[str, Any]:
+        return {"first_row": first_row, "ids": [], "properties": [], "appearances": [], "live": live}
+
+    batch, size = empty(), 0
+    bare = not faces.metadata and faces.weak is None and faces.photo is None
+    for at in new.tolist():
+        batch["ids"].append(faces.ids[at])
+        if not bare:
+            metadata = (faces.metadata[at] if faces.metadata else None) or {}
+            properties = to_properties(metadata)
+            if faces.weak is not None and faces.weak[at]:
+                properties["_weak"] = True
+            if faces.photo is not None and faces.photo[at] >= 0:
+                properties["_photo"] = salt + int(faces.photo[at])
+            batch["properties"].append(properties)
+            size += len(json.dumps(properties)) + 100 * len(properties)
+            if seen := appearance(metadata):
+                batch["appearances"].append({**seen, "row": first_row})
+        first_row += 1
+        if len(batch["ids"]) == CHUNK or size > _BATCH_BYTES:
+            yield batch
+            batch, size = empty(), 0
+    if batch["ids"]:
+        yield batch
+
+
+def _notes(faces: Faces, sorting: Sorting) -> list[str]:
+    notes = []
+    if erased := [id_ for id_, state in zip(faces.ids, sorting.states, strict=True) if state == "erased"]:
+        notes.append(
+            f"Skipped {len(erased):,} that were erased earlier: {', '.join(map(repr, erased[:10]))}. "
+            "An admin can allow one back with `facegraph lift`."
+        )
+    if sorting.other_metadata:
+        notes.append(
+            f"{sorting.other_metadata:,} known faces came with other metadata, and keep what they had. "
+            "To change it, PATCH the face."
+        )
+    return notes

@@ -1,0 +1,66 @@
+"""Reads the decisions that people have made."""
+
+from typing import Any
+
+from facegraph.errors import NotFound
+from facegraph.services import lookup
+from facegraph.services.consistency import stable_read, storable
+from facegraph.services.deps import Deps
+from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
+from facegraph.store.collection import Collection
+from facegraph.store.graph import Tx
+
+FACES_SHOWN = 100
+"""Of each side. `sizes` has the full numbers."""
+
+_SHOWN = ("id", "kind", "by", "at", "note", "identities", "undone", "undone_by", "undone_at", "seq")
+_NEWEST = 2**62
+
+
+def read_decision(tx: Tx, collection: Collection, decision_id: str) -> dict[str, Any]:
+    if not (found := _described(tx, collection, [decision_id] if storable(decision_id) else [])):
+        raise NotFound(f"The collection {collection.name!r} has no decision {decision_id!r}.")
+    return found[0]
+
+
+def get_decision(deps: Deps, name: str, decision_id: str) -> dict[str, Any]:
+    return stable_read(deps, name, lambda tx, collection: read_decision(tx, collection, decision_id))
+
+
+def list_decisions(
+    deps: Deps,
+    name: str,
+    *,
+    face: str | None = None,
+    identity: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    cursor: str | None = None,
+) -> Page:
+    """Newest first, undone ones included. `face` and `identity` keep those that bind it or any of its faces."""
+    cursors = Cursors(deps, "decisions", name, face, identity)
+    window = {"collection": name, "before": cursors.read(cursor, _NEWEST), "limit": limit + 1}
+
+    def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
+        if face is not None:
+            ids = tx.column("decisions_on_rows", rows=[lookup.face(tx, collection, face)["_row"]], **window)
+        elif identity is not None:
+            rows = tx.value("member_rows", collection=name, id=lookup.identity(tx, collection, identity)["id"])
+            ids = tx.column("decisions_on_rows", rows=rows, **window)
+        else:
+            ids = tx.column("decisions_before", **window)
+        return _described(tx, collection, ids)
+
+    return cursors.page(stable_read(deps, name, read), limit, lambda decision: decision["seq"])
+
+
+def _described(tx: Tx, collection: Collection, ids: list[str]) -> list[dict[str, Any]]:
+    return [
+        {name: found["decision"].get(name) for name in _SHOWN}
+        | {
+            "faces": found["sides"][0] + found["sides"][1],
+            "sides": found["sides"],
+            "sizes": found["sizes"],
+            "overruled_by": sorted(set(found["overruled_by"])),
+        }
+        for found in tx.all("describe_decisions", collection=collection.name, ids=ids, shown=FACES_SHOWN)
+    ]

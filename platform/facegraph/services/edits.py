@@ -1,0 +1,82 @@
+"""Changes what people say about an identity or a face."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from facegraph.errors import InvalidInput
+from facegraph.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
+from facegraph.services import lookup
+from facegraph.services.appearances import appearance
+from facegraph.services.consistency import locked, update_collection
+from facegraph.services.deps import Deps
+from facegraph.services.events import announce, audit
+from facegraph.store.metadata import check_metadata, from_properties, to_properties
+
+_LENGTHS = {"name": MAX_NAME_LENGTH, "notes": MAX_NOTE_LENGTH}
+
+
+def clean_text(what: str, text: Any, longest: int) -> str | None:
+    """Without the space around it, and None if nothing is left."""
+    if text is None:
+        return None
+    if not isinstance(text, str) or len(text) > longest or text.encode(errors="replace").decode() != text:
+        raise InvalidInput(f"The {what} must be valid text of up to {longest:,} characters.")
+    return text.strip() or None
+
+
+def edit_identity(
+    deps: Deps, name: str, identity_id: str, changes: Mapping[str, Any], *, actor: str, version: int | None = None
+) -> dict[str, Any]:
+    """Set or, with None, remove the `name` and `notes`. Gives the identity's properties."""
+    if unknown := changes.keys() - _LENGTHS.keys():
+        raise InvalidInput(f"An identity has a name and notes, but no {min(unknown)!r}.")
+    cleaned = {key: clean_text(key, value, _LENGTHS[key]) for key, value in changes.items()}
+    deps.require_space()
+    with locked(deps, name, settled=True) as (tx, collection):
+        identity = lookup.writable_identity(tx, collection, identity_id, version)
+        new = {key: value for key, value in cleaned.items() if value != identity.get(key)}
+        if new:
+            tx.run("edit_identity", collection=name, id=identity_id, changes=new)
+            announce(tx, collection, "named", identities=[identity_id])
+            # The words themselves stay out of the log, which no erasure reaches.
+            audit(deps, tx, actor, "identity.edit", name, identity=identity_id, fields=sorted(new))
+        if "name" in new:
+            tx.run("drop_anchors", collection=name, id=identity_id)
+            if new["name"]:
+                tx.run("set_anchors", collection=name, id=identity_id)
+            update_collection(tx, collection, changed=collection.seq)
+        return lookup.identity(tx, collection, identity_id)
+
+
+def edit_face(
+    deps: Deps,
+    name: str,
+    face_id: str,
+    metadata: Mapping[str, Any],
+    *,
+    actor: str,
+    check: Callable[[dict[str, Any]], None] | None = None,
+) -> dict[str, Any]:
+    """Set the given metadata keys, and remove those given as None. Gives the face's properties."""
+    check_metadata(metadata)
+    deps.require_space()
+    with locked(deps, name) as (tx, collection):
+        face = lookup.face(tx, collection, face_id)
+        if check:
+            check(face)
+        before = from_properties(face)
+        after = {
+            key: value for key, value in {**before, **metadata}.items() if value is not None or key not in metadata
+        }
+        check_metadata(after)
+        old, new = to_properties(before), to_properties(after)
+        if old != new:
+            tx.run("edit_face", collection=name, id=face_id, changes=dict.fromkeys(old) | new)
+            if (seen := appearance(after)) != appearance(before):
+                tx.run("drop_appearance", collection=name, id=face_id, media=(appearance(before) or {}).get("media"))
+                tx.run(
+                    "create_appearances", collection=name, appearances=[seen | {"row": face["_row"]}] if seen else []
+                )
+            announce(tx, collection, "metadata", rows=[face["_row"]])
+            audit(deps, tx, actor, "face.edit", name, face=face_id, fields=sorted(metadata))
+        return lookup.face(tx, collection, face_id)

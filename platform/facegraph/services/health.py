@@ -1,0 +1,28 @@
+"""Which parts of the stack answer."""
+
+from typing import Any
+
+from facegraph.broker import QUICK, WORK
+from facegraph.errors import FacegraphError
+from facegraph.services import schedules
+from facegraph.services.deps import Deps
+from facegraph.services.presence import SWEEPER, present
+
+
+def health(deps: Deps) -> dict[str, Any]:
+    """Never raises: a part that is down shows as false or zero."""
+    try:
+        with deps.graph.read() as tx:
+            alive = present(tx)
+        overdue, neo4j = schedules.overdue(deps), True
+    except FacegraphError:
+        alive, overdue, neo4j = [], [], False
+    queues = [worker["queue"] for worker in alive]
+    return {
+        "neo4j": neo4j,
+        "broker": deps.broker.answers(),
+        "workers": {queue: queues.count(queue) for queue in (WORK, QUICK)},
+        "sweeper": SWEEPER in queues,
+        "overdue_schedules": overdue,
+        "pids": [worker["id"] for worker in alive],
+    }

@@ -1,0 +1,73 @@
+"""Removes the files and the history that are no longer needed."""
+
+import json
+from contextlib import suppress
+
+from facegraph.errors import NotFound, Unavailable
+from facegraph.services.collections import list_collections
+from facegraph.services.consistency import get_collection, locked, update_collection
+from facegraph.services.deps import Deps
+from facegraph.store.collection import Collection
+from facegraph.store.vault import Folder
+
+_DAY_SECONDS = 86_400
+
+
+def prune_files(deps: Deps) -> None:
+    """A folder whose lock is held, as during an import or a backup, is left for next time."""
+    uids = deps.vault.uids()  # before the graph is read, since a folder is made after its collection
+    with deps.graph.read() as tx:
+        collections = {found["uid"]: Collection.of(found) for found in tx.column("all_collections")}
+    for uid in uids:
+        with suppress(NotFound, Unavailable):
+            if uid in collections:
+                with (folder := deps.folder(collections[uid])).lock(0):
+                    remove_unreferenced(deps, folder, collections[uid].name)
+            elif deps.ledger.hasher("collections")(uid) in deps.ledger.entries("collection"):
+                deps.vault.folder(uid).destroy()  # a run that was under way wrote into it after the erasure
+
+
+def remove_unreferenced(deps: Deps, folder: Folder, name: str) -> None:
+    """Call it under the folder's lock.
+
+    The order of the three reads matters. A bundle that was there before its job was seen to have ended is named by
+    the collection by then, or never will be.
+    """
+    bundles = folder.bundles()
+    with deps.graph.read() as tx:
+        jobs = tx.column("unfinished_jobs", collection=name)
+        collection = get_collection(tx, name)
+    if deps.folder(collection).path != folder.path:
+        return
+    in_use = {job["id"] for job in jobs if not _outdated(job, collection)}
+    for bundle in bundles:
+        if bundle.partition(".")[0] not in in_use and bundle not in (
+            collection.lists,
+            collection.index,
+            collection.review,
+        ):
+            folder.remove(bundle)
+    deps.folder(collection).drop_tail(collection.rows)
+
+
+def _outdated(job: dict, collection: Collection) -> bool:
+    """A run that has not committed loses its scratch files to an erasure, and starts again."""
+    return (
+        "snapshot" in job
+        and not job.get("committed")
+        and json.loads(job["snapshot"])["erasures"] != collection.erasures
+    )
+
+
+def prune_history(deps: Deps) -> None:
+    settings = deps.settings
+    with deps.graph.write() as tx:
+        tx.run("prune_workers")
+        tx.run("prune_jobs", seconds=settings.keep_job_days * _DAY_SECONDS)
+    for known in list_collections(deps):
+        with suppress(NotFound), locked(deps, known.name) as (tx, collection):
+            name = collection.name
+            feed = tx.value("prune_changes", collection=name, seconds=settings.keep_feed_days * _DAY_SECONDS)
+            history = tx.value("prune_runs", collection=name, keep=settings.keep_runs)
+            floors = {"feed_floor": feed or 0, "history_floor": history or 0}
+            update_collection(tx, collection, **{key: max(at, getattr(collection, key)) for key, at in floors.items()})

@@ -1,0 +1,134 @@
+"""Checks incoming faces, and sorts them into new, known and erased. Nothing here writes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.errors import Conflict, InvalidInput
+from facegraph.ingest.faces import Faces
+from facegraph.limits import MAX_ID_LENGTH
+from facegraph.progress import Progress
+from facegraph.services.appearances import appearance
+from facegraph.services.consistency import storable
+from facegraph.services.deps import Deps
+from facegraph.services.erased import Erased
+from facegraph.store.collection import Collection
+from facegraph.store.metadata import check_metadata, from_properties
+from facegraph.store.vault import Folder
+from facegraph.vectors import Vectors, as_matrix, faults, unit_rows
+
+CHUNK = 10_000
+# Rounding in half precision moves a unit vector by less than this, and another picture by far more.
+_SAME_VECTOR = 2e-3
+
+
+@dataclass(frozen=True)
+class Sorting:
+    states: list[str]  # for each face: added, unchanged or erased
+    new: NDArray[np.int64]  # the positions of the added
+    other_metadata: int  # known faces that came with other metadata than they have
+
+
+def check_faces(faces: Faces, progress: Progress) -> None:
+    matrix = as_matrix(faces.embeddings)
+    for start in range(0, len(matrix), CHUNK):
+        progress("check", start, len(matrix))
+        for offset in faults(matrix[start : start + CHUNK]):
+            _unit(faces, [start + offset])
+    for row, face_id in enumerate(faces.ids):
+        try:
+            if not (storable(face_id) and face_id.strip(". ") and "\0" not in face_id):
+                raise InvalidInput(f"An id has 1 to {MAX_ID_LENGTH} characters, not all dots or spaces, and no NUL.")
+            if faces.metadata and faces.metadata[row]:
+                check_metadata(faces.metadata[row])
+                appearance(faces.metadata[row])
+        except InvalidInput as error:
+            raise InvalidInput(f"Row {row} (face {face_id!r:.80}): {error}", row=row) from error
+
+
+def unit_chunks(faces: Faces, positions: NDArray[np.int64]) -> Iterator[Vectors]:
+    for start in range(0, len(positions), CHUNK):
+        yield _unit(faces, positions[start : start + CHUNK])
+
+
+def sort_faces(deps: Deps, collection: Collection, faces: Faces) -> Sorting:
+    """Call it under the folder's lock, which keeps the collection's set of ids still."""
+    _check_dimension(collection, faces)
+    folder, erased = deps.folder(collection), Erased(deps, collection.name)
+    stored = folder.vectors(collection.rows)
+    with deps.graph.read() as tx:
+        jobs = tx.column("unfinished_jobs", collection=collection.name)
+    pending = [_staged_rows(folder.path, job["staged"]) for job in jobs if job["kind"] == "import"]
+
+    states, other_metadata = ["added"] * len(faces.ids), 0
+    first_seen: dict[str, int] = {}
+    for start in range(0, len(states), CHUNK):
+        ids = list(faces.ids[start : start + CHUNK])
+        known = {id_: rows[id_] for rows in pending for id_ in ids if id_ in rows}
+        if collection.rows:
+            with deps.graph.read() as tx:
+                found = tx.value("known_faces", collection=collection.name, ids=ids, whole=bool(faces.metadata))
+            known |= {id_: row for id_, row, _ in found}
+            place = {id_: at for at, id_ in enumerate(ids, start)}
+            other_metadata += sum(_differs(faces, place[id_], properties) for id_, _, properties in found)
+        unit = _unit(faces, range(start, start + len(ids))) if known or erased else None
+        for at, id_ in enumerate(ids, start):
+            earlier = first_seen.setdefault(id_, at)
+            if unit is not None and id_ not in known and erased.has_face(id_, unit[at - start], _media(faces, at)):
+                states[at] = "erased"
+            elif unit is not None and id_ in known:
+                _require_same(unit[at - start], stored[known[id_]], at, id_, "the collection has")
+                states[at] = "unchanged"
+            elif earlier != at:
+                first, second = _unit(faces, [earlier, at])
+                _require_same(first, second, at, id_, f"row {earlier} has")
+                states[at] = "unchanged"
+    return Sorting(states, np.flatnonzero([state == "added" for state in states]), other_metadata)
+
+
+def _unit(faces: Faces, positions: Any) -> Vectors:
+    first = int(positions[0])
+    return unit_rows(np.asarray(faces.embeddings)[positions], [faces.ids[first]] * len(positions), first)
+
+
+def _check_dimension(collection: Collection, faces: Faces) -> None:
+    dimension = faces.embeddings.shape[1]
+    if len(faces.ids) and collection.dimension not in (None, dimension):
+        raise InvalidInput(
+            f"The embedding in row 0 (face {faces.ids[0]!r}) has {dimension} values, but the collection "
+            f"{collection.name!r} has the dimension {collection.dimension}. Use another collection for another model.",
+            row=0,
+        )
+
+
+def _require_same(vector: Vectors, other: Vectors, row: int, face_id: str, who: str) -> None:
+    if np.linalg.norm(vector - other) > _SAME_VECTOR:
+        raise Conflict(
+            f"Row {row} has the id {face_id!r}, which {who} with a different vector. Give it an id of its own. "
+            "A bare array's ids come from its file name, or from --ids.",
+            row=row,
+            face=face_id,
+        )
+
+
+def _media(faces: Faces, at: int) -> str | None:
+    seen = appearance(faces.metadata[at] or {}) if faces.metadata else None
+    return seen["media"] if seen else None
+
+
+def _differs(faces: Faces, at: int, properties: dict[str, Any] | None) -> bool:
+    given, kept = (faces.metadata[at] if faces.metadata else None) or {}, from_properties(properties or {})
+    return any(key not in kept or kept[key] != value for key, value in given.items())
+
+
+@lru_cache(maxsize=2)
+def _staged_rows(path: Path, bundle: str) -> dict[str, int]:
+    """The ids of an import that has committed, some of which have no node yet."""
+    folder = Folder(path, 0)
+    steps = (folder.document(bundle, number) for number in range(folder.step_count(bundle)))
+    return {id_: row for step in steps for row, id_ in enumerate(step["ids"], step["first_row"])}

@@ -1,0 +1,133 @@
+"""Imports photos and video. Files are stored a few at a time, so the same import goes on where it was stopped."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from facegraph.errors import InvalidInput
+from facegraph.ingest.media import MediaResult, ModelSpec, analyse_many, file_sha256, media_files
+from facegraph.ingest.media.files import path_text
+from facegraph.progress import Progress, silent
+from facegraph.services.collections import read_collection
+from facegraph.services.consistency import locked
+from facegraph.services.deps import Deps
+from facegraph.services.erased import Erased
+from facegraph.services.media_intake import store_media
+from facegraph.services.media_models import prepare_collection
+
+_FILES_A_LOOKUP = 1000
+_FILES_A_COMMIT = 100
+_SECONDS_A_COMMIT = 3
+
+
+@dataclass
+class MediaReport:
+    faces: Counter[str] = field(default_factory=lambda: Counter(added=0, unchanged=0, erased=0))
+    media: dict[str, int] = field(default_factory=dict)  # the number of faces found, by each file's hash
+    analysed: int = 0  # the others were known already
+    skipped: list[str] = field(default_factory=list)  # each file left out, with its reason
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {**self.faces, "invalid": len(self.skipped), "files": len(self.media), "analysed": self.analysed}
+
+
+def import_media(
+    deps: Deps, name: str, source: Path, *, model: str | None = None, actor: str, progress: Progress = silent
+) -> MediaReport:
+    """A photo, a video or a folder. The faces get their identities at the next run."""
+    if not source.exists():
+        raise InvalidInput(f"{source} does not exist. Check the path.")
+    files = [(path, path_text(path)) for path in media_files(source.resolve())]
+    if not files:
+        raise InvalidInput(f"{source} holds no photo or video. Name a folder that does, or a file of embeddings.")
+    _, chosen = prepare_collection(deps, name, model, actor=actor)
+    return import_files(deps, name, files, chosen, live=False, actor=actor, progress=progress)
+
+
+def import_files(
+    deps: Deps,
+    name: str,
+    files: Sequence[tuple[Path, str]],
+    model: ModelSpec,
+    *,
+    live: bool,
+    actor: str,
+    progress: Progress,
+) -> MediaReport:
+    """Each file comes with the name to record for it. A bad one is reported, unless none at all can be read."""
+    report = MediaReport()
+    paths, uris = _hashed(files, report, progress)
+    erased = Erased(deps, name)
+    for sha256 in (gone := list(filter(erased.has_media, paths))):
+        report.notes.append(f"Skipped {uris[sha256][0]}, which was erased earlier as {sha256}.")
+        del paths[sha256]
+    report.media = _known(deps, name, {sha256: uris[sha256] for sha256 in paths})
+    report.faces["unchanged"] = sum(report.media.values())
+    fresh = [sha256 for sha256 in paths if sha256 not in report.media]
+
+    def good(results: Iterable[MediaResult]) -> Iterator[MediaResult]:
+        progress("Finding faces", 0, len(fresh))
+        for done, (sha256, result) in enumerate(zip(fresh, results, strict=True), 1):
+            changed = "The file changed during the import. Import it again." if result.sha256 != sha256 else None
+            if reason := result.error or changed:
+                report.skipped += [f"{uri}: {reason}" for uri in uris[sha256]]
+            else:
+                yield result
+            progress("Finding faces", done, len(fresh))
+
+    crops = read_collection(deps, name).keep_pictures
+    with closing(analyse_many([paths[sha256] for sha256 in fresh], model, crops=crops)) as results:
+        for batch in _batches(good(results)):
+            added = store_media(deps, name, batch, uris, model, live=live, actor=actor)
+            report.faces.update(added.states)
+            report.media |= {result.sha256: len(result.faces) for result in batch}
+            report.analysed += len(batch)
+            report.notes += added.notes
+    if not report.media and not gone:
+        raise InvalidInput("\n".join(["No file can be read.", *report.skipped[:20]]))
+    return report
+
+
+def _hashed(
+    files: Sequence[tuple[Path, str]], report: MediaReport, progress: Progress
+) -> tuple[dict[str, Path], dict[str, list[str]]]:
+    """One path for each content, and all its names."""
+    paths: dict[str, Path] = {}
+    uris: dict[str, list[str]] = {}
+    for done, (path, uri) in enumerate(files):
+        progress("Reading files", done, len(files))
+        try:
+            sha256 = file_sha256(path)
+        except OSError as error:
+            report.skipped.append(f"{uri}: The file cannot be read: {error.strerror}. Check its path and permissions.")
+            continue
+        paths.setdefault(sha256, path)
+        uris.setdefault(sha256, []).append(uri)
+    return paths, {sha256: list(dict.fromkeys(names)) for sha256, names in uris.items()}
+
+
+def _known(deps: Deps, name: str, uris: dict[str, list[str]]) -> dict[str, int]:
+    """How many faces each file has that the collection holds already. Its new names are recorded."""
+    known: dict[str, int] = {}
+    media = [{"sha256": sha256, "uris": names} for sha256, names in uris.items()]
+    for start in range(0, len(media), _FILES_A_LOOKUP):
+        with locked(deps, name) as (tx, _):
+            known.update(tx.value("revisit_media", collection=name, media=media[start : start + _FILES_A_LOOKUP]))
+    return known
+
+
+def _batches(results: Iterable[MediaResult]) -> Iterator[list[MediaResult]]:
+    batch: list[MediaResult] = []
+    since = time.monotonic()
+    for result in results:
+        batch.append(result)
+        if len(batch) == _FILES_A_COMMIT or time.monotonic() - since > _SECONDS_A_COMMIT:
+            yield batch
+            batch, since = [], time.monotonic()
+    if batch:
+        yield batch

@@ -1,0 +1,43 @@
+"""Which workers and sweepers are alive. Each keeps a Worker node fresh."""
+
+import socket
+from typing import Any
+
+import psutil
+
+from facegraph.services.deps import Deps
+from facegraph.store.graph import Tx
+
+SWEEPER = "sweeper"
+BEAT_SECONDS = 2.0
+_SILENT_SECONDS = 15
+
+
+def beat(deps: Deps, pid: int, queue: str, *, busy: bool = False, job: tuple[str, int] | None = None) -> None:
+    """Say that the process lives, and renew the lease of the job and attempt that it has in hand."""
+    with deps.graph.write() as tx:
+        tx.run("beat", id=_address(pid), queue=queue, busy=busy, seconds=_SILENT_SECONDS)
+        if job:
+            tx.run("renew_job", id=job[0], attempt=job[1], seconds=deps.settings.lease_seconds, changes={})
+
+
+def leave(deps: Deps, pid: int, job: tuple[str, int] | None = None) -> None:
+    """The process has ended, so its job need not wait for the lease to run out."""
+    with deps.graph.write() as tx:
+        tx.run("remove_worker", id=_address(pid))
+        if job:
+            tx.run("renew_job", id=job[0], attempt=job[1], seconds=0, changes={})
+
+
+def present(tx: Tx) -> list[dict[str, Any]]:
+    """Each has `id`, which is "host:pid", `queue` and `busy`."""
+    return [worker for worker in tx.column("workers") if not _known_dead(worker["id"])]
+
+
+def _address(pid: int) -> str:
+    return f"{socket.gethostname()}:{pid}"
+
+
+def _known_dead(address: str) -> bool:
+    host, _, pid = address.rpartition(":")
+    return host == socket.gethostname() and not psutil.pid_exists(int(pid))

@@ -1,0 +1,47 @@
+"""Erases whatever the ledger records and the store still has: after a crash, or in a restored backup."""
+
+from collections.abc import Iterator
+
+from facegraph.services.collections import list_collections
+from facegraph.services.deps import Deps
+from facegraph.services.erased import Erased
+from facegraph.services.erasure import erase_collection, erase_media, erase_rows
+from facegraph.services.membership import chunks
+from facegraph.store.collection import Collection
+
+ACTOR = "ledger"
+_ROWS_A_READ = 50_000
+
+
+def replay_erasures(deps: Deps, *, thorough: bool) -> None:
+    """An entry's row finds a face quickly, but only hashing every id finds one that has been imported twice."""
+    key = deps.ledger.hasher("collections")
+    for collection in list_collections(deps):
+        name = collection.name
+        if key(collection.uid) in deps.ledger.entries("collection"):
+            erase_collection(deps, name, actor=ACTOR)
+            continue
+        erased = Erased(deps, name)
+        if rows := list(_erased_rows(deps, collection, erased, thorough)):
+            erase_rows(deps, name, lambda _tx, _collection, rows=rows: rows, actor=ACTOR, recorded=True)  # type: ignore[misc]
+        if thorough:
+            _forget_names_and_media(deps, name, erased)
+
+
+def _erased_rows(deps: Deps, collection: Collection, erased: Erased, thorough: bool) -> Iterator[int]:
+    rows = [entry["row"] for entry in erased.faces.values() if entry["store"] == collection.uid]
+    for chunk in chunks(range(collection.rows) if thorough and erased.faces else rows, _ROWS_A_READ):
+        with deps.graph.read() as tx:
+            found = tx.value("ids_of_rows", collection=collection.name, rows=list(chunk))
+        yield from (row for row, id_ in found if erased.key(id_) in erased.faces)
+
+
+def _forget_names_and_media(deps: Deps, name: str, erased: Erased) -> None:
+    """An erased identity may have had other faces when the backup was taken. They stay, but its name goes."""
+    with deps.graph.write() as tx:
+        for id_ in tx.column("described_identities", collection=name) if erased.identities else ():
+            if erased.key(id_) in erased.identities:
+                tx.run("edit_identity", collection=name, id=id_, changes={"name": None, "notes": None})
+        media = tx.column("media_ids", collection=name) if erased.media else []
+    for id_ in filter(erased.has_media, media):
+        erase_media(deps, name, id_, actor=ACTOR)

@@ -1,0 +1,26 @@
+"""Erases the faces that have outlived their collection's retention period."""
+
+from facegraph.services.collections import list_collections
+from facegraph.services.deps import Deps
+from facegraph.services.erasure import erase_rows
+from facegraph.store.collection import Collection
+from facegraph.store.graph import Tx
+
+_FACES_A_PASS = 10_000
+
+
+def erase_expired(deps: Deps) -> None:
+    """A collection with a run under way waits for it, since each erasure would make the run start again."""
+    for collection in list_collections(deps):
+        with deps.graph.read() as tx:
+            jobs = tx.column("unfinished_jobs", collection=collection.name) if collection.retention_days else []
+            due = not any(job["status"] == "running" for job in jobs) and _expired(tx, collection)
+        if due:
+            erase_rows(deps, collection.name, _expired, actor="retention")
+
+
+def _expired(tx: Tx, collection: Collection) -> list[int]:
+    if collection.retention_days is None:
+        return []
+    seconds = collection.retention_days * 86_400
+    return list(tx.value("expired_rows", collection=collection.name, seconds=seconds, limit=_FACES_A_PASS))

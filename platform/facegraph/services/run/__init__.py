@@ -1,0 +1,1 @@
+"""A run on its worker: neighbours, cluster, apply decisions, match ids, score, publish."""

@@ -1,0 +1,162 @@
+"""Takes a run up to the point from which it can only roll forward."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from facegraph.clustering.calibration import Calibration, calibrate
+from facegraph.clustering.evidence import cluster_with_evidence
+from facegraph.clustering.options import Options, method_k, neighbour_count
+from facegraph.clustering.pipeline import Outcome
+from facegraph.errors import InvalidInput, Unavailable
+from facegraph.identities.plan import Plan
+from facegraph.neighbours import FaceGraph, require_memory
+from facegraph.services.claims import Cancelled, Claim, Reporter, Superseded, claimed
+from facegraph.services.collections import read_collection
+from facegraph.services.consistency import update_collection
+from facegraph.services.deps import Deps
+from facegraph.services.jobs import end_job, free_collection, update_job
+from facegraph.services.present import Present, read_whole
+from facegraph.services.run.attempt import Outdated, Snapshot, faces_of, take_snapshot
+from facegraph.services.run.lists import neighbour_lists
+from facegraph.services.run.planning import plan_rollback, plan_run, write_up
+from facegraph.services.run.publishing import begin_publishing, publish
+from facegraph.services.runs import published_run
+from facegraph.store.collection import Collection
+from facegraph.store.vault import Arrays, Folder
+
+_BYTES_AN_EDGE = 100  # in Neo4j and in the journal
+_BYTES_A_NEW_FACE = 500
+_MOVES_SHOWN = 100
+
+
+def execute_run(deps: Deps, claim: Claim) -> dict[str, Any] | None:
+    report = Reporter(deps, claim)
+    while not claim.job.get("committed"):
+        report.check = None
+        snapshot, collection = take_snapshot(deps, claim)
+        try:
+            if not _prepare(deps, claim, collection, snapshot, report):
+                return None
+            break
+        except (Cancelled, Superseded, Unavailable):
+            raise
+        except Exception as error:
+            # An erasure zeroes vectors and removes files under the run, which can fail in any way.
+            if read_collection(deps, claim.collection).erasures == snapshot.erasures:
+                if isinstance(error, Outdated):
+                    raise InvalidInput("Faces were deleted from the graph by hand. Run `facegraph check`.") from error
+                raise
+    report.check = None
+    publish(deps, claim, report)
+    return None
+
+
+def _prepare(deps: Deps, claim: Claim, collection: Collection, snapshot: Snapshot, report: Reporter) -> bool:
+    """Says whether the run has committed. If not, it has been handed on or has ended."""
+    report.check = lambda tx: snapshot.check_in(tx, collection.name)
+    report("prepare")
+    options = Options(**claim.params["options"], model=collection.model)
+    faces = faces_of(deps, collection, snapshot)
+    rows, k = faces["rows"], max(neighbour_count(options), collection.stored_k)
+    if not len(rows):
+        raise InvalidInput(f"The collection {collection.name!r} has no faces to cluster. Import some first.")
+    require_memory(len(rows), collection.dimension or 0, k)
+    new = max(len(rows) - collection.clustered_rows, 0)
+    deps.require_space(16 * k * len(rows) + new * (collection.stored_k * _BYTES_AN_EDGE + _BYTES_A_NEW_FACE))
+
+    graph = neighbour_lists(deps, claim, collection, snapshot, rows, k, report)
+    if graph is None:
+        return False
+    outcome = _outcome(claim, deps.folder(collection), snapshot, graph, options, faces, report)
+    collection, present, plan = _plan(deps, claim, snapshot, rows, outcome, report)
+    facts = {
+        **plan.counts,
+        "threshold": outcome.threshold,
+        "k": method_k(options),
+        "recall": float(graph.recall),
+        "calibration": outcome.calibration.describe(),
+        "warnings": outcome.warnings,
+    }
+    if (reason := _needs_approval(claim, collection, plan)) or claim.params["dry_run"]:
+        _stop_short(deps, claim, facts | _preview(present, plan), report, reason)
+        return False
+
+    report("score")
+    journal = write_up(collection, present, plan, graph, rows, outcome)
+    begin_publishing(deps, claim, snapshot, journal, facts, outcome.calibration)
+    return True
+
+
+def _outcome(
+    claim: Claim,
+    folder: Folder,
+    snapshot: Snapshot,
+    graph: FaceGraph,
+    options: Options,
+    faces: Arrays,
+    report: Reporter,
+) -> Outcome:
+    name = snapshot.bundle("labels")
+    if saved := folder.load(name):
+        rest = folder.document(name, "outcome")
+        calibration = Calibration.from_dict(rest["calibration"])
+        return Outcome(np.array(saved["labels"]), saved["used"], rest["threshold"], calibration, rest["warnings"])
+    if claim.params["rollback_to"]:
+        nothing, every = np.full(graph.n, -1), np.ones(graph.neighbours.shape, bool)
+        return Outcome(nothing, every, options.threshold, calibrate(graph, options.model), [])
+    outcome = cluster_with_evidence(graph, options, weak=faces.get("weak"), photo=faces.get("photo"), progress=report)
+    rest = {"threshold": outcome.threshold, "calibration": outcome.calibration.to_dict(), "warnings": outcome.warnings}
+    folder.save(name, {"labels": outcome.labels, "used": outcome.used}, outcome=rest)
+    return outcome
+
+
+def _plan(
+    deps: Deps, claim: Claim, snapshot: Snapshot, rows: Any, outcome: Outcome, report: Reporter
+) -> tuple[Collection, Present, Plan]:
+    """Decisions and live faces wait from here on, so the plan is made against a state that stays."""
+    with claimed(deps, claim) as (tx, collection):
+        snapshot.check(collection)
+        if not claim.params["dry_run"]:
+            update_collection(tx, collection, holding=claim.id)
+    with deps.graph.read() as tx:
+        present = read_whole(tx, collection, report)
+        if target := claim.params["rollback_to"]:
+            seq = published_run(tx, collection, target)["seq"]
+            return collection, present, plan_rollback(deps, tx, collection, present, seq)
+    return collection, present, plan_run(deps, collection, present, rows, outcome)
+
+
+def _needs_approval(claim: Claim, collection: Collection, plan: Plan) -> str | None:
+    if not claim.job.get("schedule") or claim.job.get("approved_by"):
+        return None
+    if plan.named_splits:
+        return f"It would split the named identities {', '.join(plan.named_splits[:10])}."
+    moved, earlier = plan.counts["moved"], plan.counts["faces"] - plan.counts["placed"]
+    if moved > collection.approval_share * earlier:
+        return f"It would move {moved:,} of {earlier:,} faces, which is over {collection.approval_share:.1%}."
+    return None
+
+
+def _preview(present: Present, plan: Plan) -> dict[str, Any]:
+    """The largest flows of faces between identities. One that does not exist yet has no id."""
+    flows = Counter(
+        (old, new) for old, new in zip(present.state.identity, plan.identity, strict=True) if old and old != new
+    )
+    moves = [
+        {"from": old, "to": new if new in present.identities else None, "faces": count}
+        for (old, new), count in flows.most_common(_MOVES_SHOWN)
+    ]
+    return {"result": {"moves": moves, "named_splits": list(plan.named_splits)}}
+
+
+def _stop_short(deps: Deps, claim: Claim, facts: dict[str, Any], report: Reporter, reason: str | None) -> None:
+    """End a dry run, or leave a run to wait for approval for the given reason."""
+    with claimed(deps, claim) as (tx, _):
+        update_job(tx, claim.id, **facts, timings=report.timings())
+        if reason is None:
+            end_job(deps, tx, claim.job, "succeeded")
+        else:
+            update_job(tx, claim.id, status="awaiting_approval", reason=reason, lease=None, stage=None, tries=0)
+            free_collection(deps, tx, claim.job)

@@ -1,0 +1,113 @@
+"""Works out all that publishing will write, and sets it down as a journal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph.clustering.pipeline import Outcome
+from facegraph.identities.edges import edge_marks, stored_edges
+from facegraph.identities.plan import Plan, follow, reconcile
+from facegraph.identities.review import review_candidates
+from facegraph.identities.state import as_labels
+from facegraph.neighbours import FaceGraph
+from facegraph.services.deps import Deps
+from facegraph.services.membership import Scores, Step, chunks, steps_for
+from facegraph.services.present import Present
+from facegraph.services.run.attempt import Outdated
+from facegraph.services.scoring import TOLERANCE, face_confidence, identity_scores, worth_writing
+from facegraph.store.collection import Collection
+from facegraph.store.graph import Tx
+
+Rows = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Journal:
+    steps: Iterator[Step]  # membership, then an empty step that lowers the flag, then scores
+    arrays: dict[str, NDArray[Any]]  # the faces whose edges change, their new marks, and their edges, all by row
+    review: dict[str, NDArray[Any]]
+    unscored: list[str]  # identities with a face that came after the run began
+
+
+def plan_run(deps: Deps, collection: Collection, present: Present, rows: Rows, outcome: Outcome) -> Plan:
+    state = present.state
+    labels = np.full(len(state.rows), -1)
+    labels[_positions(present, rows)] = outcome.labels
+    vectors = deps.folder(collection).vectors(collection.rows)
+    return reconcile(state, follow(labels, state.identity), vectors, reclustered=True)
+
+
+def plan_rollback(deps: Deps, tx: Tx, collection: Collection, present: Present, seq: int) -> Plan:
+    """Back to the membership as of `seq`. A face that came later stays with most of its present identity."""
+    state = present.state
+    then = [id_ if since <= seq else None for id_, since in zip(state.identity, present.since.tolist(), strict=True)]
+    for row, id_ in tx.value("memberships_ended_since", collection=collection.name, seq=seq):
+        for face in state.positions([row]).tolist():
+            then[face] = id_
+    vectors = deps.folder(collection).vectors(collection.rows)
+    return reconcile(state, follow(as_labels(then), state.identity), vectors, wanted=then, reclustered=True)
+
+
+def write_up(
+    collection: Collection, present: Present, plan: Plan, graph: FaceGraph, rows: Rows, outcome: Outcome
+) -> Journal:
+    state, positions = present.state, _positions(present, rows)
+    keys = [plan.identity[face] for face in positions.tolist()]
+    labels, ids = as_labels(keys), [id_ for id_ in dict.fromkeys(keys) if id_]
+    fitted = face_confidence(graph, labels, outcome.calibration, rows, state.decisions)
+    confidence = np.nan_to_num(present.confidence)
+    confidence[positions] = fitted
+
+    measures = identity_scores(graph, labels, ids)
+    kept = (id_ for id_ in ids if id_ not in plan.fates)
+    revised = {id_: new for id_ in kept if (new := worth_writing(present.identities[id_], measures[id_]))}
+    membership = steps_for(state, plan, Scores(measures, confidence.tolist()))
+    qualities = {
+        id_: (measures[id_] if id_ in plan.fates else {**present.identities[id_], **revised.get(id_, {})})["quality"]
+        for id_ in ids
+    }
+    scores = chain(
+        ({"score_identities": [{"id": id_, **revised[id_]} for id_ in chunk]} for chunk in chunks(list(revised))),
+        _face_scores(present, plan, confidence, qualities),
+    )
+
+    edges = stored_edges(graph, labels, outcome.used, collection.stored_k)
+    marks = edge_marks(edges, rows)
+    changed = marks != present.edge_marks[positions]
+    wanted = changed[edges["source"]]
+    arrays = {name: column[wanted] for name, column in edges.items()}
+    arrays |= {end: rows.astype(np.int32)[arrays[end]] for end in ("source", "target")}
+
+    review = review_candidates(graph, labels, outcome.calibration, fitted.astype(np.float32))
+    later = np.setdiff1d(np.arange(len(state.rows)), positions, assume_unique=True)
+    return Journal(
+        chain(membership, [{}], scores),
+        {**arrays, "faces": rows[changed], "marks": marks[changed]},
+        {**review, "first": rows[review["first"]], "second": rows[review["second"]]},
+        sorted({id_ for face in later.tolist() if (id_ := plan.identity[face])}),
+    )
+
+
+def _face_scores(
+    present: Present, plan: Plan, confidence: NDArray[np.float64], qualities: dict[str, float]
+) -> Iterator[Step]:
+    """For the faces that stay where they are. The others get their scores as they move."""
+    pairs = zip(present.state.identity, plan.identity, strict=True)
+    quality = np.array([qualities.get(new, np.nan) if new and old == new else np.nan for old, new in pairs], float)
+    close = np.abs(confidence - present.confidence) <= TOLERANCE
+    faces = np.flatnonzero(~np.isnan(quality) & ~(close & (quality == present.identity_quality)))
+    for chunk in chunks(faces):
+        ids = [plan.identity[face] for face in chunk.tolist()]
+        columns = present.state.rows[chunk].tolist(), ids, confidence[chunk].tolist(), quality[chunk].tolist()
+        yield {"score_faces": list(zip(*columns, strict=True))}
+
+
+def _positions(present: Present, rows: Rows) -> NDArray[np.intp]:
+    positions = present.state.positions(rows)
+    if len(positions) < len(rows):
+        raise Outdated
+    return positions

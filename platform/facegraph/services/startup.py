@@ -1,0 +1,42 @@
+"""What must happen before a store is served."""
+
+import time
+
+import structlog
+
+from facegraph.errors import Unavailable
+from facegraph.services import tokens
+from facegraph.services.deps import Deps
+from facegraph.services.replay import replay_erasures
+from facegraph.store.migrations import migrate, verify
+
+_SECONDS_FOR_NEO4J = 120
+
+
+def prepare_store(deps: Deps) -> None:
+    migrate(deps.graph, deps.vault, deps.keys)
+    deps.broker.prepare()
+    replay_ledger(deps)
+
+
+def await_store(deps: Deps, *, replay: bool = True) -> None:
+    """For a long-lived process, which may well start before Neo4j does."""
+    deadline = time.monotonic() + _SECONDS_FOR_NEO4J
+    while True:
+        try:
+            verify(deps.graph, deps.vault, deps.keys)
+            if replay:
+                replay_ledger(deps)
+            return
+        except Unavailable as error:
+            if time.monotonic() > deadline:
+                raise
+            structlog.get_logger().warning("waiting for the store", error=str(error))
+            time.sleep(1)
+
+
+def replay_ledger(deps: Deps, *, thorough: bool = False) -> None:
+    """Finish what the ledger records. `thorough` is for a restored store, whose rows may be older than an entry's."""
+    if deps.ledger.path.exists():
+        tokens.replay_revocations(deps)
+        replay_erasures(deps, thorough=thorough)

@@ -1,0 +1,59 @@
+"""Takes uploaded photos and video, which wait in the vault until a worker has analysed them."""
+
+import io
+import shutil
+from collections.abc import Sequence
+from typing import IO, Any
+
+from facegraph.errors import InvalidInput, TooLarge
+from facegraph.ingest.media import file_sha256
+from facegraph.limits import MAX_ID_LENGTH
+from facegraph.services.claims import Claim, Reporter
+from facegraph.services.collections import read_collection
+from facegraph.services.consistency import locked
+from facegraph.services.deps import Deps
+from facegraph.services.events import audit
+from facegraph.services.jobs import create_job, describe_job, new_job_id
+from facegraph.services.media_imports import import_files
+from facegraph.services.media_models import model_of, prepare_collection
+from facegraph.store.durable import synced
+
+MAX_FILES = 500
+
+
+def upload_media(
+    deps: Deps, name: str, files: Sequence[tuple[str, IO[bytes]]], *, model: str | None = None, actor: str
+) -> dict[str, Any]:
+    """Queue files, each with its name, which is only recorded. Gives the job, with the id of each file as `media`."""
+    size = sum(file.seek(0, io.SEEK_END) for _, file in files)
+    if not size:
+        raise InvalidInput("The upload is empty. Send a photo or video as the body, or as the form field `file`.")
+    if len(files) > MAX_FILES:
+        raise TooLarge(f"An upload has up to {MAX_FILES} files, but this has {len(files):,}. Send it in parts.")
+    deps.require_space(size)
+    collection, _ = prepare_collection(deps, name, model, actor=actor)
+    folder, job_id = deps.folder(collection), new_job_id("media")
+    paths = [folder.bundle_path(f"{job_id}.upload") / str(number) for number in range(len(files))]
+    # The sweeper would take the files for leftovers until their job is committed.
+    with folder.lock():
+        for path, (_, file) in zip(paths, files, strict=True):
+            file.seek(0)
+            with synced(path) as copy:
+                shutil.copyfileobj(file, copy)
+        ids = [file_sha256(path) for path in paths]
+        uris = [f"upload:{filename[:MAX_ID_LENGTH].encode(errors='replace').decode()}" for filename, _ in files]
+        with locked(deps, name) as (tx, now):
+            create_job(deps, tx, now, "media", {"uris": uris}, actor=actor, job_id=job_id)
+            audit(deps, tx, actor, "media.upload", name, job=job_id, files=len(files))
+            return describe_job(tx.value("job", id=job_id)) | {"media": ids}
+
+
+def analyse_upload(deps: Deps, claim: Claim) -> dict[str, Any]:
+    """The job's handler. Once the job has ended, the sweeper removes the files."""
+    collection = read_collection(deps, claim.collection)
+    bundle = deps.folder(collection).bundle_path(f"{claim.id}.upload")
+    files = [(bundle / str(number), uri) for number, uri in enumerate(claim.params["uris"])]
+    model, progress = model_of(deps, collection), Reporter(deps, claim)
+    report = import_files(deps, collection.name, files, model, live=True, actor=claim.job["by"], progress=progress)
+    media = [{"id": sha256, "faces": faces} for sha256, faces in report.media.items()]
+    return report.counts | {"media": media, "skipped": report.skipped, "notes": report.notes}

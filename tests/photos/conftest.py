@@ -1,0 +1,28 @@
+import shutil
+
+import pytest
+
+import photo_models
+from photo_files import portraits
+from web import serving
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _models():
+    photo_models.arcface_folder()
+
+
+@pytest.fixture(scope="session")
+def api(deps):
+    with serving(deps) as served:
+        yield served
+
+
+@pytest.fixture
+def album(tmp_path):
+    """Three photos each of two people."""
+    (tmp_path / "album").mkdir()
+    for person in range(2):
+        for number, photo in enumerate(portraits(person)[:3]):
+            shutil.copy(photo, tmp_path / "album" / f"{person}-{number}.jpg")
+    return tmp_path / "album"

@@ -1,0 +1,109 @@
+import csv
+import json
+import shutil
+from datetime import UTC, datetime
+
+import pytest
+from PIL import ExifTags, Image
+
+from facegraph.errors import Conflict, NotFound
+from facegraph.ingest.media import file_sha256
+from facegraph.services import erasure, media_imports
+from facegraph.services.collections import put_collection, read_collection
+from facegraph.services.face_reads import face_crop
+from facegraph.services.media_reads import get_media, media_preview
+from photo_files import portrait
+from platform_data import ACTOR, assert_sound, load, membership, run
+from shared_data import people, shared
+
+
+def imported(deps, name, source, model="dlib", **options):
+    return media_imports.import_media(deps, name, source, model=model, actor=ACTOR, **options)
+
+
+def pictures(deps, name):
+    return sorted(deps.folder(read_collection(deps, name)).path.glob("*/*/*.jpg"))
+
+
+def test_a_folder_becomes_media_faces_and_identities(deps, cli, workers, cypher, name, album, tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.IFD.Exif] = {0x9003: "2024:05:06 07:08:09", 0x9011: "+02:00"}
+    exif[ExifTags.IFD.GPSInfo] = {1: "N", 2: (48.0, 30.0, 0.0), 3: "E", 4: (2.0, 15.0, 0.0)}
+    Image.new("RGB", (90, 60)).save(album / "nobody.jpg", exif=exif)
+    shutil.copy(album / "0-0.jpg", album / "копия.jpg")
+    shutil.copy(shared("photos/video/carphone.mp4"), album)
+    (album / "empty.jpg").touch()
+
+    done = cli.run("import", album, "-c", name, "--model", "dlib", "--json")
+    assert "empty.jpg: The file is empty" in done.stderr
+    assert json.loads(done.stdout).items() >= {"added": 7, "invalid": 1, "files": 8}.items()
+    nobody = get_media(deps, name, file_sha256(album / "nobody.jpg"), actor=ACTOR)
+    assert (nobody["faces"], nobody["latitude"], nobody["width"]) == (0, 48.5, 90)
+    assert nobody["taken_at"] == datetime(2024, 5, 6, 5, 8, 9, tzinfo=UTC)
+    twice = get_media(deps, name, file_sha256(album / "0-0.jpg"), actor=ACTOR)
+    assert twice["uris"] == [str(album / "0-0.jpg"), str(album / "копия.jpg")]
+    kinds = "MATCH (m:Media {collection: $name}) RETURN m.kind, count(m) ORDER BY m.kind"
+    assert cypher(kinds, name=name) == [["photo", 7], ["video", 1]]
+
+    run(deps, name)
+    assert_sound(cypher, name)
+    cli.run("export", "-c", name, "-o", tmp_path / "out.csv")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    pairs = {(row["media"].rpartition("/")[2][0], row["identity_id"]) for row in rows}
+    assert sorted(who for who, _ in pairs) == ["0", "1", "c"] and len({id_ for _, id_ in pairs}) == 3
+    assert int(rows[0]["left"]) < 125 < int(rows[0]["right"])
+    assert face_crop(deps, name, rows[0]["face_id"], actor=ACTOR).startswith(b"\xff\xd8")
+
+    moved = album.rename(tmp_path / "moved")
+    assert imported(deps, name, moved).counts.items() >= {"added": 0, "unchanged": 7, "analysed": 0}.items()
+    assert get_media(deps, name, nobody["id"], actor=ACTOR)["uris"] == [*nobody["uris"], str(moved / "nobody.jpg")]
+
+
+def test_an_interrupted_import_goes_on(deps, cypher, name, album, monkeypatch):
+    def interrupt(stage, done, total):
+        if (stage, done) == ("Finding faces", 5):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(media_imports, "_FILES_A_COMMIT", 2)
+    with pytest.raises(KeyboardInterrupt):
+        imported(deps, name, album, progress=interrupt)
+    before = len(membership(cypher, name))
+    assert 0 < before < 6
+    assert imported(deps, name, album).counts.items() >= {"unchanged": before, "analysed": 6 - before}.items()
+    assert (len(membership(cypher, name)), len(pictures(deps, name))) == (6, 12)
+
+
+def test_what_was_erased_stays_out_until_it_is_lifted(deps, cypher, name, tmp_path):
+    pair = Image.new("RGB", (320, 180))
+    for person in range(2):
+        pair.paste(portrait(person), (160 * person, 0))
+    pair.save(tmp_path / "pair.png")
+    portrait(2).save(tmp_path / "single.png")
+    imported(deps, name, tmp_path)
+    first, second, _ = membership(cypher, name)
+    erasure.erase_face(deps, name, first, actor=ACTOR)
+    erasure.erase_media(deps, name, file_sha256(tmp_path / "single.png"), actor=ACTOR)
+
+    report = imported(deps, name, tmp_path)
+    assert (report.counts["added"], report.counts["erased"], len(report.notes)) == (0, 1, 2)
+    assert (list(membership(cypher, name)), len(pictures(deps, name))) == ([second], 1)
+    with pytest.raises(NotFound, match="no preview"):
+        media_preview(deps, name, file_sha256(tmp_path / "pair.png"), actor=ACTOR)
+
+    erasure.lift(deps, name, [first], actor=ACTOR)
+    imported(deps, name, tmp_path)
+    assert list(membership(cypher, name)) == [second, first]
+
+
+def test_pictures_can_be_turned_off_and_another_model_is_refused(deps, name, album):
+    put_collection(deps, name, {"keep_pictures": False}, actor=ACTOR)
+    assert imported(deps, name, album / "0-0.jpg").counts["added"] == 1
+    assert pictures(deps, name) == []
+    with pytest.raises(Conflict, match="from the model 'dlib'"):
+        imported(deps, name, album, model="arcface")
+
+
+def test_photos_do_not_join_embeddings_of_an_unnamed_model(deps, name, album):
+    load(deps, name, people([2], dimension=128)[0])
+    with pytest.raises(Conflict, match="does not name"):
+        imported(deps, name, album)

@@ -1,0 +1,60 @@
+"""The Celery app of one worker, with its two thin tasks."""
+
+import os
+import socket
+from importlib import import_module
+
+import structlog
+from celery import Celery
+
+from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE, make_app
+from facegraph.errors import FacegraphError
+from facegraph.services.claims import claim_job
+from facegraph.services.deps import Deps
+from facegraph.services.execution import execute_and_log
+from facegraph_workers.keeper import Keeper
+
+_POLL_SECONDS = 0.05
+
+
+def create_app(deps: Deps, keeper: Keeper) -> Celery:
+    app = make_app(deps.broker.url, sender=False)
+
+    @app.task(name=EXECUTE_JOB, throws=(FacegraphError,))
+    def execute_job(job_id: str) -> None:
+        if claim := claim_job(deps, job_id):
+            with keeper.busy((claim.id, claim.attempt)):
+                execute_and_log(deps, claim)
+
+    @app.task(name=SETTLE, throws=(FacegraphError,))
+    def settle(collection: str) -> None:
+        from facegraph.services.settling import settle
+
+        with keeper.busy(), structlog.contextvars.bound_contextvars(collection=collection):
+            settle(deps, collection)
+
+    return app
+
+
+def run_worker(deps: Deps, queue: str) -> int:
+    """One task at a time, in this process: a forked child hangs in OpenMP, and one job already uses every core."""
+    app = create_app(deps, Keeper(queue))
+    if deps.broker.is_sqlite:
+        # The transport takes this from its options too, but hands them all to SQLAlchemy, which refuses it.
+        import_module("kombu.transport.sqlalchemy").Transport.polling_interval = _POLL_SECONDS * (
+            1 if queue == QUICK else 4
+        )
+    import_module("facegraph.services.settling" if queue == QUICK else "facegraph.services.run.execute")
+    worker = app.Worker(
+        hostname=f"{queue}.{os.getpid()}@{socket.gethostname()}",
+        queues=[queue],
+        pool="solo",
+        concurrency=1,
+        quiet=True,
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    return int(worker.exitcode or 0)
