@@ -1,4 +1,4 @@
-"""One real Neo4j and one pair of real Celery workers serve the whole test run. Each test has a collection of its own."""
+"""One real Neo4j and one pair of real Celery workers serve the whole test run. Each test has its own collection."""
 
 import os
 import secrets
