@@ -15,17 +15,19 @@ _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
 
 
 def appearance(metadata: Mapping[str, Any]) -> dict[str, Any] | None:
-    """None unless the metadata has `media`. The keys may be in any letter case."""
+    """None unless the metadata has `media`, which is the item's id unless `media_id` is. Keys may be in any case."""
     given = {key.strip().lower().replace(" ", "_"): value for key, value in metadata.items() if value not in (None, "")}
     media = given.get("media")
     if not isinstance(media, str | int):
         return None
-    if len(str(media)) > MAX_ID_LENGTH:
+    media_id = given["media_id"] if isinstance(given.get("media_id"), str | int) else media
+    if len(str(media_id)) > MAX_ID_LENGTH:
         raise InvalidInput(f"media is a name of up to {MAX_ID_LENGTH} characters.")
     time = given.get("time")
     place = given.get("place", given.get("location"))
     return {
-        "media": str(media),
+        "media": str(media_id),
+        "uri": str(media),
         "taken_at": _moment(given.get("taken_at", time if isinstance(time, str) and not _is_offset(time) else None)),
         "place": place if isinstance(place, str) else None,
         "location": _location(given),

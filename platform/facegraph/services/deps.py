@@ -25,7 +25,7 @@ class Deps:
     broker: Broker
 
     def folder(self, collection: Collection) -> Folder:
-        return self.vault.folder(collection.uid, collection.dimension)
+        return self.vault.folder(collection.uid, collection.dimension, collection.vector_file)
 
     def require_space(self, needed: int = 0) -> None:
         """Neo4j stops for good on a full disk, so writes end a reserve short of it."""

@@ -48,6 +48,7 @@ def remove_unreferenced(deps: Deps, folder: Folder, name: str) -> None:
         ):
             folder.remove(bundle)
     deps.folder(collection).drop_tail(collection.rows)
+    deps.folder(collection).drop_other_vectors()
 
 
 def _outdated(job: dict, collection: Collection) -> bool:

@@ -49,6 +49,8 @@ class Collection:
     erasing: bool = False
     has_photos: bool = False  # some face has _weak or _photo
 
+    vector_file: str = "vectors.f32"  # another model's vectors go into a new file, so the switch is one commit
+
     # Bundles in the vault.
     lists: str | None = None
     index: str | None = None

@@ -24,6 +24,7 @@ Arrays = dict[str, NDArray[Any]]
 
 _ROW_TYPE = np.dtype("<f4")
 _CROPS_A_FOLDER = 1000
+_WIPE_BYTES = 2**20
 
 
 class Vault:
@@ -31,8 +32,8 @@ class Vault:
         self.path = path
         self.stamp_file = path / "format.json"
 
-    def folder(self, uid: str, dimension: int | None = None) -> "Folder":
-        return Folder(self.path / "collections" / uid, dimension or 0)
+    def folder(self, uid: str, dimension: int | None = None, vector_file: str = "vectors.f32") -> "Folder":
+        return Folder(self.path / "collections" / uid, dimension or 0, vector_file)
 
     def uids(self) -> list[str]:
         return sorted(path.name for path in self.path.glob("collections/*"))
@@ -41,9 +42,9 @@ class Vault:
 class Folder:
     """One collection's files."""
 
-    def __init__(self, path: Path, dimension: int) -> None:
+    def __init__(self, path: Path, dimension: int, vector_file: str = "vectors.f32") -> None:
         self.path, self.dimension = path, dimension
-        self.vector_file = path / "vectors.f32"
+        self.vector_file = path / vector_file
         self.row_bytes = dimension * _ROW_TYPE.itemsize
 
     @contextmanager
@@ -103,10 +104,14 @@ class Folder:
                 file.write(bytes(self.row_bytes))
 
     def destroy(self) -> None:
-        """Zero the vectors first, since a process that has them mapped keeps the file alive."""
-        if self.vector_file.exists() and self.row_bytes:
-            self.zero(range(self.vector_file.stat().st_size // self.row_bytes))
+        for path in self.path.glob("*.f32"):
+            _wipe(path)
         shutil.rmtree(self.path, ignore_errors=True)
+
+    def drop_other_vectors(self) -> None:
+        """Remove those of the model before, or of a change of model that never committed."""
+        for path in set(self.path.glob("*.f32")) - {self.vector_file}:
+            _wipe(path)
 
     def crop(self, row: int) -> Path:
         return self.path / "crops" / str(row // _CROPS_A_FOLDER) / f"{row}.jpg"
@@ -162,6 +167,15 @@ class Folder:
             self.bundle_path(name).rename(doomed)
             shutil.rmtree(doomed, ignore_errors=True)
             doomed.unlink(missing_ok=True)
+
+
+def _wipe(path: Path) -> None:
+    """Zero the file first, since a process that has it mapped keeps it alive."""
+    size = path.stat().st_size
+    with synced(path, "r+b") as file:
+        for start in range(0, size, _WIPE_BYTES):
+            file.write(bytes(min(size - start, _WIPE_BYTES)))
+    path.unlink()
 
 
 @lru_cache(maxsize=16)
