@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from facegraph.ingest.faces import Faces
     from facegraph.services.deps import Deps
 
-_SKIPPED_SHOWN = 50
-
 reading_options = together(
     click.option("--ids", type=click.Path(path_type=Path), help="A file with an id for each row."),
     click.option("--dimension", type=int, help="The length of an embedding. A raw .bin file needs it."),
@@ -30,29 +28,60 @@ def read_input(source: Path, **reading: Any) -> "Faces":
 
     with progress_bars() as progress:
         faces = read_faces(source, progress=progress, **reading)
-    for reason in faces.skipped[:_SKIPPED_SHOWN]:
-        click.echo(f"Skipped {reason}", err=True)
-    if len(faces.skipped) > _SKIPPED_SHOWN:
-        click.echo(f"Skipped {len(faces.skipped) - _SKIPPED_SHOWN:,} more.", err=True)
-    return replace(faces, model=faces.model or reading["model"])
+    _list_skipped(faces.skipped)
+    return replace(faces, model=faces.model or reading.get("model"))
 
 
 def import_input(deps: "Deps", source: Path, collection: str, **reading: Any) -> dict[str, int]:
-    """Gives how many faces were added, were unchanged, had been erased, and were invalid."""
-    from facegraph.services.additions import import_faces
+    """Gives how many faces were added, were unchanged and had been erased, and how many rows or files were invalid.
 
-    faces = read_input(source, **reading)
-    with progress_bars() as progress:
-        added = import_faces(deps, collection, faces, actor=actor(), progress=progress)
-    for note in added.notes:
+    For photos and video it also gives how many `files` the input has, and how many of those were `analysed` now.
+    """
+    from facegraph.ingest.media import is_media
+    from facegraph.ingest.read import check_media_source
+    from facegraph.services.additions import import_faces
+    from facegraph.services.media_imports import import_media
+
+    if is_media(source):
+        check_media_source(source, reading.get("ids"))
+        with progress_bars() as progress:
+            report = import_media(
+                deps, collection, source, model=reading.get("model"), actor=actor(), progress=progress
+            )
+        _list_skipped(report.skipped)
+        counts, notes = report.counts, report.notes
+    else:
+        faces = read_input(source, **reading)
+        with progress_bars() as progress:
+            added = import_faces(deps, collection, faces, actor=actor(), progress=progress)
+        counts, notes = {**added.counts, "invalid": len(faces.skipped)}, added.notes
+    for note in notes:
         click.echo(note, err=True)
-    return {**added.counts, "invalid": len(faces.skipped)}
+    return counts
 
 
 def summary(counts: dict[str, int], collection: str) -> str:
-    others = {"unchanged": "were there already", "erased": "were erased earlier", "invalid": "were invalid"}
-    rest = "".join(f", {counts[key]:,} {words}" for key, words in others.items() if counts.get(key))
-    return f"Added {counts['added']:,} faces to {collection}{rest}."
+    others = {"unchanged": "there already", "erased": "erased earlier", "invalid": "invalid"}
+    files = ""
+    if "files" in counts:
+        others["invalid"] = "unreadable"
+        files = f" from {_counted(counts['files'], 'file')}"
+    rest = [
+        f"{_counted(count, 'face' if key != 'invalid' else 'file' if files else 'row')} "
+        f"{'was' if count == 1 else 'were'} {words}"
+        for key, words in others.items()
+        if (count := counts.get(key))
+    ]
+    return "; ".join([f"Added {_counted(counts['added'], 'face')}{files} to {collection}", *rest]) + "."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _list_skipped(skipped: list[str]) -> None:
+    for reason in skipped:
+        click.echo(f"Skipped {reason}", err=True)
 
 
 @click.command("import")
@@ -64,11 +93,13 @@ def summary(counts: dict[str, int], collection: str) -> str:
 def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **reading: Any) -> None:
     """Add the faces in a file of embeddings, a photo, a video or a folder to a collection.
 
-    The collection is created if need be. The faces get their identities at the next run.
+    The collection is created if need be. The faces get their identities at the next run. An import of photos
+    that was interrupted goes on when the command is given again.
 
     \b
     Example:
       facegraph import faces.npy -c case-7
+      facegraph import holiday/ -c case-8
     """
     if dry_run:
         from facegraph.progress import silent

@@ -29,12 +29,10 @@ def read_faces(
     error, or with `skip_invalid` an entry of `Faces.skipped`. `model` chooses the recogniser for photos and video.
     """
     path = Path(path)
-    if not path.is_dir():
-        formats.check_source(path)
     if is_media(path):
-        if ids is not None:
-            raise InvalidInput("A face in a photo or video gets its id from the file and its box. Leave --ids out.")
+        check_media_source(path, ids)
         return _read_media(path, model, progress)
+    formats.check_source(path)
     draft = _draft(path, dimension)
     if ids is not None:
         if draft.ids is not None:
@@ -42,6 +40,13 @@ def read_faces(
         names = read_ids(Path(ids), len(draft.embeddings))
         draft = replace(draft, ids=names, notes=[*draft.notes, f"Ids come from {ids}."])
     return accept(path, draft, dimension, skip_invalid)
+
+
+def check_media_source(path: Path, ids: Path | str | None) -> None:
+    if not path.is_dir():
+        formats.check_source(path)
+    if ids is not None:
+        raise InvalidInput("A face in a photo or video gets its id from the file and its box. Leave --ids out.")
 
 
 def _draft(path: Path, dimension: int | None) -> Draft:
