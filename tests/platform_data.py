@@ -43,6 +43,11 @@ def groups(homes):
     return {frozenset(faces) for identity, faces in found.items() if identity is not None}
 
 
+def true_groups(truth):
+    """The same for true labels, with the ids that `load` gives."""
+    return groups({f"f{row}": label for row, label in enumerate(truth.tolist())})
+
+
 def settled(cypher, name):
     """Wait until the quick worker has placed every face and scored every identity."""
     query = "MATCH (n:Waiting|Stale {collection: $name}) RETURN count(n)"

@@ -28,20 +28,20 @@ class Settings(BaseSettings):
 
     java: Path | None = None
     maven_repository: str | None = None
-    neo4j_heap_mb: int = Field(2048, ge=256)
-    neo4j_page_cache_mb: int = Field(2048, ge=16)
+    neo4j_heap_mb: int = Field(default=2048, ge=256)
+    neo4j_page_cache_mb: int = Field(default=2048, ge=16)
     api_host: str = "127.0.0.1"
-    api_port: int | None = Field(None, ge=1, le=65535)
+    api_port: int | None = Field(default=None, ge=1, le=65535)
 
-    lease_seconds: float = Field(20, ge=2)
-    shard_faces: int = Field(250_000, ge=100)
-    disk_reserve_mb: int = Field(512, ge=0)
-    requests_per_minute: int = Field(60_000, ge=1)
-    cypher_seconds: float = Field(30, gt=0)
-    cypher_rows: int = Field(10_000, ge=1)
-    keep_runs: int = Field(100, ge=1)
-    keep_job_days: float = Field(30, gt=0)
-    keep_feed_days: float = Field(90, gt=0)
+    lease_seconds: float = Field(default=20, ge=2)
+    shard_faces: int = Field(default=250_000, ge=100)
+    disk_reserve_mb: int = Field(default=512, ge=0)
+    requests_per_minute: int = Field(default=60_000, ge=1)
+    cypher_seconds: float = Field(default=30, gt=0)
+    cypher_rows: int = Field(default=10_000, ge=1)
+    keep_runs: int = Field(default=100, ge=1)
+    keep_job_days: float = Field(default=30, gt=0)
+    keep_feed_days: float = Field(default=90, gt=0)
 
 
 def load_settings() -> Settings:

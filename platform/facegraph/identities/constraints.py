@@ -62,7 +62,8 @@ def _join(origins: Labels, decisions: Sequence[Decision], groups: Sequence[list[
     clusters = DisjointSet()
 
     def root(label: int) -> int:
-        return clusters[label] if label in clusters else label
+        clusters.add(label)
+        return int(clusters[label])
 
     def shares(faces: Sequence[int]) -> list[tuple[int, int]]:
         return Counter(label for label in origins[list(faces)].tolist() if label >= 0).most_common()
@@ -92,7 +93,7 @@ def _join(origins: Labels, decisions: Sequence[Decision], groups: Sequence[list[
 
     # The extra last entry keeps -1 as it is.
     roots = np.append(np.arange(next(fresh)), -1)
-    for label in clusters:
+    for label in set(clusters) - {-1}:
         roots[label] = clusters[label]
     return roots[origins]
 
