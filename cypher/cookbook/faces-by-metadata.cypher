@@ -1,5 +1,5 @@
 // The identities of the faces whose metadata has a given value.
-// $key (text): The metadata key.
+// $key (key): The metadata key.
 // $value (text): Its value. A number is compared as text.
 // $limit (count = 100): The most rows to give.
 MATCH (face:Face {collection: $collection})

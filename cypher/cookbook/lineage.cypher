@@ -1,5 +1,5 @@
 // The merges and splits that lead to an identity or away from it.
-// $identity (identity): Its id.
+// $identity (past identity): Its id.
 // $limit (count = 1000): The most rows to give.
 MATCH (start:Identity {collection: $collection, id: $identity})
 CALL (start) {

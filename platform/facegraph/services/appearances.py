@@ -28,7 +28,7 @@ def appearance(metadata: Mapping[str, Any]) -> dict[str, Any] | None:
     return {
         "media": str(media_id),
         "uri": str(media),
-        "taken_at": _moment(given.get("taken_at", time if isinstance(time, str) and not _is_offset(time) else None)),
+        "taken_at": moment(given.get("taken_at", time if isinstance(time, str) and not _is_offset(time) else None)),
         "place": place if isinstance(place, str) else None,
         "location": _location(given),
         "time": float(time) if isinstance(time, Real) else None,
@@ -55,7 +55,7 @@ def _location(given: Mapping[str, Any]) -> list[float] | None:
     return found
 
 
-def _moment(value: Any) -> str | None:
+def moment(value: Any) -> str | None:
     """As ISO 8601 in UTC, which is also the zone of a time that names none."""
     if value is None:
         return None

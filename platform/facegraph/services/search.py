@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from facegraph.errors import InvalidInput, NotFound
 from facegraph.services import lookup
+from facegraph.services.calibrations import calibration_of
 from facegraph.services.collections import list_collections
 from facegraph.services.consistency import stable_read
 from facegraph.services.deps import Deps

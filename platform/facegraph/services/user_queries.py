@@ -24,15 +24,18 @@ def run_query(deps: Deps, query: str, parameters: Mapping[str, Any] | None = Non
         raise InvalidInput(
             f"A query has 1 to {MAX_CYPHER_LENGTH:,} characters, and its parameters up to {10 * MAX_CYPHER_LENGTH:,}."
         )
+    audit_read(deps, actor, "cypher.query", query=_without_vectors(query), parameters=_without_vectors(given))
+    return run_guarded(deps, query, parameters or {})
+
+
+def run_guarded(deps: Deps, query: str, parameters: Mapping[str, Any]) -> Table:
+    """Within the limits, and with no audit event, which is the caller's to write."""
     # Slow queries must not take every thread of the web server.
     if not _PLACES.acquire(blocking=False):
         raise TooManyRequests(f"{_AT_ONCE} Cypher queries are already running. Try again shortly.", retry_after=2)
     try:
-        audit_read(deps, actor, "cypher.query", query=_without_vectors(query), parameters=_without_vectors(given))
         settings = deps.settings
-        return read_only(
-            deps.graph, query, parameters or {}, seconds=settings.cypher_seconds, rows=settings.cypher_rows
-        )
+        return read_only(deps.graph, query, parameters, seconds=settings.cypher_seconds, rows=settings.cypher_rows)
     finally:
         _PLACES.release()
 

@@ -1,0 +1,51 @@
+"""Routes for the ready-made queries."""
+
+from dataclasses import asdict
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields
+from flask import g
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.queries import CypherResult
+from facegraph.api.schemas import about, page_of
+from facegraph.services import cookbook
+from facegraph.services.paging import Page
+
+routes = APIBlueprint("cookbook", __name__)
+
+
+class RecipeParameter(Schema):
+    name = fields.String(required=True)
+    kind = fields.String(required=True)
+    default = fields.Raw(allow_none=True, required=True, **about("Null if the parameter must be given."))
+    description = fields.String(required=True)
+
+
+class Recipe(Schema):
+    name = fields.String(required=True)
+    description = fields.String(required=True)
+    parameters = fields.List(fields.Nested(RecipeParameter), required=True)
+    query = fields.String(required=True, **about("The Cypher, which also takes `$collection`."))
+
+
+class RecipeRequest(Schema):
+    parameters = fields.Dict(allow_none=True)
+
+
+@routes.get("/cookbook")
+@requires("analyst")
+@routes.output(page_of(Recipe))
+def list_recipes() -> Page:
+    """List the ready-made queries"""
+    return Page([asdict(recipe) for recipe in cookbook.recipes()])
+
+
+@routes.post(f"{COLLECTION}/cookbook/<name>")
+@requires("analyst")
+@routes.input(RecipeRequest, arg_name="body")
+@routes.output(CypherResult)
+def run_recipe(collection: str, name: str, body: dict[str, Any]) -> object:
+    """Run a ready-made query on one collection"""
+    return cookbook.run_recipe(g.deps, collection, name, body.get("parameters") or {}, actor=g.actor)

@@ -1,0 +1,121 @@
+"""Routes for the past. They answer for a merged id itself, so they lie outside its routes, which redirect."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields
+from flask import g
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.schemas import PageQuery, about, page_of, text
+from facegraph.services import history, run_diff
+from facegraph.services.paging import Page
+
+routes = APIBlueprint("history", __name__)
+
+
+class Event(Schema):
+    seq = fields.Integer(required=True)
+    at = fields.DateTime(allow_none=True, **about("This and the cause are null once the feed has been pruned."))
+    kind = fields.String(allow_none=True, **about("run, live, decision, undo, named or erased"))
+    cause = fields.String(allow_none=True, **about("The id of the run or the decision."))
+    decision = fields.String(allow_none=True, **about("The decision's kind."))
+    by = fields.String(allow_none=True)
+
+
+class FaceEvent(Event):
+    identity_id = fields.String(allow_none=True, required=True)
+    previous_identity_id = fields.String(allow_none=True, required=True)
+
+
+class Share(Schema):
+    identity_id = fields.String(allow_none=True, required=True, **about("Null stands for no identity."))
+    faces = fields.Integer(required=True)
+
+
+class Flows(Schema):
+    gained = fields.List(fields.Nested(Share), required=True, **about("Where faces came from."))
+    lost = fields.List(fields.Nested(Share), required=True, **about("Where faces went."))
+
+
+class IdentityEvent(Event, Flows):
+    size = fields.Integer(required=True, **about("After the event, without faces that have since been erased."))
+
+
+class AsOfQuery(PageQuery):
+    run = text(required=True, **about("The id of a run that published."))
+
+
+class PastMember(Schema):
+    id = fields.String(required=True)
+    identity_id = fields.String(allow_none=True, required=True, **about("The one that it has now."))
+    metadata = fields.Dict(required=True)
+
+
+class DiffQuery(PageQuery):
+    since = text(load_default=None, **about("The run to compare with. Left out, the one before."))
+
+
+class ChangedIdentity(Flows):
+    id = fields.String(required=True)
+    name = fields.String(allow_none=True)
+    change = fields.String(required=True, **about("created, split_off, changed, merged or dissolved"))
+    size_before = fields.Integer(required=True)
+    size_after = fields.Integer(required=True)
+
+
+class Diff(page_of(ChangedIdentity)):  # type: ignore[misc]
+    run = fields.String(required=True)
+    since = fields.String(allow_none=True, required=True, **about("Null for a collection's first run."))
+    counts = fields.Dict(values=fields.Integer(), **about("Faces added, moved and removed, and identities changed."))
+
+
+class MovedFace(Schema):
+    id = fields.String(required=True)
+    before = fields.String(allow_none=True, required=True)
+    after = fields.String(allow_none=True, required=True)
+
+
+@routes.get(f"{COLLECTION}/history/faces/<id>")
+@requires("reader")
+@routes.input(PageQuery, location="query", arg_name="query")
+@routes.output(page_of(FaceEvent))
+def face_history(collection: str, id: str, query: dict[str, Any]) -> Page:
+    """List a face's identities over time, the newest first"""
+    return history.face_history(g.deps, collection, id, **query, actor=g.actor)
+
+
+@routes.get(f"{COLLECTION}/history/identities/<id>")
+@requires("reader")
+@routes.input(PageQuery, location="query", arg_name="query")
+@routes.output(page_of(IdentityEvent))
+def identity_history(collection: str, id: str, query: dict[str, Any]) -> Page:
+    """List what has happened to an identity, the newest first"""
+    return history.identity_history(g.deps, collection, id, **query, actor=g.actor)
+
+
+@routes.get(f"{COLLECTION}/history/identities/<id>/faces")
+@requires("reader")
+@routes.input(AsOfQuery, location="query", arg_name="query")
+@routes.output(page_of(PastMember))
+def faces_as_of(collection: str, id: str, query: dict[str, Any]) -> Page:
+    """List the faces that an identity had after a run"""
+    return history.faces_as_of(g.deps, collection, id, **query, actor=g.actor)
+
+
+@routes.get(f"{COLLECTION}/runs/<id>/diff")
+@requires("reader")
+@routes.input(DiffQuery, location="query", arg_name="query")
+@routes.output(Diff)
+def diff_identities(collection: str, id: str, query: dict[str, Any]) -> dict[str, Any]:
+    """List the identities that changed between two runs, the most changed first"""
+    return run_diff.diff_identities(g.deps, collection, id, **query, actor=g.actor)
+
+
+@routes.get(f"{COLLECTION}/runs/<id>/diff/faces")
+@requires("reader")
+@routes.input(DiffQuery, location="query", arg_name="query")
+@routes.output(page_of(MovedFace))
+def diff_faces(collection: str, id: str, query: dict[str, Any]) -> Page:
+    """List the faces whose identity differs between two runs"""
+    return run_diff.diff_faces(g.deps, collection, id, **query, actor=g.actor)

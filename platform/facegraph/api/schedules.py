@@ -1,0 +1,87 @@
+"""Routes for schedules."""
+
+from typing import Any
+
+from apiflask import APIBlueprint, Schema, fields
+from flask import g, url_for
+
+from facegraph.api.access import requires
+from facegraph.api.paths import COLLECTION
+from facegraph.api.schemas import PageQuery, about, page_of, text, whole
+from facegraph.api.versions import Conditional, etag, expected_version
+from facegraph.limits import MAX_NAME_LENGTH
+from facegraph.services import schedules
+from facegraph.services.paging import Page
+
+routes = APIBlueprint("schedules", __name__)
+
+Tagged = tuple[dict[str, Any], dict[str, str]]
+
+
+class ScheduleRule(Schema):
+    cron = text(MAX_NAME_LENGTH, allow_none=True, **about("Such as `0 3 * * *`, or `@daily`."))
+    timezone = text(MAX_NAME_LENGTH, allow_none=True, **about("The cron line's IANA zone. UTC by default."))
+    after_faces = whole(1, 2**31 - 1, strict=True, allow_none=True, **about("Run once this many faces are new."))
+    enabled = fields.Boolean()
+
+
+class Schedule(ScheduleRule):
+    id = fields.String(required=True)
+    due_at = fields.DateTime(allow_none=True, **about("When the cron line next fires."))
+    last_at = fields.DateTime(allow_none=True)
+    last_outcome = fields.String(allow_none=True, **about("queued or skipped"))
+    last_reason = fields.String(allow_none=True, **about("Why it was skipped."))
+    last_run = fields.String(allow_none=True, **about("The last run that it asked for."))
+    by = fields.String()
+    created_at = fields.DateTime()
+    version = fields.Integer(required=True)
+
+
+@routes.get(f"{COLLECTION}/schedules")
+@requires("reader")
+@routes.input(PageQuery, location="query", arg_name="query")
+@routes.output(page_of(Schedule))
+def list_schedules(collection: str, query: dict[str, Any]) -> Page:
+    """List schedules, with what each did last"""
+    return schedules.list_schedules(g.deps, collection, **query)
+
+
+@routes.post(f"{COLLECTION}/schedules")
+@requires("editor")
+@routes.input(ScheduleRule, arg_name="body")
+@routes.output(Schedule, 201)
+def create_schedule(collection: str, body: dict[str, Any]) -> Tagged:
+    """Re-cluster by the clock, after new faces, or both"""
+    schedule = schedules.create_schedule(g.deps, collection, body, actor=g.actor)
+    place = url_for(".get_schedule", collection=collection, id=schedule["id"])
+    return schedule, etag(schedule["version"]) | {"Location": place}
+
+
+@routes.get(f"{COLLECTION}/schedules/<id>")
+@requires("reader")
+@routes.output(Schedule)
+def get_schedule(collection: str, id: str) -> Tagged:
+    """Read a schedule"""
+    schedule = schedules.get_schedule(g.deps, collection, id)
+    return schedule, etag(schedule["version"])
+
+
+@routes.patch(f"{COLLECTION}/schedules/<id>")
+@requires("editor")
+@routes.input(Conditional, location="headers", arg_name="_")
+@routes.input(ScheduleRule, arg_name="body")
+@routes.output(Schedule)
+def change_schedule(collection: str, id: str, body: dict[str, Any], _: object) -> Tagged:
+    """Change, pause or resume a schedule. Null drops a trigger"""
+    schedule = schedules.change_schedule(g.deps, collection, id, body, actor=g.actor, version=expected_version())
+    return schedule, etag(schedule["version"])
+
+
+@routes.delete(f"{COLLECTION}/schedules/<id>")
+@requires("editor")
+@routes.input(Conditional, location="headers", arg_name="_")
+@routes.output({}, 204)
+def remove_schedule(collection: str, id: str, _: object) -> str:
+    """Remove a schedule. A run that it has asked for goes on"""
+    schedules.remove_schedule(g.deps, collection, id, actor=g.actor, version=expected_version())
+    return ""

@@ -1,0 +1,58 @@
+"""The command for the ready-made queries."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from facegraph.cli.context import actor, connect, echo_json, echo_table, json_option
+from facegraph.cli.query import echo_result
+
+if TYPE_CHECKING:
+    from facegraph.services.cookbook import Recipe
+
+
+def _parameters(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise click.BadParameter(f"{pair!r} has no value. Write NAME=VALUE.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("-c", "--collection", help="The collection to run it on.")
+@click.option(
+    "-p", "--parameter", "parameters", multiple=True, metavar="NAME=VALUE", callback=_parameters, help="A parameter."
+)
+@click.option("--show", is_flag=True, help="Print its Cypher instead of running it.")
+@json_option
+def cookbook(name: str | None, collection: str | None, parameters: dict[str, str], show: bool, as_json: bool) -> None:
+    """Run a ready-made query by its name. With no name, list them.
+
+    \b
+    Example:
+      facegraph cookbook
+      facegraph cookbook seen-between -c case-7 -p start=2024-03-01 -p end=2024-04-01
+    """
+    from facegraph.services.cookbook import get_recipe, recipes, run_recipe
+
+    if name is None and as_json:
+        echo_json([asdict(recipe) for recipe in recipes()])
+    elif name is None:
+        echo_table([_row(recipe) for recipe in recipes()], ["name", "parameters", "gives"])
+    elif show:
+        click.echo(get_recipe(name).query, nl=False)
+    elif collection is None:
+        raise click.UsageError(f"Give the collection to run {get_recipe(name).name} on with -c, or --show to read it.")
+    else:
+        with connect() as deps:
+            echo_result(run_recipe(deps, collection, name, parameters, actor=actor()), as_json)
+
+
+def _row(recipe: "Recipe") -> dict[str, str]:
+    names = [one.name if one.default is None else f"[{one.name}]" for one in recipe.parameters]
+    return {"name": recipe.name, "parameters": " ".join(names), "gives": recipe.description}
+
+
+COMMANDS = [cookbook]
