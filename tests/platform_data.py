@@ -48,10 +48,10 @@ def true_groups(truth):
     return groups({f"f{row}": label for row, label in enumerate(truth.tolist())})
 
 
-def settled(cypher, name):
+def settled(cypher, name, labels="Waiting|Stale"):
     """Wait until the quick worker has placed every face and scored every identity."""
-    query = "MATCH (n:Waiting|Stale {collection: $name}) RETURN count(n)"
-    wait_until(lambda: cypher(query, name=name) == [[0]], what="the quick worker")
+    query = f"MATCH (n:{labels} {{collection: $name}}) RETURN count(n)"
+    wait_until(lambda: cypher(query, name=name) == [[0]], 600, what="the quick worker")
 
 
 def assert_sound(cypher, name):

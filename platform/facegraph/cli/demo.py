@@ -1,0 +1,90 @@
+"""`facegraph demo`: the main job from start to end."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import click
+
+from facegraph.cli.context import actor, connect, echo_table
+from facegraph.cli.importing import import_input, summary
+from facegraph.cli.options import input_options, method_options
+from facegraph.cli.progress import progress_bars
+from facegraph.cli.runs import await_run, request, run_summary
+
+if TYPE_CHECKING:
+    from facegraph.services.deps import Deps
+
+_SHOWN = 10
+_TOKEN_DAYS = 7
+_QUERY = (
+    "MATCH (f:Face)-[:MEMBER_OF]->(:Identity {collection: $collection, id: $id}) "
+    "RETURN f.id, f.confidence ORDER BY f.confidence DESC LIMIT 5"
+)
+
+
+@click.command()
+@click.argument("source", metavar="[INPUT]", required=False, type=click.Path(exists=True, path_type=Path))
+@click.option("-c", "--collection", help="The collection's name. Left out, it is named after INPUT.")
+@input_options
+@method_options
+def demo(
+    source: Path | None, collection: str | None, ids: Path | None, dimension: int | None, skip_invalid: bool, **how: Any
+) -> None:
+    """Start the stack, import INPUT, cluster it, and show how to read the result.
+
+    INPUT is a file of embeddings, a photo, a video or a folder. With none, the faces are synthetic.
+
+    \b
+    Example:
+      facegraph demo faces.npy
+    """
+    from facegraph.settings import load_settings
+    from facegraph.stack import control
+
+    collection = collection or (source.resolve().stem.strip() if source else "synthetic")
+    with progress_bars() as progress:
+        stack = control.up(load_settings(), progress)
+    for note in stack["notes"]:
+        click.echo(note, err=True)
+    with connect() as deps:
+        if source:
+            reading = {"ids": ids, "dimension": dimension, "skip_invalid": skip_invalid, "model": how["model"]}
+            counts = import_input(deps, source, collection, **reading)
+        else:
+            counts = _import_synthetic(deps, collection)
+        click.echo(summary(counts, collection))
+        click.echo(run_summary(await_run(deps, request(deps, collection, how))))
+        _show_the_way(deps, collection, stack["api_url"])
+
+
+def _import_synthetic(deps: "Deps", collection: str) -> dict[str, int]:
+    from facegraph.ingest.synthetic import synthetic_faces
+    from facegraph.services.additions import import_faces
+
+    click.echo("No INPUT was given, so this collection is synthetic: random vectors, and no real person.")
+    return import_faces(deps, collection, synthetic_faces(), actor=actor()).counts
+
+
+def _show_the_way(deps: "Deps", collection: str, api_url: str) -> None:
+    from facegraph.services.identity_list import list_identities
+    from facegraph.services.tokens import create_token
+
+    top = list_identities(deps, collection, sort="-size", limit=_SHOWN, actor=actor()).items
+    click.echo("\nThe largest identities:")
+    echo_table(top, ["id", "size", "quality", "name"])
+
+    token = create_token(deps, "editor", name="demo", collections=[collection], days=_TOKEN_DAYS, actor=actor())[
+        "token"
+    ]
+    url = f"{api_url}/api/v1/collections/{quote(collection, safe='')}/identities/{top[0]['id']}/faces?limit=5"
+    curl = ["curl", "-s", "-H", f"Authorization: Bearer {token}", url]
+    cypher = ["facegraph", "cypher", _QUERY, "-p", f"collection={collection}", "-p", f"id={top[0]['id']}"]
+    click.echo(f"\nThe first one's faces, over REST:\n  {shlex.join(curl)}")
+    click.echo(f"\nThe same in Cypher:\n  {shlex.join(cypher)}")
+    click.echo(f"\nTo review them, open {api_url} and sign in with this token, good for {_TOKEN_DAYS} days:\n  {token}")
+    click.echo("\nThe stack keeps running. `facegraph down` stops it, and keeps the data.")
+
+
+COMMANDS = [demo]
