@@ -10,6 +10,7 @@ from apiflask import APIFlask
 
 from facegraph.api import idempotency
 from facegraph.api.access import ON_BEHALF_OF, Access, access_to
+from facegraph.api.media import FILE_CONTENT
 from facegraph.api.problems import MEDIA_TYPE
 from facegraph.limits import MAX_NAME_LENGTH
 
@@ -50,6 +51,8 @@ def install(app: APIFlask) -> None:
                 access = access_to(app, rule.endpoint)
                 if method.upper() in (rule.methods or ()) and access and access.role:
                     _complete(operation, method, access, rule.endpoint)
+                    if access.upload or getattr(app.view_functions[rule.endpoint], "takes_file", False):
+                        operation.setdefault("requestBody", {"content": {}})["content"] |= FILE_CONTENT
                     if getattr(app.view_functions[rule.endpoint], "redirects", False):
                         operation["responses"]["307"] = {"description": "Merged. Location has the route of its heir."}
         return spec

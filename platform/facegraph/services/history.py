@@ -42,7 +42,7 @@ def require_history(collection: Collection, seq: int, moment: str) -> None:
     if seq < collection.history_floor:
         raise Gone(
             f"The history of {collection.name!r} no longer reaches back to {moment}. Choose a later run, and raise "
-            "the collection's retention_days to keep more."
+            "FACEGRAPH_KEEP_RUNS to keep more."
         )
 
 
