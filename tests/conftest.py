@@ -9,6 +9,7 @@ import pytest
 
 from facegraph.services.deps import open_deps
 from facegraph.settings import Settings
+from photo_models import BOTH_MODELS
 from servers import Stack, local_neo4j, wait_until
 
 
@@ -22,7 +23,7 @@ def neo4j_server(tmp_path_factory):
 def settings(neo4j_server, tmp_path_factory):
     return Settings(
         **{name: field.default for name, field in Settings.model_fields.items() if field.default is None}
-        | {"neo4j_uri": neo4j_server.uri, "neo4j_password": neo4j_server.password},
+        | {"neo4j_uri": neo4j_server.uri, "neo4j_password": neo4j_server.password, "models": BOTH_MODELS},
         home=tmp_path_factory.mktemp("home"),
         lease_seconds=10,
     )
@@ -45,6 +46,7 @@ def cli(deps, neo4j_server):
         FACEGRAPH_NEO4J_URI=neo4j_server.uri,
         FACEGRAPH_NEO4J_PASSWORD=neo4j_server.password,
         FACEGRAPH_LEASE_SECONDS=deps.settings.lease_seconds,
+        FACEGRAPH_MODELS=deps.settings.models,
     )
 
 

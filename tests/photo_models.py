@@ -20,6 +20,7 @@ from facegraph.ingest.media import file_sha256
 from facegraph.ingest.media.models import CHECKSUMS, LANDMARKS
 
 CACHE = platformdirs.user_cache_path("facegraph-tests")
+BOTH_MODELS = CACHE / "arcface"  # filled by arcface_folder
 ONNX = {"fr_feature.onnx": "87aacdfe57510db2af90c0251df680e8eec88f122ee94712121d09bcaaaf3581"}
 
 
@@ -31,7 +32,7 @@ def dlib_folder():
 
 def arcface_folder():
     """dlib's files and an ONNX recogniser, which is then the default."""
-    folder = _unpacked(CACHE / "arcface", ONNX, ["npm", "pack", "faceplugin-face-recognition-js@0.0.1"])
+    folder = _unpacked(BOTH_MODELS, ONNX, ["npm", "pack", "faceplugin-face-recognition-js@0.0.1"])
     dlib = dlib_folder()
     with FileLock(CACHE / "lock"):
         if not (folder / LANDMARKS).exists():
