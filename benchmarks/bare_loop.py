@@ -1,4 +1,4 @@
-"""The peer for graph writes: a plain driver loop that creates a collection's nodes and edges again, under new labels."""
+"""The peer for graph writes: a plain driver loop that creates a collection's nodes and edges under new labels."""
 
 from time import perf_counter
 
