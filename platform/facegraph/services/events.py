@@ -38,7 +38,7 @@ def announce(
 ) -> None:
     """At most once in a locked transaction. `rows` and `identities` changed, and the faces `erased` are gone.
 
-    `kind` is added, metadata, named, run, decision, undo, live or erased, and `cause` is the run's or decision's id.
+    `kind` is added, metadata, named, run, decision, undo, live, erased or repair. `cause` is a run's or decision's id.
     """
     lists = {"rows": list(rows) or None, "identities": list(identities) or None, "erased": list(erased) or None}
     tx.run("record_change", collection=collection.name, seq=collection.seq, kind=kind, cause=cause, **lists)

@@ -1,7 +1,9 @@
 """Erases whatever the ledger records and the store still has: after a crash, or in a restored backup."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
+from facegraph.errors import NotFound
 from facegraph.services.collections import list_collections
 from facegraph.services.deps import Deps
 from facegraph.services.erased import Erased
@@ -15,17 +17,21 @@ _ROWS_A_READ = 50_000
 
 def replay_erasures(deps: Deps, *, thorough: bool) -> None:
     """An entry's row finds a face quickly, but only hashing every id finds one that has been imported twice."""
-    key = deps.ledger.hasher("collections")
     for collection in list_collections(deps):
-        name = collection.name
-        if key(collection.uid) in deps.ledger.entries("collection"):
-            erase_collection(deps, name, actor=ACTOR)
-            continue
-        erased = Erased(deps, name)
-        if rows := list(_erased_rows(deps, collection, erased, thorough)):
-            erase_rows(deps, name, lambda _tx, _collection, rows=rows: rows, actor=ACTOR, recorded=True)  # type: ignore[misc]
-        if thorough:
-            _forget_names_and_media(deps, name, erased)
+        with suppress(NotFound):  # another process that is starting may have erased it first
+            _replay(deps, collection, thorough)
+
+
+def _replay(deps: Deps, collection: Collection, thorough: bool) -> None:
+    name = collection.name
+    if deps.ledger.hasher("collections")(collection.uid) in deps.ledger.entries("collection"):
+        erase_collection(deps, name, actor=ACTOR)
+        return
+    erased = Erased(deps, name)
+    if rows := list(_erased_rows(deps, collection, erased, thorough)):
+        erase_rows(deps, name, lambda *_: rows, actor=ACTOR, recorded=True)
+    if thorough:
+        _forget_names_and_media(deps, name, erased)
 
 
 def _erased_rows(deps: Deps, collection: Collection, erased: Erased, thorough: bool) -> Iterator[int]:

@@ -51,7 +51,7 @@ _NICKNAMES = {
 def create_schedule(deps: Deps, name: str, fields: Mapping[str, Any], *, actor: str) -> dict[str, Any]:
     """`fields` has `cron` (and `timezone`), `after_faces`, or both, and perhaps `enabled`."""
     now = datetime.now(UTC)
-    rule = _checked(_DEFAULTS, fields, now)
+    rule = checked_rule(_DEFAULTS, fields, now)
     deps.require_space()
     with locked(deps, name) as (tx, _):
         if len(tx.column("schedules", collection=name, after="")) >= MAX_SCHEDULES:
@@ -71,7 +71,7 @@ def change_schedule(
     with locked(deps, name) as (tx, collection):
         schedule = _schedule(tx, collection, id_, version)
         present = {key: schedule.get(key) for key in _DEFAULTS}
-        rule = _checked(present, fields, now)
+        rule = checked_rule(present, fields, now)
         if all(rule[key] == present[key] for key in _DEFAULTS):
             return _describe(schedule)
         if all(rule[key] == present[key] for key in ("cron", "timezone", "enabled")):
@@ -174,7 +174,7 @@ def _reason_to_skip(collection: Collection) -> str | None:
     return None
 
 
-def _checked(present: Mapping[str, Any], fields: Mapping[str, Any], now: datetime) -> dict[str, Any]:
+def checked_rule(present: Mapping[str, Any], fields: Mapping[str, Any], now: datetime) -> dict[str, Any]:
     if unknown := fields.keys() - _DEFAULTS.keys():
         raise InvalidInput(f"A schedule has no field called {min(unknown)!r}. Choose from: {', '.join(_DEFAULTS)}.")
     rule = {**present, **{key: _DEFAULTS[key] if value is None else value for key, value in fields.items()}}

@@ -16,6 +16,7 @@ _SECONDS_FOR_NEO4J = 120
 def prepare_store(deps: Deps) -> None:
     migrate(deps.graph, deps.vault, deps.keys)
     deps.broker.prepare()
+    deps.ledger.begin()
     replay_ledger(deps)
 
 

@@ -11,13 +11,16 @@ import structlog
 from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE
 from facegraph.errors import FacegraphError
 from facegraph.services import schedules
+from facegraph.services.backup.schedule import back_up_if_due
 from facegraph.services.deps import Deps
 from facegraph.services.housekeeping import prune_files, prune_history
 from facegraph.services.presence import BEAT_SECONDS, SWEEPER, beat, leave, present
 from facegraph.services.receipts import prune_receipts
 from facegraph.services.retention import erase_expired
+from facegraph.services.startup import replay_ledger
 
 _RESEND_SECONDS = 3
+_STOP_SECONDS = 2
 
 
 def resend(deps: Deps) -> None:
@@ -40,7 +43,9 @@ CHORES: list[tuple[Callable[[Deps], object], float]] = [
     (schedules.fire_due, 1),
     (prune_files, 10),
     (lambda deps: deps.broker.prune(), 30),
+    (back_up_if_due, 5),
     (erase_expired, 60),
+    (replay_ledger, 300),  # for an erasure that Neo4j went down under, and that nobody asked for again
     (prune_history, 300),
     (prune_receipts, 300),
 ]
@@ -48,13 +53,20 @@ CHORES: list[tuple[Callable[[Deps], object], float]] = [
 
 
 def sweep(deps: Deps, stop: threading.Event) -> None:
-    due = [0.0] * len(CHORES)
-    while not stop.is_set():
-        for number, (chore, seconds) in enumerate(CHORES):
-            if time.monotonic() >= due[number]:
-                _attempt(chore, deps)
-                due[number] = time.monotonic() + seconds
-        stop.wait(max(min(due) - time.monotonic(), 0))
+    """Each chore has a thread, so that a backup, or a wait for a lock, holds up no other."""
+
+    def repeat(chore: Callable[[Deps], object], seconds: float) -> None:
+        while not stop.is_set():
+            _attempt(chore, deps)
+            stop.wait(seconds)
+
+    threads = [threading.Thread(target=repeat, args=entry, daemon=True) for entry in CHORES]
+    for thread in threads:
+        thread.start()
+    stop.wait()
+    deadline = time.monotonic() + _STOP_SECONDS
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
     with suppress(FacegraphError):
         leave(deps, os.getpid())
 

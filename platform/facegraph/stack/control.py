@@ -35,10 +35,10 @@ def up(settings: Settings, progress: Progress = silent) -> dict[str, Any]:
 
     Gives the `status`, with `notes` for the user. The stack keeps running after this process ends.
     """
-    home = _open_home(settings)
-    with _control_lock(home):
-        _await_stop(home)
-        running = _supervisor(home)
+    home = open_home(settings)
+    with control_lock(home):
+        await_stop(home)
+        running = running_supervisor(home)
         if running:
             _refuse_other_settings(home, running)
         else:
@@ -55,10 +55,10 @@ def up(settings: Settings, progress: Progress = silent) -> dict[str, Any]:
 
 def up_in_foreground(settings: Settings, progress: Progress = silent) -> NoReturn:
     """Become the supervisor, which runs until SIGTERM."""
-    home = _open_home(settings)
-    with _control_lock(home):
-        _await_stop(home)
-        if _supervisor(home):
+    home = open_home(settings)
+    with control_lock(home):
+        await_stop(home)
+        if running_supervisor(home):
             raise Conflict(f"The stack in {home.path} is already running. Run `facegraph down` first.")
         _prepare(home, progress)
     os.execve(SUPERVISOR[0], SUPERVISOR, processes.environment(home, "supervisor"))
@@ -68,14 +68,14 @@ def down(settings: Settings) -> bool:
     """Stop every process of the home, and keep its data. Says whether any was running."""
     preflight.check_platform()
     home = Home(settings)
-    with _control_lock(home) if (home.path / "run").exists() else nullcontext():
+    with control_lock(home) if (home.path / "run").exists() else nullcontext():
         found = processes.find(home)
         processes.stop([process for process, part in found.items() if part == "supervisor"], STOP_SECONDS)
         processes.stop_parts(home)
     return bool(found)
 
 
-def _open_home(settings: Settings) -> Home:
+def open_home(settings: Settings) -> Home:
     preflight.check_platform()
     home = Home(settings)
     home.create()
@@ -83,18 +83,18 @@ def _open_home(settings: Settings) -> Home:
     return home
 
 
-def _control_lock(home: Home) -> FileLock:
+def control_lock(home: Home) -> FileLock:
     return FileLock(home.path / "run" / "control.lock")
 
 
-def _supervisor(home: Home) -> psutil.Process | None:
+def running_supervisor(home: Home) -> psutil.Process | None:
     with suppress(KeyError, psutil.NoSuchProcess):
         return psutil.Process(State.read(home).live_pids(home)["supervisor"])
     return None
 
 
-def _await_stop(home: Home) -> None:
-    if State.read(home).stage == "Stopping" and (supervisor := _supervisor(home)):
+def await_stop(home: Home) -> None:
+    if State.read(home).stage == "Stopping" and (supervisor := running_supervisor(home)):
         processes.stop([supervisor], STOP_SECONDS)
 
 
@@ -138,7 +138,7 @@ def _await_ready(home: Home, progress: Progress) -> dict[str, Any]:
     tell = _once_per_stage(progress)
     while True:
         state = State.read(home)
-        if state.stage == "Stopping" or not _supervisor(home):
+        if state.stage == "Stopping" or not running_supervisor(home):
             failure = State.read(home).failure
             raise Unavailable(failure or "The stack was stopped while it was starting. Run `facegraph up` again.")
         for part, crashes in state.crashes.items():

@@ -45,6 +45,10 @@ class Tx:
         """The first column of the first row, or None."""
         return next(iter(self.column(query, **parameters)), None)
 
+    def stream(self, query: str, /, **parameters: Any) -> Iterator[Any]:
+        """The first column, a part at a time, in the driver's own types."""
+        return (record[0] for record in self.runner.run(load_query(query), parameters))
+
     def run(self, query: str, /, **parameters: Any) -> None:
         self.runner.run(load_query(query), parameters).consume()
 

@@ -8,13 +8,15 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from facegraph.errors import InvalidInput
-from facegraph.store.durable import make_folder, synced
+from facegraph.home import write_private
+from facegraph.store.durable import make_folder, sync_folder, synced
 from facegraph.store.keys import Keys
 
 Entry = dict[str, Any]
@@ -43,12 +45,33 @@ class Ledger:
                     file.truncate(self.path.read_bytes().rfind(b"\n") + 1)
             file.write("".join(json.dumps(entry) + "\n" for entry in entries).encode())
 
+    def begin(self) -> None:
+        """Give the file a line that only this store's ledger has, so that a restore can tell it from any other."""
+        if (key := self.hasher("store")("")) not in self.entries("store"):
+            self.append([{"kind": "store", "key": key}])
+
+    def extend_from(self, lines: list[bytes]) -> None:
+        """Make the file begin with another copy's lines. Any further lines of its own are kept, after them."""
+        make_folder(self.path.parent)
+        with FileLock(f"{self.path}.lock", mode=0o600):
+            own = whole_lines(self.path) if self.path.exists() else []
+            shared = sum(1 for _ in takewhile(bool, map(bytes.__eq__, lines, own)))
+            write_private(self.path, b"".join(lines + own[shared:]).decode())
+        sync_folder(self.path.parent)
+
     def entries(self, kind: str) -> dict[str, Entry]:
         """The entries of one kind that still stand, by key."""
         if not self.path.exists():
             return {}
         status = self.path.stat()
         return _read(self.path, status.st_size, status.st_mtime_ns).get(kind, {})
+
+
+def whole_lines(path: Path) -> list[bytes]:
+    """Raises unless each is an entry. A last line that a crash cut short is left out."""
+    status = path.stat()
+    _read(path, status.st_size, status.st_mtime_ns)
+    return [line + b"\n" for line in path.read_bytes().split(b"\n")[:-1]]
 
 
 @lru_cache(maxsize=2)

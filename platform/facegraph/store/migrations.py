@@ -1,8 +1,12 @@
 """Brings a store up to this release's format, and refuses one that it must not touch."""
 
 import json
+import re
 import secrets
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+from neo4j.exceptions import Neo4jError
 
 from facegraph.errors import Conflict, Unavailable
 from facegraph.home import ensure_secret, read_json, write_private
@@ -13,6 +17,12 @@ from facegraph.store.vault import Vault
 
 FORMAT = 1
 
+_INDEX = re.compile(r"CREATE (?:INDEX|CONSTRAINT) (\w+)")
+
+
+class RestoreUnfinished(Conflict):
+    """The store holds part of a backup, to which the ledger may not have been applied."""
+
 
 def migrate(graph: Graph, vault: Vault, keys: Keys) -> None:
     stamp, vault_stamp = _stamps(graph, vault)
@@ -21,12 +31,9 @@ def migrate(graph: Graph, vault: Vault, keys: Keys) -> None:
             f"The vault {vault.path} has data, but Neo4j at {graph.uri} has none. "
             "Point FACEGRAPH_NEO4J_URI at the vault's own database, or restore a backup into an empty home."
         )
-    for path in sorted((CYPHER / "migrations").glob("*.cypher")):
-        if int(path.name.partition("_")[0]) > (stamp["format"] if stamp else 0):
-            with graph.session() as session:
-                statements = [text for text in path.read_text("utf-8").split(";") if text.strip()]
-                session.execute_write(lambda tx, texts=statements: [tx.run(text).consume() for text in texts])
-                session.run("CALL db.awaitIndexes(3600)").consume()
+    for number, statements in _migrations():
+        if number > (stamp["format"] if stamp else 0):
+            _apply(graph, statements)
     if stamp is None:
         ensure_secret(keys.path)
     if stamp is None or stamp["format"] < FORMAT:
@@ -50,12 +57,44 @@ def verify(graph: Graph, vault: Vault, keys: Keys) -> None:
         raise Conflict(
             f"{vault.path} is not the vault of Neo4j at {graph.uri}. Set FACEGRAPH_VAULT to the one that is."
         )
+    if stamp.get("restoring"):
+        raise RestoreUnfinished("A restore into this store has not finished. If it was stopped, run it again.")
     if stamp["key_check"] != key_check(keys):
         raise Conflict(f"{keys.path} is not this store's key. Set FACEGRAPH_KEY_FILE to the one that is.")
 
 
 def key_check(keys: Keys) -> str:
     return keys.digest("check", "key")
+
+
+def missing_indexes(graph: Graph) -> list[str]:
+    """A constraint's index has the constraint's name."""
+    with graph.session() as session:
+        present = session.run("SHOW INDEXES YIELD name").value()
+    return sorted(_indexes().keys() - present)
+
+
+def create_indexes(graph: Graph) -> None:
+    for name in missing_indexes(graph):
+        try:
+            _apply(graph, [_indexes()[name]])
+        except Neo4jError as error:
+            raise Conflict(f"The index {name} cannot be made: {error.message} Mend that by hand.") from error
+
+
+def _indexes() -> dict[str, str]:
+    return {found[1]: text for _, texts in _migrations() for text in texts if (found := _INDEX.search(text))}
+
+
+def _migrations() -> Iterator[tuple[int, list[str]]]:
+    for path in sorted((CYPHER / "migrations").glob("*.cypher")):
+        yield int(path.name.partition("_")[0]), [text for text in path.read_text("utf-8").split(";") if text.strip()]
+
+
+def _apply(graph: Graph, statements: Iterable[str]) -> None:
+    with graph.session() as session:
+        session.execute_write(lambda tx: [tx.run(text).consume() for text in statements])
+        session.run("CALL db.awaitIndexes(3600)").consume()
 
 
 def _stamps(graph: Graph, vault: Vault) -> tuple[dict[str, Any] | None, dict[str, Any]]:

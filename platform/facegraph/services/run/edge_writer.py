@@ -53,6 +53,7 @@ class EdgeWriter:
         first, last = np.searchsorted(self.arrays["source"], np.array([faces[0], faces[-1] + 1], np.int32))
         edges = {name: self.arrays[name][first:last] for name in ("source", "target", "similarity", "rank", "used")}
         alive = self.node_of_row[edges["target"]] >= 0
+        marks = np.where(np.isin(faces, edges["source"][~alive]), 0, marks)  # 0 says that the edges are not the run's
         ends = np.searchsorted(edges["source"][alive], faces, side="right").tolist()
         columns = (
             self.node_of_row[edges["target"][alive]].tolist(),

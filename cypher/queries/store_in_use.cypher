@@ -1,0 +1,2 @@
+RETURN EXISTS { MATCH (c:Collection) WHERE c.name IS NOT NULL }
+  OR EXISTS { MATCH (j:Job) USING INDEX SEEK j:Job(id) WHERE j.id > '' }

@@ -1,0 +1,46 @@
+"""The command that verifies the store."""
+
+import sys
+from dataclasses import asdict
+
+import click
+
+from facegraph.cli.context import actor, connect, echo_json, json_option
+from facegraph.cli.progress import progress_bars
+
+
+@click.command()
+@click.option("-c", "--collection", help="Check only this collection.")
+@click.option("--repair", is_flag=True, help="Mend what can be mended. A vector whose Face node is gone is erased.")
+@json_option
+def check(collection: str | None, repair: bool, as_json: bool) -> None:
+    """Verify the graph against the vault and the ledger. Exits 1 if a problem is left.
+
+    Each collection's writes wait while it is checked. The stack may be up or down.
+
+    \b
+    Example:
+      facegraph check
+      facegraph check -c case-7 --repair
+    """
+    from facegraph.services.checking import check_store
+    from facegraph.settings import load_settings
+    from facegraph.stack.alone import neo4j_running
+
+    with progress_bars() as progress, neo4j_running(load_settings(), progress), connect() as deps:
+        problems = check_store(deps, collection, repair=repair, actor=actor(), progress=progress)
+    sound = all(problem.repaired for problem in problems)
+    if as_json:
+        echo_json({"ok": sound, "problems": [asdict(problem) for problem in problems]})
+    else:
+        for problem in problems:
+            where = "store" if problem.collection is None else problem.collection
+            outcome = "Repaired." if problem.repaired else problem.remedy or "`facegraph check --repair` mends this."
+            examples = ", ".join(map(repr, problem.examples))
+            click.echo(f"{where}: {problem.what} ({problem.count:,}: {examples}). {outcome}")
+        if sound:
+            click.echo("The store is sound.")
+    sys.exit(not sound)
+
+
+COMMANDS = [check]

@@ -1,0 +1,1 @@
+"""Backups: taking one, restoring one, and taking them on a schedule."""

@@ -1,0 +1,159 @@
+"""Restores a backup into an empty store, less what the ledger has erased or revoked since."""
+
+import io
+import secrets
+import shutil
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from facegraph.errors import Conflict, InvalidInput
+from facegraph.home import write_private
+from facegraph.progress import Progress, silent
+from facegraph.services.backup.archive import AUDIT, KEY, LEDGER, graph_entry, opened, vault_entry
+from facegraph.services.collections import list_collections
+from facegraph.services.deps import Deps
+from facegraph.services.events import audit
+from facegraph.services.startup import replay_ledger
+from facegraph.store.dump import load_lines
+from facegraph.store.durable import synced
+from facegraph.store.ledger import whole_lines
+from facegraph.store.migrations import RestoreUnfinished, key_check, migrate
+
+_DELETED_A_BATCH = 2000
+_NEO4J_BYTES_A_DUMPED_BYTE = 2
+
+
+def restore_backup(
+    deps: Deps, path: Path, *, ledger: Path | None, actor: str, progress: Progress = silent
+) -> dict[str, Any]:
+    """With no `ledger`, only what was erased before the backup stays away. One that was stopped can be run again."""
+    progress("verify the backup", 0, 1)
+    with opened(path) as (archive, manifest):
+        lines = _ledger_lines(archive, ledger)
+        try:
+            with FileLock(deps.home.path / "restore.lock", timeout=0, mode=0o600):
+                return _restore(deps, archive, manifest, lines, actor, progress)
+        except Timeout as error:
+            raise Conflict(f"Another restore into {deps.home.path} is under way. Wait for it.") from error
+
+
+def _ledger_lines(archive: zipfile.ZipFile, ledger: Path | None) -> list[bytes]:
+    """A ledger only grows, so one that is fit to use begins with the backup's copy."""
+    saved = archive.read(LEDGER).splitlines(keepends=True)
+    if ledger is None:
+        return saved
+    given = whole_lines(ledger)
+    if given[: len(saved)] != saved:
+        fault = "is older than this backup" if given and given == saved[: len(given)] else "is not this backup's ledger"
+        raise InvalidInput(
+            f"{ledger} {fault}, so it cannot say what was erased since. Nothing was changed. "
+            "Give the latest ledger of the store that the backup was taken from."
+        )
+    return given
+
+
+def _restore(
+    deps: Deps, archive: zipfile.ZipFile, manifest: dict[str, Any], lines: list[bytes], actor: str, progress: Progress
+) -> dict[str, Any]:
+    with suppress(RestoreUnfinished):
+        migrate(deps.graph, deps.vault, deps.keys)
+        _require_empty(deps)
+    sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
+    deps.require_space(sum(n * (_NEO4J_BYTES_A_DUMPED_BYTE if ".jsonl" in name else 1) for name, n in sizes.items()))
+    with deps.graph.write() as tx:
+        tx.run("update_store", changes={"restoring": True})
+    _clear(deps)
+    _install_key(deps, archive.read(KEY).decode())
+    deps.ledger.extend_from(lines)
+    deps.broker.prepare()
+
+    key, erased = deps.ledger.hasher("collections"), deps.ledger.entries("collection")
+    kept = [found for found in manifest["collections"] if key(found["node"]["uid"]) not in erased]
+    for found in kept:
+        _restore_collection(deps, archive, found["node"], progress)
+    _load(deps, archive, AUDIT, "audit log", progress)
+    progress("apply the ledger", 0, 1)
+    replay_ledger(deps, thorough=True)
+
+    # Tokens come last, so that a server that is already up shows nothing before the ledger has been applied.
+    with deps.graph.write() as tx:
+        tx.run("load_nodes", labels=["Token"], nodes=manifest["tokens"])
+        jobs = [job for found in kept for job in found["jobs"]]
+        tx.run("load_nodes", labels=["Job", "Run"], nodes=[job for job in jobs if job["kind"] == "run"])
+        tx.run("load_nodes", labels=["Job"], nodes=[job for job in jobs if job["kind"] != "run"])
+        tx.run("update_store", changes={"restoring": None, "restored": None, "key_check": key_check(deps.keys)})
+        audit(deps, tx, actor, "store.restore", taken_at=manifest["taken_at"])
+    replay_ledger(deps)
+    faces = sum(collection.faces for collection in list_collections(deps))
+    left_out = sum(found["node"]["faces"] for found in manifest["collections"]) - faces
+    return {"taken_at": manifest["taken_at"], "collections": len(kept), "faces": faces, "erased_since": left_out}
+
+
+def _require_empty(deps: Deps) -> None:
+    with deps.graph.read() as tx:
+        if tx.value("store_in_use") or deps.vault.uids():
+            raise Conflict(
+                f"The store of {deps.home.path} has been used, and a restore needs an empty one. Nothing was changed. "
+                "Set FACEGRAPH_HOME to a new folder and, for an outside Neo4j, FACEGRAPH_NEO4J_URI to an empty one."
+            )
+
+
+def _clear(deps: Deps) -> None:
+    """Removes the tokens and events made under the empty store's own key, and what a stopped restore left."""
+    _repeat(deps, "delete_access")
+    with deps.graph.read() as tx:
+        names = tx.value("store_stamp").get("restored", [])
+    for name in names:
+        with deps.graph.write() as tx:
+            tx.run("update_collection", collection=name, changes={"erasing": True})
+            tx.run("delete_collection", collection=name)
+            tx.run("delete_jobs", collection=name)
+        _repeat(deps, "delete_from_collection", collection=name)
+    for uid in deps.vault.uids():
+        deps.vault.folder(uid).destroy()
+
+
+def _repeat(deps: Deps, query: str, **parameters: Any) -> None:
+    while True:
+        with deps.graph.write() as tx:
+            if not any((tx.one(query, limit=_DELETED_A_BATCH, **parameters) or {}).values()):
+                return
+
+
+def _install_key(deps: Deps, secret: str) -> None:
+    """The key that was there is kept beside it, in case FACEGRAPH_KEY_FILE named another store's."""
+    path = deps.keys.path
+    if (present := path.read_text("utf-8")).strip() != secret.strip():
+        write_private(path.with_name(f"{path.name}.replaced-{secrets.token_hex(4)}"), present)
+        write_private(path, secret)
+
+
+def _restore_collection(deps: Deps, archive: zipfile.ZipFile, node: dict[str, Any], progress: Progress) -> None:
+    """The Collection node comes last, since the workers and the sweeper start from it."""
+    name, uid = node["name"], node["uid"]
+    with deps.graph.write() as tx:
+        tx.run("update_store", changes={"restored": [*tx.value("store_stamp").get("restored", []), name]})
+    entries = [entry for entry in archive.namelist() if entry.startswith(vault_entry(uid))]
+    for done, entry in enumerate(entries):
+        progress(f"vault of {name}", done, len(entries))
+        with archive.open(entry) as source, synced(deps.vault.folder(uid).path / entry.split("/", 2)[2]) as copy:
+            shutil.copyfileobj(source, copy)
+    _load(deps, archive, graph_entry(uid), f"graph of {name}", progress)
+    with deps.graph.write() as tx:
+        tx.run("load_nodes", labels=["Collection"], nodes=[node | {"generation": secrets.token_hex(8)}])
+
+
+def _load(deps: Deps, archive: zipfile.ZipFile, entry: str, stage: str, progress: Progress) -> None:
+    done, total = 0, 2 * archive.getinfo(entry).file_size
+
+    def before_batch(size: int) -> None:
+        nonlocal done
+        progress(stage, done, total)
+        deps.require_space()
+        done += size
+
+    load_lines(deps.graph, lambda: io.BufferedReader(archive.open(entry)), before_batch)  # type: ignore[type-var]

@@ -1,0 +1,88 @@
+"""Takes backups by the clock, and keeps the newest few. The schedule lies on the Store node."""
+
+import json
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import structlog
+from filelock import FileLock, Timeout
+
+from facegraph.errors import FacegraphError, InvalidInput
+from facegraph.services.backup.taking import DRAFT, check_place, dated_name, take_backup
+from facegraph.services.deps import Deps
+from facegraph.services.events import audit
+from facegraph.services.schedules import checked_rule, next_time
+
+_RETRY = timedelta(minutes=10)
+_OUTCOME = ("due_at", "last_at", "last_file", "last_error")
+
+
+def set_schedule(deps: Deps, folder: Path, cron: str, timezone: str, keep: int, *, actor: str) -> None:
+    check_place(deps, folder)
+    if keep < 1:
+        raise InvalidInput(f"A schedule keeps 1 backup or more, but this is {keep}.")
+    fields = {"cron": cron, "timezone": timezone, "after_faces": None, "enabled": True}
+    checked = checked_rule(fields, {}, datetime.now(UTC))
+    rule = {"folder": str(folder.resolve()), "cron": checked["cron"], "timezone": checked["timezone"], "keep": keep}
+    with deps.graph.write() as tx:
+        changes = {"backup_rule": json.dumps(rule), "backup_due_at": checked["due_at"], "backup_last_error": None}
+        tx.run("update_store", changes=changes)
+        audit(deps, tx, actor, "backup.schedule", **rule)
+
+
+def remove_schedule(deps: Deps, *, actor: str) -> None:
+    with deps.graph.write() as tx:
+        tx.run("update_store", changes={f"backup_{name}": None for name in ("rule", *_OUTCOME)})
+        audit(deps, tx, actor, "backup.unschedule")
+
+
+def get_schedule(deps: Deps) -> dict[str, Any] | None:
+    with deps.graph.read() as tx:
+        store = tx.value("store_stamp")
+    if "backup_rule" not in store or store.get("restoring"):
+        return None
+    return json.loads(store["backup_rule"]) | {name: store.get(f"backup_{name}") for name in _OUTCOME}
+
+
+def back_up_if_due(deps: Deps, now: datetime | None = None) -> None:
+    """Any number of sweepers may call it. A backup that was killed is still due, and one that failed is tried again."""
+    now = now or datetime.now(UTC)
+    if _due(deps, now):
+        with suppress(Timeout), FileLock(deps.vault.path / "backup.lock", timeout=0, mode=0o600):
+            if schedule := _due(deps, now):
+                _record(deps, _attempt(deps, schedule, now))
+
+
+def _due(deps: Deps, now: datetime) -> dict[str, Any] | None:
+    schedule = get_schedule(deps)
+    return schedule if schedule and schedule["due_at"] <= now else None
+
+
+def _attempt(deps: Deps, schedule: dict[str, Any], now: datetime) -> dict[str, Any]:
+    """Only this store's scheduled backups are ever deleted, and only once a new one is on disk."""
+    with deps.graph.read() as tx:
+        prefix = f"scheduled-{tx.value('store_stamp')['id']}"
+    folder = Path(schedule["folder"])
+    try:
+        for draft in folder.glob(f"{prefix}-*{DRAFT}"):
+            draft.unlink()
+        taken = take_backup(deps, folder / dated_name(prefix, now), actor="schedule:backup")
+        for old in sorted(folder.glob(f"{prefix}-*.zip"))[: -schedule["keep"]]:
+            old.unlink()
+    except (FacegraphError, OSError) as error:
+        structlog.get_logger().error("backup failed", error=str(error))
+        return {"due_at": min(now + _RETRY, _next(schedule, now)), "last_error": str(error)}
+    structlog.get_logger().info("backup taken", **taken)
+    return {"due_at": _next(schedule, now), "last_at": now, "last_file": taken["path"], "last_error": None}
+
+
+def _next(schedule: dict[str, Any], now: datetime) -> datetime:
+    """Counted from the end, so that a backup that outlasts its interval leaves the writers a turn."""
+    return next_time(schedule["cron"], schedule["timezone"], max(now, datetime.now(UTC)))
+
+
+def _record(deps: Deps, outcome: dict[str, Any]) -> None:
+    with deps.graph.write() as tx:
+        tx.run("update_store", changes={f"backup_{name}": value for name, value in outcome.items()})

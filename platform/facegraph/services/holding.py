@@ -1,0 +1,53 @@
+"""Holds a collection still, between its jobs, so that its graph and its files can be read as one."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from facegraph.errors import Unavailable
+from facegraph.progress import Progress
+from facegraph.services.collections import read_collection
+from facegraph.services.consistency import lock_collection
+from facegraph.services.deps import Deps
+from facegraph.store.collection import Collection
+from facegraph.store.graph import Tx
+
+_SECONDS_WITHOUT_PROGRESS = 60
+_LOCK_SECONDS = 3600
+_PAUSE_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Hold:
+    tx: Tx
+    collection: Collection
+    jobs: list[dict[str, Any]]  # unfinished, and none of them has begun to write
+    release_graph: Callable[[], object]  # commits `tx` early; the files stay held
+
+
+@contextmanager
+def held(deps: Deps, name: str, progress: Progress) -> Iterator[Hold]:
+    """Writes wait, and reads are served. An import, an erasure or a publish that is half done is waited for first."""
+    seen, since = None, time.monotonic()
+    while True:
+        uid = read_collection(deps, name).uid
+        with deps.vault.folder(uid).lock(_LOCK_SECONDS), ExitStack() as graph:
+            tx = graph.enter_context(deps.graph.write())
+            collection = lock_collection(tx, name)
+            jobs = tx.column("unfinished_jobs", collection=name)
+            job = next((job for job in jobs if job.get("committed")), None)
+            if not job and collection.uid == uid:
+                yield Hold(tx, collection, jobs, graph.close)
+                return
+        if job:
+            # A job that keeps failing renews its lease too, and gets nowhere.
+            state = job["id"], job["step"], job.get("error") or job.get("lease")
+            if state != seen:
+                seen, since = state, time.monotonic()
+            if time.monotonic() - since > _SECONDS_WITHOUT_PROGRESS:
+                reason = job.get("error") or "A worker must finish it first: run `facegraph up`."
+                raise Unavailable(f"{job['id']} is half done in {name!r}, and does not go on. {reason}")
+            progress(f"wait for {job['id']}", job.get("done", 0), job.get("total", 0))
+        time.sleep(_PAUSE_SECONDS)

@@ -1,0 +1,50 @@
+"""Runs a home's private Neo4j by itself, for the commands that also work on a stopped stack."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from facegraph.errors import Unavailable
+from facegraph.home import Home, ensure_secret
+from facegraph.progress import Progress
+from facegraph.settings import Settings
+from facegraph.stack import processes
+from facegraph.stack.control import await_stop, control_lock, open_home, running_supervisor
+from facegraph.stack.jars import fetch_jars
+from facegraph.stack.java import find_java
+from facegraph.stack.logs import last_words, log_path
+from facegraph.stack.neo4j_server import Neo4jServer
+from facegraph.stack.ports import claim_port
+
+
+@contextmanager
+def neo4j_running(settings: Settings, progress: Progress, *, create: bool = False) -> Iterator[None]:
+    """Does nothing if the stack is up, if Neo4j is an outside one, or if there is none and `create` is not given."""
+    home = Home(settings)
+    if not home.settings.neo4j_uri and (create or home.neo4j.exists()):
+        with control_lock(open_home(settings)):
+            await_stop(home)
+            if not running_supervisor(home):
+                try:
+                    _start(home, progress)
+                    yield
+                finally:
+                    processes.stop_parts(home)
+                return
+    yield
+
+
+def _start(home: Home, progress: Progress) -> None:
+    settings = home.settings
+    processes.stop_parts(home)
+    server = Neo4jServer(home.neo4j, find_java(settings), fetch_jars(settings, progress), settings)
+    progress("Starting Neo4j", 0, 1)
+    if not settings.neo4j_password and not (home.neo4j / "data" / "databases").exists():
+        ensure_secret(home.neo4j_password_file)
+    server.set_first_password(home.neo4j_password)
+    port = claim_port(home, "neo4j")
+    neo4j = processes.spawn(home, "neo4j", server.command(port))
+    while not processes.listens(neo4j.pid, port):
+        if neo4j.poll() is not None:
+            raise Unavailable(f"Neo4j did not start: {last_words(home, 'neo4j')} (See {log_path(home, 'neo4j')}.)")
+        time.sleep(0.1)
