@@ -98,6 +98,9 @@ def local_neo4j(directory):
     neo4j = Neo4jServer(Path(directory), find_java(settings), fetch_jars(settings), settings)
     neo4j.set_first_password(password)
     server = Server(neo4j.command(port), port, Path(directory, "neo4j.log"))
+    with Path(directory, "conf", "neo4j.conf").open("a") as configuration:
+        # A small graph's statistics swing so much that planning every query anew would be most of the server's work.
+        configuration.write("dbms.cypher.min_replan_interval=1h\n")
     server.uri, server.password = f"bolt://127.0.0.1:{port}", password
     return started(server)
 

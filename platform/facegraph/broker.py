@@ -48,6 +48,7 @@ class Broker:
     def __init__(self, url: str) -> None:
         self.url = url
         self.is_sqlite = url.startswith(_SQLITE)
+        self.sqlite_path = url.removeprefix(_SQLITE)
 
     @cached_property
     def app(self) -> "Celery":
@@ -62,7 +63,7 @@ class Broker:
     def answers(self) -> bool:
         try:
             if self.is_sqlite:
-                with closing(sqlite3.connect(self.url.removeprefix(_SQLITE), timeout=_TIMEOUT_SECONDS)) as database:
+                with closing(sqlite3.connect(self.sqlite_path, timeout=_TIMEOUT_SECONDS)) as database:
                     database.execute("SELECT count(*) FROM sqlite_master")
             else:
                 with self.app.connection_for_write() as connection:
@@ -81,8 +82,7 @@ class Broker:
     def prune(self) -> None:
         """The SQLite transport never deletes a message that it has delivered."""
         if self.is_sqlite:
-            path = self.url.removeprefix(_SQLITE)
-            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(path)) as database, database:
+            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(self.sqlite_path)) as database, database:
                 database.execute("DELETE FROM kombu_message WHERE NOT visible")
 
     def close(self) -> None:

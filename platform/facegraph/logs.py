@@ -22,6 +22,7 @@ def configure_logs(level: int = logging.INFO) -> None:
         structlog.stdlib.ProcessorFormatter(processor=structlog.processors.JSONRenderer(), foreign_pre_chain=shared)  # type: ignore[arg-type]
     )
     logging.basicConfig(level=level, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     # The driver's own log would show parameters, and its failures reach us as errors anyway.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
     for chatty in ("celery", "faiss", "numba"):

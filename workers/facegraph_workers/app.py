@@ -6,6 +6,7 @@ from importlib import import_module
 
 import structlog
 from celery import Celery
+from celery.signals import setup_logging
 
 from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE, make_app
 from facegraph.errors import FacegraphError
@@ -13,8 +14,7 @@ from facegraph.services.claims import claim_job
 from facegraph.services.deps import Deps
 from facegraph.services.execution import execute_and_log
 from facegraph_workers.keeper import Keeper
-
-_POLL_SECONDS = 0.05
+from facegraph_workers.sqlite_polling import poll_cheaply
 
 
 def create_app(deps: Deps, keeper: Keeper) -> Celery:
@@ -40,10 +40,8 @@ def run_worker(deps: Deps, queue: str) -> int:
     """One task at a time, in this process: a forked child hangs in OpenMP, and one job already uses every core."""
     app = create_app(deps, Keeper(queue))
     if deps.broker.is_sqlite:
-        # The transport takes this from its options too, but hands them all to SQLAlchemy, which refuses it.
-        import_module("kombu.transport.sqlalchemy").Transport.polling_interval = _POLL_SECONDS * (
-            1 if queue == QUICK else 4
-        )
+        poll_cheaply(deps.broker.sqlite_path)
+    setup_logging.connect(lambda **_: None, weak=False)  # or Celery would set the log's level and format anew
     import_module("facegraph.services.settling" if queue == QUICK else "facegraph.services.run.execute")
     worker = app.Worker(
         hostname=f"{queue}.{os.getpid()}@{socket.gethostname()}",
