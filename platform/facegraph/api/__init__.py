@@ -2,7 +2,6 @@
 
 import importlib
 import importlib.metadata
-import importlib.util
 import pkgutil
 from datetime import datetime
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from apiflask import APIFlask
 from flask.json.provider import DefaultJSONProvider
 
+from facegraph import ui
 from facegraph.api import access, idempotency, monitoring, openapi, paths, problems
 from facegraph.limits import MAX_BODY_BYTES
 from facegraph.services.deps import Deps
@@ -44,8 +44,5 @@ def create_app(deps: Deps) -> APIFlask:
         if routes := getattr(importlib.import_module(f"{__name__}.{found.name}"), "routes", None):
             app.register_blueprint(routes, url_prefix=paths.API)
     access.check_every_route(app)
-    if importlib.util.find_spec("facegraph.ui") and (
-        mount := getattr(importlib.import_module("facegraph.ui"), "mount", None)
-    ):
-        mount(app)
+    ui.mount(app, access.count_request)
     return app

@@ -12,6 +12,7 @@ from waitress.server import BaseWSGIServer
 from waitress.task import ErrorTask
 from werkzeug.exceptions import HTTPException
 
+from facegraph import ui
 from facegraph.api.access import access_to
 from facegraph.api.problems import MEDIA_TYPE, problem_body, too_large
 from facegraph.limits import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
@@ -76,4 +77,4 @@ def _takes_upload(app: Flask, method: str, target: str) -> bool:
     except HTTPException:
         return False
     access = access_to(app, endpoint)
-    return access is not None and access.upload
+    return endpoint == ui.UPLOAD or (access is not None and access.upload)

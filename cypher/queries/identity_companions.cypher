@@ -1,0 +1,9 @@
+MATCH (i:Identity {collection: $collection, id: $id})
+USING INDEX i:Identity(collection, id)
+MATCH (i)<-[:MEMBER_OF]-()-[:APPEARS_IN]->(m)
+WITH DISTINCT i, m
+MATCH (m)<-[:APPEARS_IN]-()-[:MEMBER_OF]->(other)
+WHERE other <> i
+WITH other, collect(DISTINCT m) AS shared
+ORDER BY size(shared) DESC, other.id SKIP $skip LIMIT $limit
+RETURN other.id AS id, size(shared) AS shared, [m IN shared[..$examples] | m {.id, uri: m.uris[0]}] AS media

@@ -1,0 +1,5 @@
+MATCH (i:Identity {collection: $collection, id: $id})
+USING INDEX i:Identity(collection, id)
+MATCH (i)<-[:MEMBER_OF]-()-[:APPEARS_IN]->(m)
+WHERE m.taken_at IS NOT NULL
+RETURN datetime.truncate('day', m.taken_at) AS day, count(*) AS faces ORDER BY day

@@ -1,0 +1,7 @@
+MATCH (i:Identity {collection: $collection, id: $id})
+USING INDEX i:Identity(collection, id)
+MATCH (i)<-[:MEMBER_OF]-(f)
+WITH i, f LIMIT $sample
+MATCH (f)-[edge:SIMILAR_TO]-(other)
+WHERE other.identity_id <> i.id
+RETURN other.identity_id AS id, max(edge.similarity) AS similarity ORDER BY similarity DESC, id LIMIT $limit

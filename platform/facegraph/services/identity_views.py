@@ -1,0 +1,94 @@
+"""Ways to look at one identity: its doubtful faces, its company, its days, its lookalikes and its part of the graph."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from facegraph.services.consistency import stable_read
+from facegraph.services.deps import Deps
+from facegraph.services.events import audit_read
+from facegraph.services.identity_reads import readable_identity
+from facegraph.services.paging import Cursors, Page
+from facegraph.store.collection import Collection
+from facegraph.store.graph import Tx
+
+_EXAMPLES = 3
+_SAMPLE = 500
+_MEMBERS_DRAWN = 30
+_OTHERS_DRAWN = 8
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    members: list[str]
+    others: list[str]  # the nearest face of each of a few other identities
+    edges: list[dict[str, Any]]  # source, target, similarity and used; one for each pair
+
+
+def least_certain(deps: Deps, name: str, identity: str, *, limit: int, cursor: str | None = None, actor: str) -> Page:
+    """The `id` of each face, from the lowest confidence up."""
+    return _page(deps, name, identity, "least_certain_members", "identity.faces", limit, cursor, actor)
+
+
+def sightings(deps: Deps, name: str, identity: str, *, limit: int, cursor: str | None = None, actor: str) -> Page:
+    """The `id` of each face that has a source, the earliest first and the undated last."""
+    return _page(deps, name, identity, "identity_sightings", "identity.timeline", limit, cursor, actor)
+
+
+def companions(deps: Deps, name: str, identity: str, *, limit: int, cursor: str | None = None, actor: str) -> Page:
+    """Each identity that is in the same photos or videos: its `id`, how many are `shared`, and a few such `media`."""
+    return _page(deps, name, identity, "identity_companions", "identity.companions", limit, cursor, actor)
+
+
+def lookalikes(deps: Deps, name: str, identity: str, *, limit: int, actor: str) -> Page:
+    """The `id` and best `similarity` of the identities nearest to a sample of this one's faces."""
+    return _page(deps, name, identity, "identity_lookalikes", "identity.lookalikes", limit, None, actor)
+
+
+def days_seen(deps: Deps, name: str, identity: str) -> list[dict[str, Any]]:
+    """Each `day` on which it was seen, in order, with the number of `faces`."""
+    return stable_read(deps, name, lambda tx, _: tx.all("identity_days", collection=name, id=identity))
+
+
+def neighbourhood(deps: Deps, name: str, identity: str, *, actor: str) -> Neighbourhood:
+    """All of a small identity. Of a large one, a part that hangs together, since a random few would share no edge."""
+
+    def read(tx: Tx, collection: Collection) -> Neighbourhood:
+        readable_identity(tx, collection, identity)
+        first = tx.column("member_page", collection=name, id=identity, after="", limit=_MEMBERS_DRAWN)
+        seeds = [face["id"] for face in first]
+        members: list[str] = []
+        edges: list[dict[str, Any]] = []
+        fresh = seeds if len(seeds) < _MEMBERS_DRAWN else seeds[:1]
+        while fresh := [id_ for id_ in dict.fromkeys(fresh) if id_ not in members][: _MEMBERS_DRAWN - len(members)]:
+            members += fresh
+            edges += tx.all("edges_from_faces", collection=name, ids=fresh)
+            inside = [edge["target"] for edge in edges if edge["used"] and edge["identity_id"] == identity]
+            fresh = [id_ for id_ in inside if id_ not in members] or [id_ for id_ in seeds if id_ not in members][:1]
+
+        nearest: dict[str, dict[str, Any]] = {}
+        for edge in sorted(edges, key=lambda edge: -edge["similarity"]):
+            if edge["identity_id"] not in (identity, None):
+                nearest.setdefault(edge["identity_id"], edge)
+        outward = list(nearest.values())[:_OTHERS_DRAWN]
+        pairs = {frozenset((e["source"], e["target"])): e for e in edges if e["used"] and e["target"] in members}
+        return Neighbourhood(members, [edge["target"] for edge in outward], [*pairs.values(), *outward])
+
+    found = stable_read(deps, name, read)
+    audit_read(deps, actor, "identity.graph", name, identity=identity)
+    return found
+
+
+def _page(
+    deps: Deps, name: str, identity: str, query: str, action: str, limit: int, cursor: str | None, actor: str
+) -> Page:
+    cursors = Cursors(deps, query, name, identity)
+    skip = cursors.read(cursor, 0)
+
+    def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
+        readable_identity(tx, collection, identity)
+        sizes = {"limit": limit + 1, "examples": _EXAMPLES, "sample": _SAMPLE}
+        return tx.all(query, collection=name, id=identity, skip=skip, **sizes)
+
+    found = stable_read(deps, name, read)
+    audit_read(deps, actor, action, name, identity=identity)
+    return cursors.page(found, limit, lambda _: skip + limit)

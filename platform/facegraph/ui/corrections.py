@@ -1,0 +1,132 @@
+"""Naming, deciding and undoing."""
+
+from flask import flash, g, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from facegraph.errors import Conflict, InvalidInput, PreconditionFailed
+from facegraph.services import decision_log, decisions, edits, gallery, identity_list, identity_reads, identity_views
+from facegraph.services.events import audit_read
+from facegraph.ui.formats import count
+from facegraph.ui.forms import typed, whole
+from facegraph.ui.identities import IDENTITY
+from facegraph.ui.routing import COLLECTION, action, go_back, page
+
+_DONE = {
+    "same": "Marked as the same person.",
+    "different": "Marked as different people.",
+    "merge": "Merged.",
+    "split": "Split off {faces}.",
+    "reject": "Rejected {faces}.",
+    "move": "Moved {faces}.",
+    "confirm": "Confirmed. These faces will stay together.",
+    "ignore": "Set aside {faces}.",
+}
+# These bind one face, so a selection makes a decision for each. The address that undoes them must fit in the cookie.
+_ONE_BY_ONE = ("reject", "move", "ignore")
+_AT_ONCE = 50
+_CANDIDATES = 8
+_ROWS = 30
+_FACES_A_SIDE = 3
+
+
+@action(f"{IDENTITY}/edit")
+def edit_identity(collection: str, id: str) -> ResponseReturnValue:
+    changes = {field: typed(field) for field in ("name", "notes") if field in request.form}
+    try:
+        edits.edit_identity(g.deps, collection, id, changes, actor=g.actor, version=whole("version", "The version"))
+    except PreconditionFailed:
+        return _ask_again(changed=True)
+    flash("Saved.")
+    return go_back(url_for(".identity", id=id))
+
+
+@page(f"{COLLECTION}/merge", "editor")
+def merge(collection: str) -> ResponseReturnValue:
+    """With one identity it offers others, and with two it shows them side by side."""
+    ids = list(dict.fromkeys(request.args.getlist("identity")))
+    if len(ids) not in (1, 2):
+        raise InvalidInput(f"A merge joins two identities, but {len(ids)} are selected. Select two.")
+    for id_ in ids:
+        identity_reads.get_identity(g.deps, collection, id_, actor=g.actor)
+    if len(ids) == 2:
+        pair = list(gallery.identity_cards(g.deps, collection, ids, faces=12, actor=g.actor).values())
+        pair.sort(key=lambda card: (not card["name"], -(card["size"] or 0)))
+        return render_template("merge.html", pair=pair)
+
+    if not (wanted := typed("name")):
+        found = identity_views.lookalikes(g.deps, collection, ids[0], limit=_CANDIDATES, actor=g.actor).items
+    elif gallery.kinds_of(g.deps, collection, [wanted]).get(wanted) == "Identity":
+        found = [{"id": wanted}]
+    else:
+        found = identity_list.list_identities(
+            g.deps, collection, sort="-size", name_contains=wanted, limit=_CANDIDATES, actor=g.actor
+        ).items
+    cards = gallery.identity_cards(g.deps, collection, [*ids, *(one["id"] for one in found)], faces=6, actor=g.actor)
+    subject = cards.pop(ids[0])
+    others = [one | cards[one["id"]] for one in found if one["id"] in cards]
+    return render_template("merge_candidates.html", subject=subject, others=others)
+
+
+@action(f"{COLLECTION}/decide")
+def decide(collection: str) -> ResponseReturnValue:
+    kind, faces = typed("kind"), request.form.getlist("face")
+    identities = list(dict.fromkeys(request.form.getlist("identity"))) if kind != "ignore" else []
+    version = whole("version", "The version")
+    if kind in _ONE_BY_ONE and not 1 <= len(faces) <= _AT_ONCE:
+        raise InvalidInput(f"Select 1 to {_AT_ONCE} faces for this, not {len(faces)}. A split takes any number.")
+    batches = [[face] for face in faces] if kind in _ONE_BY_ONE else [faces]
+    made: list[str] = []
+    try:
+        for batch in batches:
+            decision = decisions.decide(
+                g.deps,
+                collection,
+                kind,
+                faces=batch,
+                identities=identities,
+                note=typed("note"),
+                overrule="overrule" in request.form,
+                version=None if made else version,
+                actor=g.actor,
+            )
+            made.append(decision["id"])
+    except PreconditionFailed:
+        return _ask_again(changed=True)
+    except Conflict as conflict:
+        if "decisions" not in conflict.details:
+            raise
+        return _ask_again(**conflict.details, done=faces[: len(made)])
+    finally:
+        if made:
+            done = count(len(made) if kind in _ONE_BY_ONE else len(faces), "face")
+            flash(_DONE[kind].format(faces=done), url_for(".undo", decision=made))
+    return go_back(url_for(".identity", id=identities[0]) if identities else url_for(".identities"))
+
+
+@action(f"{COLLECTION}/undo")
+def undo(collection: str) -> ResponseReturnValue:
+    for id_ in reversed(request.args.getlist("decision")):
+        decisions.undo(g.deps, collection, id_, actor=g.actor)
+    flash("Undone.")
+    return go_back(url_for(".decision_list"))
+
+
+@page(f"{COLLECTION}/decisions")
+def decision_list(collection: str) -> ResponseReturnValue:
+    found = decision_log.list_decisions(g.deps, collection, limit=_ROWS, cursor=request.args.get("cursor"))
+    audit_read(g.deps, g.actor, "decisions.list", collection)
+    ids = [id_ for decision in found.items for side in decision["sides"] for id_ in side[:_FACES_A_SIDE]]
+    faces = gallery.face_cards(g.deps, collection, ids, actor=g.actor)
+    return render_template(
+        "decisions.html", decisions=found.items, faces=faces, shown=_FACES_A_SIDE, more=found.next_cursor
+    )
+
+
+def _ask_again(done: list[str] | None = None, **reasons: object) -> ResponseReturnValue:
+    """Says what is in the way, and offers the same form once more, less the faces that are `done`."""
+    fields = [
+        (key, value)
+        for key, value in request.form.items(multi=True)
+        if key not in ("csrf_token", "version", "overrule") and not (key == "face" and value in (done or ()))
+    ]
+    return render_template("conflict.html", fields=fields, **reasons), 409

@@ -1,0 +1,46 @@
+"""The Cypher page."""
+
+from typing import Any
+
+from flask import g, render_template, request
+from flask.typing import ResponseReturnValue
+
+from facegraph.errors import FacegraphError, InvalidInput
+from facegraph.services import cookbook, user_queries
+from facegraph.ui.forms import as_json, typed
+from facegraph.ui.query_results import present
+from facegraph.ui.routing import COLLECTION, page
+
+_OPENING_QUERY = """MATCH (identity:Identity {collection: $collection})
+WHERE identity.size > 1
+WITH identity ORDER BY identity.size DESC LIMIT 3
+CALL (identity) {
+  MATCH (face:Face)-[member:MEMBER_OF]->(identity)
+  RETURN face, member LIMIT 6
+}
+RETURN face, member, identity"""
+
+
+@page(f"{COLLECTION}/cypher", "analyst", methods=("GET", "POST"))
+def cypher(collection: str) -> ResponseReturnValue:
+    """`recipe` gives one of the cookbook's forms, and `edit` puts its text in the editor instead."""
+    g.token.require_collection(None)
+    recipe = cookbook.get_recipe(request.args["recipe"]) if "recipe" in request.args else None
+    shown: dict[str, Any] = {"recipes": cookbook.recipes(), "recipe": recipe, "query": _OPENING_QUERY, "given": ""}
+    if recipe and "edit" in request.args:
+        shown |= {"recipe": None, "query": recipe.query, "given": {one.name: one.default for one in recipe.parameters}}
+    if request.method != "POST":
+        return render_template("cypher.html", **shown)
+    try:
+        if shown["recipe"] and recipe:
+            given: Any = {one.name: typed(f"${one.name}") for one in recipe.parameters}
+            table = cookbook.run_recipe(g.deps, collection, recipe.name, given, actor=g.actor)
+        else:
+            given = as_json(typed("parameters") or "{}", "The parameters")
+            if not isinstance(given, dict):
+                raise InvalidInput('The parameters must be a JSON object, such as {"least": 10}.')
+            table = user_queries.run_query(g.deps, typed("query"), {"collection": collection} | given, actor=g.actor)
+        result = present(table.rows, given.get("identity"))
+    except FacegraphError as error:
+        return render_template("cypher.html", **shown, error=str(error)), error.status
+    return render_template("cypher.html", **shown, table=table, result=result)

@@ -1,0 +1,168 @@
+"""What every page shares: who may see it, its headers, and how it fails. A view sees `g.token` and `g.actor`."""
+
+import traceback
+from collections.abc import Callable
+from functools import wraps
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from flask import Blueprint, Response, current_app, g, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import generate_csrf, validate_csrf
+from werkzeug.exceptions import HTTPException
+from wtforms import ValidationError
+
+from facegraph.errors import FacegraphError, Forbidden, NotFound, Unauthorized
+from facegraph.limits import MAX_UPLOAD_BYTES
+from facegraph.services.collections import read_collection
+from facegraph.services.identity_reads import Merged
+from facegraph.services.tokens import standing_token
+
+View = Callable[..., ResponseReturnValue]
+
+PREFIX = "/ui"
+COLLECTION = "/collections/<collection>"
+UPLOAD = "ui.upload"
+"""The one endpoint whose body may be as large as an upload."""
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'{}; img-src 'self' data: blob:; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+pages = Blueprint("ui", __name__, url_prefix=PREFIX, template_folder="templates", static_folder="static")
+
+
+def page(rule: str, role: str = "reader", *, methods: tuple[str, ...] = ("GET",)) -> Callable[[View], View]:
+    """A page for those signed in with at least `role`. A `<collection>` in its path becomes `g.collection`."""
+
+    def register(view: View) -> View:
+        @wraps(view)
+        def guarded(**arguments: Any) -> ResponseReturnValue:
+            admit()
+            if name := arguments.get("collection"):
+                g.token.require_collection(name)
+                g.collection = read_collection(g.deps, name)
+            g.token.require_role(role)
+            if request.endpoint == UPLOAD:
+                request.max_content_length = MAX_UPLOAD_BYTES
+            if request.method == "POST":
+                check_csrf()
+            return view(**arguments)
+
+        guarded.role = role  # type: ignore[attr-defined]
+        pages.add_url_rule(rule, view_func=guarded, methods=methods)
+        return view
+
+    return register
+
+
+def action(rule: str, role: str = "editor") -> Callable[[View], View]:
+    """What a form posts to."""
+    return page(rule, role, methods=("POST",))
+
+
+def admit() -> None:
+    """The token is read again for each request, so revoking it ends its sessions."""
+    if "token" not in session:
+        raise Unauthorized("")
+    token = standing_token(g.deps, session["token"])
+    count_request(token.id)
+    g.token, g.actor = token, token.actor
+
+
+def count_request(caller: str) -> None:
+    current_app.extensions["count_request"](caller)
+
+
+def check_csrf() -> None:
+    try:
+        validate_csrf(request.form.get("csrf_token"))
+    except ValidationError as error:
+        raise Forbidden(
+            "Nothing was done, as the form came from another site or an earlier sign-in. Reload the page and try again."
+        ) from error
+
+
+def go(endpoint: str, **values: Any) -> ResponseReturnValue:
+    return redirect(url_for(endpoint, **values), 303)
+
+
+def go_back(otherwise: str) -> ResponseReturnValue:
+    """To the page that the request names as `next`, if it is one of ours."""
+    place = request.values.get("next", "")
+    ours = place.startswith(url_for("ui.home")) and place.isascii() and place.isprintable()
+    return redirect(place if ours else otherwise, 303)
+
+
+def here() -> str:
+    return request.script_root + request.full_path.removesuffix("?")
+
+
+def link(**changes: Any) -> str:
+    """This page with some of its query changed."""
+    query = {key: value for key, value in request.args.items() if key.isalpha() and key != "endpoint"}
+    return url_for(request.endpoint or "", **query | (request.view_args or {}) | changes)
+
+
+@pages.url_defaults
+def _same_collection(endpoint: str, values: dict[str, Any]) -> None:
+    if "collection" in g and current_app.url_map.is_endpoint_expecting(endpoint, "collection"):
+        values.setdefault("collection", g.collection.name)
+
+
+@pages.record_once
+def _template_globals(state: Any) -> None:
+    state.app.jinja_env.globals.update(csrf_token=generate_csrf, here=here, link=link)
+
+
+@pages.after_request
+def _headers(response: Response) -> Response:
+    inline = f" {g.inline_style}" if "inline_style" in g else ""
+    response.headers["Content-Security-Policy"] = _POLICY.format(inline)
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
+    return response
+
+
+@page("/<path:rest>")
+def unknown(rest: str) -> ResponseReturnValue:
+    raise NotFound("There is no such page. Check the address.")
+
+
+@pages.errorhandler(Unauthorized)
+def _signed_out(error: Unauthorized) -> ResponseReturnValue:
+    session.pop("token", None)
+    if str(error):
+        session["ended"] = str(error)
+    return go("ui.sign_in", next=here() if request.method == "GET" else None)
+
+
+@pages.errorhandler(Merged)
+def _merged(error: Merged) -> ResponseReturnValue:
+    if request.method == "GET" and (asked := (request.view_args or {}).get("id")):
+        return redirect(link(id=error.details["heir"], cursor=None, merged=asked))
+    return _failure(409, str(error))
+
+
+@pages.errorhandler(FacegraphError)
+def _ours(error: FacegraphError) -> ResponseReturnValue:
+    return _failure(error.status, str(error))
+
+
+@pages.errorhandler(HTTPException)
+def _http(error: HTTPException) -> ResponseReturnValue:
+    if error.code == 413:
+        return _failure(413, "That is more than this form takes. Send it in parts, or use `facegraph import`.")
+    return _failure(error.code or 500, str(error.description))
+
+
+@pages.errorhandler(Exception)
+def _unexpected(error: Exception) -> ResponseReturnValue:
+    structlog.get_logger().error("request failed", exception="".join(traceback.format_exception(error)))
+    return _failure(500, f"The server failed. Its log has the cause, under the request id {g.get('request_id')}.")
+
+
+def _failure(status: int, message: str) -> ResponseReturnValue:
+    return render_template("error.html", title=HTTPStatus(status).phrase.capitalize(), message=message), status

@@ -1,0 +1,51 @@
+"""Search by photo, by embedding or by id."""
+
+from typing import Any
+
+from flask import g, render_template, request
+from flask.typing import ResponseReturnValue
+
+from facegraph.errors import Conflict, InvalidInput, NotFound, TooLarge
+from facegraph.services import gallery
+from facegraph.services.photo_search import search_photo
+from facegraph.services.search import MATCH, search_embedding, search_face
+from facegraph.ui.forms import typed, whole
+from facegraph.ui.routing import COLLECTION, go, page
+
+_LEAST_CONFIDENCE = 0.05  # near misses are shown too, apart from the matches
+
+
+@page(f"{COLLECTION}/search", methods=("GET", "POST"))
+def search(collection: str) -> ResponseReturnValue:
+    try:
+        id_ = typed("id")
+        kind = gallery.kinds_of(g.deps, collection, [id_]).get(id_) if id_ else None
+        if kind in ("Identity", "Media"):
+            return go(f".{kind.lower()}", id=id_)
+        found = _find(collection, id_)
+    except (InvalidInput, NotFound, Conflict, TooLarge) as error:
+        return render_template("search.html", error=str(error)), error.status
+    if found is None:
+        return render_template("search.html")
+    ids = [face["id"] for hit in found["items"] for face in hit["faces"]] + [face["id"] for face in found["unassigned"]]
+    faces = gallery.face_cards(g.deps, collection, [id_, *ids], actor=g.actor)
+    for hit in found["items"]:
+        hit["faces"] = [faces[face["id"]] for face in hit["faces"] if face["id"] in faces]
+    return render_template("search.html", found=found, faces=faces, match=MATCH)
+
+
+def _find(collection: str, face: str) -> dict[str, Any] | None:
+    options: dict[str, Any] = {"min_confidence": _LEAST_CONFIDENCE, "actor": g.actor}
+    if face:
+        return search_face(g.deps, [collection], collection, face, **options)
+    if request.method != "POST":
+        return None
+    if photo := request.files.get("photo"):
+        return search_photo(g.deps, [collection], photo.stream, face=whole("face", "The face"), **options)
+    if text := request.form.get("embedding", "").strip():
+        try:
+            numbers = [float(word) for word in text.strip("[]").replace(",", " ").split()]
+        except ValueError as error:
+            raise InvalidInput("An embedding is a list of numbers, with commas or spaces between them.") from error
+        return search_embedding(g.deps, [collection], numbers, **options)
+    raise InvalidInput("There is nothing to search with. Choose a photo, or paste an embedding.")

@@ -1,0 +1,58 @@
+"""Signing in and out. The signed cookie holds the token's id, and never the token."""
+
+from datetime import timedelta
+
+from flask import Flask, Request, g, render_template, request, session, url_for
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from flask.typing import ResponseReturnValue
+
+from facegraph.errors import Unauthorized
+from facegraph.services.events import audit_read
+from facegraph.services.tokens import authenticate
+from facegraph.ui.routing import PREFIX, action, check_csrf, count_request, go, go_back, pages
+
+_LIFETIME = timedelta(hours=12)
+
+
+class _Cookies(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        """REST has no sessions. The key is read each time, since a restore replaces it."""
+        if not request.path.startswith(f"{PREFIX}/"):
+            return None
+        keys = app.extensions["deps"].keys
+        app.secret_key = keys.derive("session")
+        # Cookies ignore the port, and two homes may run on one host.
+        app.config["SESSION_COOKIE_NAME"] = f"facegraph-{keys.digest('cookie', 'name')[:8]}"
+        return super().open_session(app, request)
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return bool(session.get("tls"))
+
+
+def install(app: Flask) -> None:
+    app.session_interface = _Cookies()
+    app.config.update(SESSION_COOKIE_SAMESITE="Lax", PERMANENT_SESSION_LIFETIME=_LIFETIME, WTF_CSRF_TIME_LIMIT=None)
+
+
+@pages.route("/sign-in", methods=["GET", "POST"])
+def sign_in() -> ResponseReturnValue:
+    if request.method != "POST":
+        return render_template("sign_in.html", error=session.pop("ended", None))
+    count_request(f"address {request.remote_addr}")
+    check_csrf()
+    try:
+        token = authenticate(g.deps, request.form.get("token", "").strip())
+    except Unauthorized as error:
+        return render_template("sign_in.html", error=str(error)), 401
+    audit_read(g.deps, token.actor, "session.start")
+    session.clear()
+    # Behind a proxy that ends TLS, only the browser knows which scheme it used.
+    session.update(token=token.id, tls=(request.origin or "").startswith("https:"))
+    return go_back(url_for(".home"))
+
+
+@action("/sign-out", "reader")
+def sign_out() -> ResponseReturnValue:
+    audit_read(g.deps, g.actor, "session.end")
+    session.clear()
+    return go(".sign_in")
