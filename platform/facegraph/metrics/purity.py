@@ -15,32 +15,26 @@ from facegraph.vectors import Labels, Vectors
 
 _COPY = 0.08  # of the strangers' 1 - cosine
 _TIGHTEST = 0.45  # different photos of a person are hardly closer, so being closer earns nothing
-_NEIGHBOURS = 50  # longer lists would change the quality with the method
+_FARTHEST = 0.85  # a member beyond this is a stranger, even if nobody outside is closer to it
 _MATCHES = 3
-_SAMPLE = 1000
 
-# The log-odds of holding a stranger: a rounded logistic fit, which `benchmarks/methods.py quality` checks.
-WEIGHTS = {"worst_margin": 15.0, "mean_margin": 6.0, "worst_distance": 4.0}
+# The log-odds of holding a stranger: a logistic fit, rounded and adjusted. `benchmarks/methods.py quality` checks it.
+WEIGHTS = {"worst_margin": 15.0, "mean_margin": 6.0, "worst_distance": 4.0, "beyond_reach": 25.0}
 _BIAS = -3.2
 
 
-def rank_identities(
-    graph: FaceGraph, labels: Labels, strangers: float | None = None
-) -> tuple[NDArray[np.float64], Labels]:
+def rank_identities(graph: FaceGraph, labels: Labels, strangers: float) -> tuple[NDArray[np.float64], Labels]:
     """Each label's quality and distinct size. Under three distinct faces, quality is under 0.2; otherwise over it."""
-    signs, distinct = warning_signs(graph, labels, strangers)
+    signs, distinct = _warning_signs(graph, labels, strangers)
     pure = expit(-_BIAS - sum(weight * signs[name] for name, weight in WEIGHTS.items()))
     return np.where(distinct >= 3, 0.2 + 0.8 * pure, np.maximum(0.1 * (distinct - 1) + 0.09 * pure, 0)), distinct
 
 
-def warning_signs(
-    graph: FaceGraph, labels: Labels, strangers: float | None = None
-) -> tuple[dict[str, NDArray[np.float64]], Labels]:
+def _warning_signs(graph: FaceGraph, labels: Labels, strangers: float) -> tuple[dict[str, NDArray[np.float64]], Labels]:
     """What WEIGHTS weighs, and the distinct size, for each label."""
     count = int(labels.max(initial=-1)) + 1
-    unit = _unit(graph, labels) if strangers is None else max(1 - strangers, 1e-3)
-    near = graph.nearest(_NEIGHBOURS)
-    neighbours, similarities = np.asarray(near.neighbours), np.asarray(near.similarities)
+    unit = max(1 - strangers, 1e-3)
+    neighbours, similarities = np.asarray(graph.neighbours), np.asarray(graph.similarities)
 
     copies = similarities >= 1 - _COPY * unit
     rows = np.flatnonzero(copies.any(axis=1))
@@ -68,21 +62,8 @@ def warning_signs(
         "mean_margin": np.bincount(owners, distance(to_all) - stranger, count) / np.maximum(distinct, 1),
         "worst_distance": worst(distance(to_centre)),
     }
+    signs["beyond_reach"] = np.maximum(signs["worst_distance"] - _FARTHEST, 0)
     return signs, distinct
-
-
-def _unit(graph: FaceGraph, labels: Labels) -> float:
-    """One minus the usual cosine between two identities."""
-    names, first = np.unique(labels, return_index=True)
-    rows = first[names >= 0]
-    alone = len(rows) < 2
-    rows = np.flatnonzero(labels >= 0) if alone else rows
-    if len(rows) < 2:
-        return 1.0
-    sample = np.asarray(graph.vectors[np.sort(rows[:: len(rows) // _SAMPLE + 1])])
-    gap = 1 - float(np.median((sample @ sample.T)[np.triu_indices(len(sample), 1)]))
-    # With no stranger to measure, go by the usual ratio to one person's own faces, within the range of known models.
-    return float(np.clip(gap / 0.3, 0.15, 1)) if alone else max(gap, 1e-3)
 
 
 @numba.njit(cache=True, nogil=True)

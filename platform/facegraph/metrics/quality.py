@@ -30,13 +30,15 @@ MEASURES = (
     "modularisation_quality",
 )
 
+_NEIGHBOURS = 50  # longer lists would change the measures with the method
 
-def identity_quality(graph: FaceGraph, labels: Labels, strangers: float | None = None) -> dict[str, NDArray[Any]]:
+
+def identity_quality(graph: FaceGraph, labels: Labels, strangers: float) -> dict[str, NDArray[Any]]:
     """Each of MEASURES, with one value for each label from 0 to the highest. A face labelled -1 is left out.
 
-    `strangers` is the usual cosine between two people, and is read from the identities if it is not given.
+    `strangers` is the usual cosine between two people.
     """
-    labels = np.asarray(labels, np.int64)
+    graph, labels = graph.nearest(_NEIGHBOURS), np.asarray(labels, np.int64)
     sizes = np.bincount(labels[labels >= 0])
     measures = _edge_measures(graph, labels, sizes)
     measures["quality"], measures["distinct_size"] = rank_identities(graph, labels, strangers)

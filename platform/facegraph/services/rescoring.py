@@ -79,9 +79,10 @@ def _score(deps: Deps, tx: Tx, collection: Collection, vectors: Vectors, batch: 
     rows, labels = np.array(list(homes)), as_labels(homes.values())
     graph = neighbours.find_neighbours(vectors[rows], LEAST_K)
     vouched = Decision("", "confirm", ([m.row for stale in batch for m in stale.members if m.vouched], []))
-    fitted = face_confidence(graph, labels, calibration_of(deps, collection), rows, [vouched])
+    calibration = calibration_of(deps, collection)
+    fitted = face_confidence(graph, labels, calibration, rows, [vouched])
     confidence = dict(zip(homes, fitted.tolist(), strict=True))
-    measures = identity_scores(graph, labels, [stale.stored["id"] for stale in batch])
+    measures = identity_scores(graph, labels, calibration, [stale.stored["id"] for stale in batch])
 
     scored = {}
     for stale in batch:

@@ -26,11 +26,13 @@ def face_confidence(
     return np.where(np.isin(rows, vouched), 1.0, found)
 
 
-def identity_scores(graph: FaceGraph, labels: Labels, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+def identity_scores(
+    graph: FaceGraph, labels: Labels, calibration: Calibration, ids: Sequence[str]
+) -> dict[str, dict[str, Any]]:
     """The measures of the first labels, by their `ids`."""
     if not len(ids):
         return {}
-    measures = identity_quality(graph, labels)
+    measures = identity_quality(graph, labels, calibration.strangers)
     columns = [
         (values.astype(np.float64).round(DECIMALS) if values.dtype.kind == "f" else values).tolist()
         for values in measures.values()

@@ -62,7 +62,7 @@ def write_up(
     confidence = np.nan_to_num(present.confidence)
     confidence[positions] = fitted
 
-    measures = identity_scores(graph, labels, ids)
+    measures = identity_scores(graph, labels, outcome.calibration, ids)
     kept = (id_ for id_ in ids if id_ not in plan.fates)
     revised = {id_: new for id_ in kept if (new := worth_writing(present.identities[id_], measures[id_]))}
     membership = steps_for(state, plan, Scores(measures, confidence.tolist()))
