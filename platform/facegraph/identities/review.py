@@ -1,15 +1,26 @@
-"""Picks the pairs of faces whose answer would improve a partition most."""
+"""Picks the pairs of faces whose answer would improve a partition most.
+
+A question shows an identity by its most typical face. The faces at which two identities touch are often the misplaced
+ones, so a true "same" about those would merge two people.
+"""
 
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
 
 from facegraph.neighbours import FaceGraph
-from facegraph.vectors import Labels
+from facegraph.vectors import Labels, Vectors
 
 KINDS = ("merge", "member")
 MAX_ITEMS = 5000
+
+_RIVALS = 3  # how many of a face's nearest faces in other identities propose a merge
+_SHORTLIST = 10 * MAX_ITEMS
+_BLOCK = 16_384
+
+Floats = NDArray[np.floating]
 
 
 class Calibrated(Protocol):
@@ -20,18 +31,101 @@ def review_candidates(
     graph: FaceGraph, labels: Labels, calibration: Calibrated, confidence: NDArray[np.float32]
 ) -> dict[str, NDArray[Any]]:
     """Questions, most useful first. `first` and `second` are positions in the graph, and `kind` indexes KINDS."""
-    faces = np.flatnonzero(labels >= 0) if graph.k else np.empty(0, np.int64)
-    theirs = labels[graph.neighbours[faces]]
-    crossing = (theirs != labels[faces, None]) & (theirs >= 0)
-    faces, crossing = faces[crossing.any(axis=1)], crossing[crossing.any(axis=1)]
-    rank = crossing.argmax(axis=1) if len(faces) else faces
-    similarity = graph.similarities[faces, rank]
-    order = np.argsort(-similarity)[:MAX_ITEMS]
-    doubt = calibration.probability(similarity[order])
+    sizes = np.bincount(labels[labels >= 0]).astype(np.float64)
+    faces_a_pair = graph.n / max((sizes * (sizes - 1) / 2).sum(), graph.n, 1)
+
+    def worth(a: Floats | float, b: Floats) -> Floats:
+        """What joining or parting groups of these sizes does to BCubed F and to pairwise F, counted in faces."""
+        return a * b * (1 / (a + b) + faces_a_pair)
+
+    def merge_priority(small: Labels, large: Labels, similarity: Floats) -> Floats:
+        return _chance(small, large, calibration.probability(similarity)) * worth(sizes[small], sizes[large])
+
+    small, large, closest = _touching(graph, labels, sizes)
+    shortlist = _top(merge_priority(small, large, closest), _SHORTLIST)
+    small, large, closest = small[shortlist], large[shortlist], closest[shortlist]
+
+    members, doubt = _doubts(labels, sizes, confidence)
+    member_priority = doubt * worth(1.0, sizes[labels[members]] - 1)
+    shortlist = _top(member_priority, MAX_ITEMS)
+    members, member_priority = members[shortlist], member_priority[shortlist]
+
+    asked_about, places = np.unique(np.concatenate([small, large, labels[members]]), return_inverse=True)
+    sums, typical = _centres(graph.vectors, labels, asked_about)
+    a, b, homes = np.split(places, [len(small), 2 * len(small)])
+    products, lengths = _products(sums, a, sums, b), np.linalg.norm(sums, axis=1)
+    # The closest pair and the centres' cosine flatter large identities, and the mean over all pairs slights them.
+    centres, mean = products / np.maximum(lengths[a] * lengths[b], 1e-9), products / (sizes[small] * sizes[large])
+    priority = np.concatenate([merge_priority(small, large, (closest + centres + mean) / 3), member_priority])
+
+    first, second = np.concatenate([typical[a], members]), np.concatenate([typical[b], typical[homes]])
+    order = _top(np.where(first == second, 0, priority), MAX_ITEMS)
     return {
-        "first": faces[order],
-        "second": graph.neighbours[faces, rank][order].astype(np.int64),
-        "kind": np.zeros(len(order), np.int8),
-        "similarity": similarity[order],
-        "priority": doubt,
+        "first": first[order],
+        "second": second[order],
+        "kind": (order >= len(small)).astype(np.int8),
+        "similarity": np.clip(_products(graph.vectors, first[order], graph.vectors, second[order]), -1, 1),
+        "priority": priority[order],
     }
+
+
+def _touching(graph: FaceGraph, labels: Labels, sizes: Floats) -> tuple[Labels, Labels, Floats]:
+    """Each pair of identities that an edge joins, the smaller first, with its strongest edge's similarity."""
+    keys, similarities = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
+    for start in range(0, graph.n, _BLOCK):
+        block = slice(start, start + _BLOCK)
+        ours, theirs = labels[block, None], labels[graph.neighbours[block]]
+        crossing = (theirs != ours) & (theirs >= 0) & (ours >= 0)
+        face, rank = np.nonzero(crossing & (crossing.cumsum(axis=1, dtype=np.int16) <= _RIVALS))
+        ends = ours[face, 0], theirs[face, rank]
+        keys.append(np.minimum(*ends) * len(sizes) + np.maximum(*ends))
+        similarities.append(graph.similarities[block][face, rank])
+    pairs, which = np.unique(np.concatenate(keys), return_inverse=True)
+    closest = np.full(len(pairs), -1, np.float32)
+    np.maximum.at(closest, which, np.concatenate(similarities))
+    low, high = np.divmod(pairs, max(len(sizes), 1))
+    in_order = sizes[low] <= sizes[high]
+    return np.where(in_order, low, high), np.where(in_order, high, low), closest
+
+
+def _chance(small: Labels, large: Labels, probability: Floats) -> Floats:
+    """A small identity that is like many others, as a profile or a blur is, belongs to one of them at most."""
+    odds = np.clip(probability, 1e-100, 1) / np.clip(1 - probability, 1e-12, 1)
+    totals = np.bincount(np.concatenate([small, large]), np.concatenate([odds, odds]))
+    return probability * odds / totals[small]
+
+
+def _doubts(labels: Labels, sizes: Floats, confidence: Floats) -> tuple[Labels, Floats]:
+    """The faces that have company, and how many strangers each may lead to.
+
+    Rejecting an identity's worst face takes along those that are like it, so that face carries the doubt of all.
+    """
+    faces = np.flatnonzero(np.append(sizes, 0)[labels] > 1)
+    faces = faces[np.lexsort((confidence[faces], labels[faces]))]
+    doubt = 1 - confidence[faces].astype(np.float64)
+    homes, worst = np.unique(labels[faces], return_index=True)
+    doubt[worst] *= 1 + np.bincount(labels[faces], doubt)[homes] - doubt[worst]
+    return faces, doubt
+
+
+def _centres(vectors: Vectors, labels: Labels, identities: Labels) -> tuple[Vectors, Labels]:
+    """For each of the sorted identities, the sum of its vectors and the face nearest to that."""
+    faces = np.flatnonzero(np.isin(labels, identities))
+    homes = np.searchsorted(identities, labels[faces])
+    members = csr_array((np.ones(len(faces), np.float32), (homes, faces)), shape=(len(identities), len(labels)))
+    sums = members @ np.asarray(vectors)
+    order = np.lexsort((-_products(vectors, faces, sums, homes), homes))
+    return sums, faces[order[np.searchsorted(homes[order], np.arange(len(identities)))]]
+
+
+def _products(left: Vectors, left_rows: Labels, right: Vectors, right_rows: Labels) -> Vectors:
+    products = np.empty(len(left_rows), np.float32)
+    for start in range(0, len(products), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        products[block] = np.einsum("ij,ij->i", left[left_rows[block]], right[right_rows[block]])
+    return products
+
+
+def _top(priority: Floats, count: int) -> Labels:
+    order = np.argsort(-priority, kind="stable")[:count]
+    return order[priority[order] > 0]

@@ -15,7 +15,9 @@ from facegraph.limits import MAX_NAME_LENGTH, MAX_SCHEDULES
 from facegraph.services.consistency import get_collection, locked, storable
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit
+from facegraph.services.jobs import end_job
 from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
+from facegraph.services.runs import queue_run
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 
@@ -130,7 +132,7 @@ def next_time(cron: str, timezone: str, after: datetime) -> datetime:
         times = (time.astimezone(UTC) for time in CronSim(line, after.astimezone(ZoneInfo(timezone))))
         # In the hour that repeats when clocks go back, cronsim can answer with a time that has passed.
         return next(time for time in times if time > after)
-    except (CronSimError, StopIteration) as error:
+    except (CronSimError, ValueError, StopIteration) as error:
         raise InvalidInput(
             f"The cron line {cron!r:.80} is not valid: {str(error).lower() or 'no such date ever comes'}. "
             "Give minute, hour, day of month, month and day of week, such as '0 3 * * *' for 03:00 each day."
@@ -138,15 +140,13 @@ def next_time(cron: str, timezone: str, after: datetime) -> datetime:
 
 
 def _fire(deps: Deps, name: str, id_: str, now: datetime) -> bool:
-    from facegraph.services.runs import queue_run
-
     with locked(deps, name) as (tx, collection):
         # Read again under the lock, since another sweeper may just have fired it.
         schedule = tx.value("schedule", collection=name, id=id_)
         if not schedule or not _is_due(schedule, collection, now):
             return False
         reason = _reason_to_skip(collection)
-        run = None if reason else queue_run(deps, tx, collection, {}, actor=f"schedule:{id_}", schedule=id_)["id"]
+        run, reason = (None, reason) if reason else _ask_for_run(deps, tx, collection, id_)
         changes = {
             "last_at": now,
             "last_outcome": "skipped" if reason else "queued",
@@ -158,6 +158,18 @@ def _fire(deps: Deps, name: str, id_: str, now: datetime) -> bool:
         }
         tx.run("save_schedule", collection=name, id=id_, changes=changes)
     return run is not None
+
+
+def _ask_for_run(deps: Deps, tx: Tx, collection: Collection, id_: str) -> tuple[str | None, str | None]:
+    """The run's id, or else the reason that none is needed."""
+    run = queue_run(deps, tx, collection, {}, actor=f"schedule:{id_}", schedule=id_)
+    if run["status"] == "awaiting_approval":
+        return None, f"{run['id']} waits for approval, and nothing has changed since."
+    # Or each night would leave one more run waiting, with its files.
+    for job in tx.column("unfinished_jobs", collection=collection.name):
+        if job["status"] == "awaiting_approval":
+            end_job(deps, tx, job, "cancelled", error=f"{run['id']} took its place.")
+    return run["id"], None
 
 
 def _is_due(schedule: Mapping[str, Any], collection: Collection, now: datetime) -> bool:
