@@ -1,23 +1,27 @@
-"""Photos per hour, against a plain one-process dlib loop with the same detector settings.
+"""Photos per hour of `facegraph import`, against a plain one-process dlib loop with the same detector settings.
 
-Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 200] [--large 24]
+Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 150] [--large 32]
 
-The 12-megapixel photos are enlarged from PHOTOS, with grain added so that they decode as slowly as a camera's.
+The import is the whole command, into a fresh stack: its start, hashing, crops, previews and Neo4j are in the time.
+The loop stores nothing. The 12-megapixel photos are enlarged from PHOTOS, with grain added so that they decode as
+slowly as a camera's.
 """
 
 import argparse
+import json
 import math
 import os
+import shutil
 import tempfile
 import time
-from itertools import islice
 from pathlib import Path
 
 import dlib
 import numpy as np
+from live_stack import live_stack
 from PIL import Image
 
-from facegraph.ingest.media import ModelSpec, analyse_many, media_files, resolve_model
+from facegraph.ingest.media import ModelSpec, list_media, resolve_model
 from facegraph.ingest.media.finder import ENLARGEMENT
 from facegraph.settings import load_settings
 
@@ -35,45 +39,45 @@ def plain_loop(paths: list[Path], model: ModelSpec) -> int:
     return len(embeddings)
 
 
-def facegraph(paths: list[Path], model: ModelSpec) -> int:
-    """Starting the processes, hashing, crops and previews are all in the time."""
-    return sum(len(result.faces) for result in analyse_many(paths, model))
+def copy(paths: list[Path], folder: Path) -> None:
+    for number, path in enumerate(paths):
+        shutil.copy(path, folder / f"{number}{path.suffix}")
 
 
-def enlarged(paths: list[Path], folder: Path) -> list[Path]:
+def enlarge(paths: list[Path], folder: Path) -> None:
     grain = Image.effect_noise((4000, 3000), 40).convert("RGB")
     for number in range(len(paths)):
         picture = Image.new("RGB", grain.size, "grey")
         for place in range(2):
             picture.paste(Image.open(paths[number - place]).resize((2000, 2000)), (2000 * place, 500))
         Image.blend(picture, grain, 0.1).save(folder / f"{number}.jpg", quality=92)
-    return sorted(folder.iterdir())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--count", type=int, default=200, help="how many of the photos to use as they are")
-    parser.add_argument("--large", type=int, default=24, help="how many 12-megapixel photos to make")
+    parser.add_argument("--count", type=int, default=150, help="how many of the photos to use as they are")
+    parser.add_argument("--large", type=int, default=32, help="how many 12-megapixel photos to make")
     arguments = parser.parse_args()
     model = resolve_model(load_settings(), "dlib")
-    paths = list(islice(media_files(arguments.photos), arguments.count))
+    paths = list_media(arguments.photos).paths
+    sets = (("as given", copy, paths[: arguments.count]), ("at 12 megapixels", enlarge, paths[: arguments.large]))
 
     print(f"{os.cpu_count()} cores.\n")
-    print("| Photos | Plain loop, photos an hour | facegraph, photos an hour | Ratio | Faces (loop, facegraph) |")
+    print("| Photos | Plain loop, photos an hour | Import, photos an hour | Ratio | Faces (loop, import) |")
     print("| --- | ---: | ---: | ---: | ---: |")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, files in (
-            ("as given", paths),
-            ("at 12 megapixels", enlarged(paths[: arguments.large], Path(folder))),
-        ):
-            rates, faces = [], []
-            for run in (plain_loop, facegraph):
+    with live_stack() as stack:
+        stack.env["FACEGRAPH_MODELS"] = str(model.recogniser.parent)
+        for name, make, chosen in sets:
+            with tempfile.TemporaryDirectory() as folder:
+                make(chosen, Path(folder))
                 start = time.perf_counter()
-                faces.append(run(files, model))
-                rates.append(3600 * len(files) / (time.perf_counter() - start))
-            ratio = rates[1] / rates[0]
-            print(f"| {len(files)} {name} | {rates[0]:,.0f} | {rates[1]:,.0f} | {ratio:.1f} | {faces[0]}, {faces[1]} |")
+                faces = plain_loop(list_media(Path(folder)).paths, model)
+                plain = time.perf_counter() - start
+                ours, counts = stack.timed("import", folder, "-c", name, "--model", "dlib", "--json")
+            rates = " | ".join(f"{3600 * len(chosen) / seconds:,.0f}" for seconds in (plain, ours))
+            added = json.loads(counts)["added"]
+            print(f"| {len(chosen)} {name} | {rates} | {plain / ours:.2f} | {faces}, {added} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from sklearn.metrics.cluster import pair_confusion_matrix
 from facegraph.clustering.evidence import cluster_with_evidence
 from facegraph.clustering.options import Options
 from facegraph.errors import InvalidInput
-from facegraph.ingest.media import analyse_many
+from facegraph.ingest.media import analyse_many, list_media
 from facegraph.ingest.media.folder import read_media
 from facegraph.neighbours import find_neighbours
 from facegraph.progress import silent
@@ -92,19 +92,47 @@ def test_bad_files_are_listed_and_copies_read_once(tmp_path, dlib_model):
     (tmp_path / "empty.jpg").touch()
     (tmp_path / "notes.txt").touch()
     (tmp_path / "gone.jpg").symlink_to(tmp_path / "nowhere")
+    portrait(0).save(tmp_path / "recovered", "JPEG")
     faces = read_media(tmp_path, dlib_model, silent)
-    assert len(faces.ids) == 1
+    assert len(faces.ids) == 2
+    assert faces.notes[-1].endswith("not a photo's or a video's: notes.txt.")
     assert [Path(line.split(": ")[0]).name for line in faces.skipped] == ["empty.jpg", "gone.jpg"]
     assert {"Files without a face: 1.", "Copies of another file, read once: 2."} <= set(faces.notes)
     with pytest.raises(InvalidInput, match="is empty"):
         read_media(tmp_path / "empty.jpg", dlib_model, silent)
 
 
+def test_a_folder_that_cannot_be_read_is_listed_while_the_rest_go_on(tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):  # permissions would not stop root
+        if Path(path).name == "locked":
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    (tmp_path / "locked").mkdir()
+    (tmp_path / "a.jpg").touch()
+    monkeypatch.setattr(os, "scandir", scandir)
+    listing = list_media(tmp_path)
+    assert listing.paths == [tmp_path / "a.jpg"]
+    assert "locked: It cannot be read: Permission denied" in listing.skipped[0]
+
+
+def test_the_work_can_be_stopped_in_the_middle_of_a_file(dlib_model):
+    reports = []
+
+    def progress(done):
+        reports.append(done)
+        if len(reports) == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        next(analyse_many([shared("photos/video/one-by-one.mp4")], dlib_model, progress=progress))
+    assert reports == [0, 0]
+
+
 def test_a_killed_decoder_loses_no_file(dlib_model):
     paths = sorted(shared("photos/formats").glob("hopper*"))
-    before = set(psutil.Process().children())
     results = analyse_many(paths, dlib_model, workers=1)
     first = next(results)
-    (worker,) = (child for child in set(psutil.Process().children()) - before if "LokyProcess" in str(child.cmdline()))
+    (worker,) = (child for child in psutil.Process().children() if "LokyProcess" in str(child.cmdline()))
     worker.kill()
     assert [(result.path, len(result.faces)) for result in (first, *results)] == [(path, 1) for path in paths]

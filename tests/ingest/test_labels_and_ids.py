@@ -79,3 +79,8 @@ def test_doubtful_id_lists_are_refused(file, array, text, cause):
 def test_a_clustering_that_went_through_a_spreadsheet(file):
     text = "\ufeffFace ID;Identity ID;media\r\n007 ;1;a.jpg\r\n'=b;;b.jpg\r\n"
     assert read_clustering(file(text)) == (["007", "=b"], ["1", ""], {"media": ["a.jpg", "b.jpg"]})
+
+
+def test_an_id_with_another_kind_of_space_does_not_silently_lose_its_label(file):
+    with pytest.raises(InvalidInput, match="where the faces have 'a b'"):
+        read_truth(file("id,label\na\N{NO-BREAK SPACE}b,Ann\nc,Ann\n"), ["a b", "c"])

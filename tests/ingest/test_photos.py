@@ -76,6 +76,20 @@ def test_time_and_place_are_read_but_not_copied_into_pictures(tmp_path, dlib_mod
     assert (bare.preview, bare.faces[0].crop) == (None, None)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_damaged_exif_data_does_not_cost_the_picture():
+    exif, rng = Image.Exif(), np.random.default_rng(0)
+    exif[ExifTags.Base.Orientation] = 3
+    exif[ExifTags.IFD.Exif] = {0x9003: "2024:05:06 07:08:09"}
+    exif[ExifTags.IFD.GPSInfo] = {1: "S", 2: (33.0, 30.0, 0.0), 3: "W", 4: (70.0, 15.0, 0.0)}
+    for _ in range(300):
+        data, file = bytearray(exif.tobytes()), io.BytesIO()
+        for place in rng.integers(6, len(data), 3):
+            data[place] = rng.integers(16)
+        Image.new("RGB", (8, 8)).save(file, "PNG", exif=bytes(data))
+        assert read_photo(file).image.size == (8, 8)
+
+
 def test_an_id_does_not_depend_on_the_path(tmp_path, dlib_model):
     original = shared("photos/formats/hopper.jpg")
     moved = shutil.copy(original, tmp_path / "写真 фото.png")

@@ -1,9 +1,7 @@
-import shutil
-
 import pytest
 
 import photo_models
-from photo_files import portraits
+from photo_files import portrait
 from web import serving
 
 
@@ -23,6 +21,6 @@ def album(tmp_path):
     """Three photos each of two people."""
     (tmp_path / "album").mkdir()
     for person in range(2):
-        for number, photo in enumerate(portraits(person)[:3]):
-            shutil.copy(photo, tmp_path / "album" / f"{person}-{number}.jpg")
+        for number in range(3):
+            portrait(person, number).save(tmp_path / "album" / f"{person}-{number}.jpg", quality=95)
     return tmp_path / "album"

@@ -8,8 +8,12 @@ from PIL import ExifTags, Image
 
 from facegraph.errors import Conflict, NotFound
 from facegraph.ingest.media import file_sha256
+from facegraph.ingest.read import read_faces
 from facegraph.services import erasure, media_imports
+from facegraph.services.additions import import_faces
 from facegraph.services.collections import put_collection, read_collection
+from facegraph.services.edits import edit_identity
+from facegraph.services.exports import export_collection
 from facegraph.services.face_reads import face_crop
 from facegraph.services.media_reads import get_media, media_preview
 from photo_files import portrait
@@ -33,9 +37,10 @@ def test_a_folder_becomes_media_faces_and_identities(deps, cli, workers, cypher,
     shutil.copy(album / "0-0.jpg", album / "копия.jpg")
     shutil.copy(shared("photos/video/carphone.mp4"), album)
     (album / "empty.jpg").touch()
+    (album / "notes.txt").touch()
 
     done = cli.run("import", album, "-c", name, "--model", "dlib", "--json")
-    assert "empty.jpg: The file is empty" in done.stderr
+    assert "empty.jpg: The file is empty" in done.stderr and "or a video's: notes.txt" in done.stderr
     assert json.loads(done.stdout).items() >= {"added": 7, "invalid": 1, "files": 8}.items()
     nobody = get_media(deps, name, file_sha256(album / "nobody.jpg"), actor=ACTOR)
     assert (nobody["faces"], nobody["latitude"], nobody["width"]) == (0, 48.5, 90)
@@ -47,12 +52,19 @@ def test_a_folder_becomes_media_faces_and_identities(deps, cli, workers, cypher,
 
     run(deps, name)
     assert_sound(cypher, name)
-    cli.run("export", "-c", name, "-o", tmp_path / "out.csv")
+    export_collection(deps, name, tmp_path / "out.csv", actor=ACTOR)
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     pairs = {(row["media"].rpartition("/")[2][0], row["identity_id"]) for row in rows}
     assert sorted(who for who, _ in pairs) == ["0", "1", "c"] and len({id_ for _, id_ in pairs}) == 3
-    assert int(rows[0]["left"]) < 125 < int(rows[0]["right"])
+    assert int(rows[0]["left"]) < 80 < int(rows[0]["right"])
     assert face_crop(deps, name, rows[0]["face_id"], actor=ACTOR).startswith(b"\xff\xd8")
+
+    edit_identity(deps, name, rows[0]["identity_id"], {"name": "../Анна"}, actor=ACTOR)
+    assert export_collection(deps, name, tmp_path / "people", crops=True, actor=ACTOR) == 7
+    sizes = {folder.name: len(list(folder.iterdir())) for folder in (tmp_path / "people").glob("*/")}
+    assert sorted(sizes.values()) == [1, 3, 3] and sizes[f"Анна {rows[0]['identity_id']}"] == 3
+    listed = next(csv.DictReader((tmp_path / "people/faces.csv").read_text().splitlines()))
+    assert (tmp_path / "people" / listed["file"]).read_bytes() == face_crop(deps, name, listed["face_id"], actor=ACTOR)
 
     moved = album.rename(tmp_path / "moved")
     assert imported(deps, name, moved).counts.items() >= {"added": 0, "unchanged": 7, "analysed": 0}.items()
@@ -61,7 +73,7 @@ def test_a_folder_becomes_media_faces_and_identities(deps, cli, workers, cypher,
 
 def test_an_interrupted_import_goes_on(deps, cypher, name, album, monkeypatch):
     def interrupt(stage, done, total):
-        if (stage, done) == ("Finding faces", 5):
+        if (stage, done) == ("find faces", 5):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(media_imports, "_FILES_A_COMMIT", 2)
@@ -101,6 +113,17 @@ def test_pictures_can_be_turned_off_and_another_model_is_refused(deps, name, alb
     assert pictures(deps, name) == []
     with pytest.raises(Conflict, match="from the model 'dlib'"):
         imported(deps, name, album, model="arcface")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".jsonl"])
+def test_an_export_of_photos_imports_again(deps, cypher, name, album, tmp_path, suffix):
+    imported(deps, name, album)
+    export_collection(deps, name, tmp_path / f"out{suffix}", embeddings=True, actor=ACTOR)
+    import_faces(deps, f"{name}-again", read_faces(tmp_path / f"out{suffix}"), actor=ACTOR)
+    query = """MATCH (f:Face {collection: $name})-[seen:APPEARS_IN]->(m)
+        RETURN f.id, f.media, f.left, seen.box, m.id, m.uris ORDER BY f._row"""
+    assert len(before := cypher(query, name=name)) == 6
+    assert cypher(query, name=f"{name}-again") == before
 
 
 def test_photos_do_not_join_embeddings_of_an_unnamed_model(deps, name, album):

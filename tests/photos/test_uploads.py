@@ -23,18 +23,19 @@ def test_uploads_are_analysed_assigned_and_found_by_photo(api, deps, cypher, nam
     settled(cypher, name)
     media = queued.json()["media"][3]
     (face,) = everything(api.reader, path(name, "media", media, "faces"))
-    assert face["identity_id"] and face["box"][0] < 125 < face["box"][2]
+    assert face["identity_id"] and face["box"][0] < 80 < face["box"][2]
     assert api.reader.get(path(name, "media", media)).json()["uris"] == ["upload:1-0.jpg"]
     for url in (path(name, "media", media, "preview"), path(name, "faces", face["id"], "crop")):
         assert api.reader.get(url).content.startswith(b"\xff\xd8")
 
-    probe = portraits(1)[0].read_bytes()
+    probe = portraits(1)[3].read_bytes()
     found = api.reader.post(path(name, "search"), files={"file": ("probe.jpg", probe)}).json()
     assert (found["items"][0]["id"], len(found["detected"])) == (face["identity_id"], 1)
     assert api.reader.post(path(name, "search"), files={"file": ("probe.jpg", probe[:999])}).status_code == 422
 
-    again = api.editor.post(path(name, "media"), params={"name": "again.jpg"}, content=probe).json()
+    again = api.editor.post(path(name, "media"), params={"name": "ещё\0.jpg"}, content=files[3][1][1]).json()
     assert await_job(deps, again["id"])["result"].items() >= {"added": 0, "unchanged": 1}.items()
+    assert api.reader.get(path(name, "media", media)).json()["uris"] == ["upload:1-0.jpg", "upload:ещё\ufffd.jpg"]
     folder = deps.folder(read_collection(deps, name))
     wait_until(lambda: not any("upload" in bundle for bundle in folder.bundles()), what="the originals to go")
 

@@ -6,28 +6,24 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facegraph.cli.context import actor, collection_option, connect, echo_json, json_option
-from facegraph.cli.options import model_option, together
+from facegraph.cli.options import input_options, model_option
 from facegraph.cli.progress import progress_bars
 
 if TYPE_CHECKING:
     from facegraph.ingest.faces import Faces
     from facegraph.services.deps import Deps
 
-reading_options = together(
-    click.option("--ids", type=click.Path(path_type=Path), help="A file with an id for each row."),
-    click.option("--dimension", type=int, help="The length of an embedding. A raw .bin file needs it."),
-    click.option("--skip-invalid", is_flag=True, help="Import the good rows and report the others."),
-    model_option,
-)
-
 
 def read_input(source: Path, **reading: Any) -> "Faces":
     from dataclasses import replace
 
     from facegraph.ingest.read import read_faces
+    from facegraph.services.intake import check_face
 
+    # The import checks every face too, but stops at the first bad one.
+    check = check_face if reading.get("skip_invalid") else None
     with progress_bars() as progress:
-        faces = read_faces(source, progress=progress, **reading)
+        faces = read_faces(source, check=check, progress=progress, **reading)
     _list_skipped(faces.skipped)
     return replace(faces, model=faces.model or reading.get("model"))
 
@@ -87,7 +83,8 @@ def _list_skipped(skipped: list[str]) -> None:
 @click.command("import")
 @click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))
 @collection_option
-@reading_options
+@input_options
+@model_option
 @click.option("--dry-run", is_flag=True, help="Say how INPUT is understood, and store nothing.")
 @json_option
 def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **reading: Any) -> None:
@@ -111,7 +108,7 @@ def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **readi
         if as_json:
             echo_json({"faces": count, "dimension": dimension, "notes": faces.notes, "skipped": faces.skipped})
         else:
-            click.echo("\n".join([*faces.notes, f"{count:,} faces of {dimension} values. Nothing was stored."]))
+            click.echo("\n".join([*faces.notes, "Nothing was stored."]))
         return
     with connect() as deps:
         counts = import_input(deps, source, collection, **reading)

@@ -15,6 +15,9 @@ from facegraph.ingest.faces import Faces
 from facegraph.ingest.table import shown
 from facegraph.limits import MAX_ID_LENGTH, MAX_METADATA_BYTES, MAX_METADATA_KEYS
 
+Check = Callable[[str, dict[str, Any] | None], None]
+"""Takes a face's id and metadata, and raises InvalidInput if they are unfit."""
+
 _CHUNK_VALUES = 1 << 22
 
 
@@ -31,7 +34,7 @@ class Draft:
     named_dimensions: bool = False  # the file itself says that all these numbers are the embedding
 
 
-def accept(path: Path, draft: Draft, dimension: int | None, skip_invalid: bool) -> Faces:
+def accept(path: Path, draft: Draft, dimension: int | None, skip_invalid: bool, check: Check | None) -> Faces:
     count, length = draft.embeddings.shape
     if dimension is not None and dimension != length:
         raise InvalidInput(f"The embeddings in {path} have {length:,} values, not {dimension:,}. Check the dimension.")
@@ -43,6 +46,12 @@ def accept(path: Path, draft: Draft, dimension: int | None, skip_invalid: bool) 
     faults = dict(_embedding_faults(draft.embeddings)) | dict(_metadata_faults(draft.metadata or ())) | draft.faults
     if draft.ids is not None or any(_id_faults(ids[-1:], {}, draft.place)):  # made-up ids stand or fall together
         faults |= dict(_id_faults(ids, faults, draft.place))
+    if check:
+        for row in (row for row in range(count) if row not in faults):
+            try:
+                check(ids[row], draft.metadata[row] if draft.metadata else None)
+            except InvalidInput as error:
+                faults[row] = str(error).removesuffix(".")
     skipped = [f"{draft.place(row)}{_named(ids[row])}: {faults[row]}" for row in sorted(faults)]
     if skipped and (not skip_invalid or len(skipped) == count):
         more = f" There are {len(skipped):,} bad rows in all." if len(skipped) > 1 else ""

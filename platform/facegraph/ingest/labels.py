@@ -128,8 +128,8 @@ def _by_id(path: Path, ids: list[str], labels: list[str], face_ids: Sequence[str
 
 
 def _loosely(face_id: str) -> str:
-    """What is left of an id that has been through a spreadsheet."""
-    return _without_fraction(face_id).casefold().lstrip("0")
+    """What is left of an id that has been through a spreadsheet or a web page."""
+    return "".join(unicodedata.normalize("NFKC", _without_fraction(face_id)).split()).casefold().lstrip("0")
 
 
 def _without_fraction(text: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest import arrays, formats
-from facegraph.ingest.draft import Draft, accept
+from facegraph.ingest.draft import Check, Draft, accept
 from facegraph.ingest.faces import Faces
 from facegraph.ingest.ids import read_ids
 from facegraph.ingest.layout import is_header
@@ -20,13 +20,15 @@ def read_faces(
     ids: Path | str | None = None,
     dimension: int | None = None,
     skip_invalid: bool = False,
+    check: Check | None = None,
     model: str | None = None,
     progress: Progress = silent,
 ) -> Faces:
     """The faces in a file of embeddings, a photo, a video or a folder of photos and videos.
 
     `ids` is a file with an id for each row, and `dimension` the length that the embeddings must have. A bad row is an
-    error, or with `skip_invalid` an entry of `Faces.skipped`. `model` chooses the recogniser for photos and video.
+    error, or with `skip_invalid` an entry of `Faces.skipped`; `check` may find further rows bad. `model` chooses the
+    recogniser for photos and video.
     """
     path = Path(path)
     if is_media(path):
@@ -39,7 +41,7 @@ def read_faces(
             raise InvalidInput(f"{path} has ids of its own. Leave --ids out, or rename them in the file.")
         names = read_ids(Path(ids), len(draft.embeddings))
         draft = replace(draft, ids=names, notes=[*draft.notes, f"Ids come from {ids}."])
-    return accept(path, draft, dimension, skip_invalid)
+    return accept(path, draft, dimension, skip_invalid, check)
 
 
 def check_media_source(path: Path, ids: Path | str | None) -> None:

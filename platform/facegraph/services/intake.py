@@ -42,13 +42,17 @@ def check_faces(faces: Faces, progress: Progress) -> None:
             _unit(faces, [start + offset])
     for row, face_id in enumerate(faces.ids):
         try:
-            if not (storable(face_id) and face_id.strip(". ") and "\0" not in face_id):
-                raise InvalidInput(f"An id has 1 to {MAX_ID_LENGTH} characters, not all dots or spaces, and no NUL.")
-            if faces.metadata and faces.metadata[row]:
-                check_metadata(faces.metadata[row])
-                appearance(faces.metadata[row])
+            check_face(face_id, faces.metadata[row] if faces.metadata else None)
         except InvalidInput as error:
             raise InvalidInput(f"Row {row} (face {face_id!r:.80}): {error}", row=row) from error
+
+
+def check_face(face_id: str, metadata: dict[str, Any] | None) -> None:
+    if not (storable(face_id) and face_id.strip(". ") and "\0" not in face_id):
+        raise InvalidInput(f"An id has 1 to {MAX_ID_LENGTH} characters, not all dots or spaces, and no NUL.")
+    if metadata:
+        check_metadata(metadata)
+        appearance(metadata)
 
 
 def unit_chunks(faces: Faces, positions: NDArray[np.int64]) -> Iterator[Vectors]:

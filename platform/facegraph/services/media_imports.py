@@ -4,12 +4,12 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from facegraph.errors import InvalidInput
-from facegraph.ingest.media import MediaResult, ModelSpec, analyse_many, file_sha256, media_files
-from facegraph.ingest.media.files import path_text
+from facegraph.ingest.media import MediaResult, ModelSpec, analyse_many, file_sha256, list_media
+from facegraph.ingest.media.files import none_readable, path_text, unreadable
+from facegraph.ingest.media.folder import finding
 from facegraph.progress import Progress, silent
 from facegraph.services.collections import read_collection
 from facegraph.services.consistency import locked
@@ -40,13 +40,11 @@ def import_media(
     deps: Deps, name: str, source: Path, *, model: str | None = None, actor: str, progress: Progress = silent
 ) -> MediaReport:
     """A photo, a video or a folder. The faces get their identities at the next run."""
-    if not source.exists():
-        raise InvalidInput(f"{source} does not exist. Check the path.")
-    files = [(path, path_text(path)) for path in media_files(source.resolve())]
-    if not files:
-        raise InvalidInput(f"{source} holds no photo or video. Name a folder that does, or a file of embeddings.")
+    listing = list_media(source.resolve())
     _, chosen = prepare_collection(deps, name, model, actor=actor)
-    return import_files(deps, name, files, chosen, live=False, actor=actor, progress=progress)
+    files = [(path, path_text(path)) for path in listing.paths]
+    report = import_files(deps, name, files, chosen, live=False, actor=actor, progress=progress)
+    return replace(report, skipped=listing.skipped + report.skipped, notes=listing.notes + report.notes)
 
 
 def import_files(
@@ -71,17 +69,16 @@ def import_files(
     fresh = [sha256 for sha256 in paths if sha256 not in report.media]
 
     def good(results: Iterable[MediaResult]) -> Iterator[MediaResult]:
-        progress("Finding faces", 0, len(fresh))
-        for done, (sha256, result) in enumerate(zip(fresh, results, strict=True), 1):
+        for sha256, result in zip(fresh, results, strict=True):
             changed = "The file changed during the import. Import it again." if result.sha256 != sha256 else None
             if reason := result.error or changed:
                 report.skipped += [f"{uri}: {reason}" for uri in uris[sha256]]
             else:
                 yield result
-            progress("Finding faces", done, len(fresh))
 
     crops = read_collection(deps, name).keep_pictures
-    with closing(analyse_many([paths[sha256] for sha256 in fresh], model, crops=crops)) as results:
+    results = analyse_many(map(paths.__getitem__, fresh), model, crops=crops, progress=finding(progress, len(fresh)))
+    with closing(results):
         for batch in _batches(good(results)):
             added = store_media(deps, name, batch, uris, model, live=live, actor=actor)
             report.faces.update(added.states)
@@ -89,7 +86,7 @@ def import_files(
             report.analysed += len(batch)
             report.notes += added.notes
     if not report.media and not gone:
-        raise InvalidInput("\n".join(["No file can be read.", *report.skipped[:20]]))
+        raise none_readable(report.skipped)
     return report
 
 
@@ -100,11 +97,11 @@ def _hashed(
     paths: dict[str, Path] = {}
     uris: dict[str, list[str]] = {}
     for done, (path, uri) in enumerate(files):
-        progress("Reading files", done, len(files))
+        progress("hash files", done, len(files))
         try:
             sha256 = file_sha256(path)
         except OSError as error:
-            report.skipped.append(f"{uri}: The file cannot be read: {error.strerror}. Check its path and permissions.")
+            report.skipped.append(unreadable(uri, error))
             continue
         paths.setdefault(sha256, path)
         uris.setdefault(sha256, []).append(uri)

@@ -9,7 +9,7 @@ from facegraph.ingest.media import faces_in_photo
 from facegraph.services.collections import read_collection
 from facegraph.services.deps import Deps
 from facegraph.services.media_models import model_of
-from facegraph.services.search import DEFAULT_RESULTS, MATCH, search_embedding
+from facegraph.services.search import DEFAULT_RESULTS, LEAD, search_embedding
 
 # A decoded photo can take a gigabyte, and the web server has many threads.
 _decoding = threading.BoundedSemaphore(2)
@@ -22,10 +22,10 @@ def search_photo(
     *,
     face: int | None = None,
     limit: int = DEFAULT_RESULTS,
-    min_confidence: float = MATCH,
+    min_confidence: float = LEAD,
     actor: str,
 ) -> dict[str, Any]:
-    """The collections share a model. `face` counts the photo's faces from the left, from 0; left out, it is the largest.
+    """The collections share a model. `face` counts the photo's faces from 0 at the left; the default is the largest.
 
     Beside what any search gives, `detected` has every face's box, and `searched` says which was used.
     """

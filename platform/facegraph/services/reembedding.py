@@ -20,6 +20,7 @@ from facegraph.services.consistency import locked, update_collection
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit
 from facegraph.services.housekeeping import remove_unreferenced
+from facegraph.services.jobs import await_job
 from facegraph.services.runs import queue_run
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
@@ -42,6 +43,10 @@ def reembed(deps: Deps, name: str, model_name: str, *, actor: str, progress: Pro
     deps.require_space(4 * collection.rows * model.dimension)
     # They stay in memory until the end, so that an erasure meanwhile has no further file to reach.
     chunks = list(_embedded(deps, collection, range(collection.rows), model, progress))
+    with deps.graph.read() as tx:
+        begun_meanwhile = tx.column("unfinished_jobs", collection=name)
+    for job in begun_meanwhile:
+        await_job(deps, job["id"], progress)
 
     with deps.folder(collection).lock():
         now = read_collection(deps, name)
@@ -86,7 +91,7 @@ def _embedded(
 
     with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as threads:
         for start in range(0, len(rows), _ROWS_A_READ):
-            progress("Embedding faces", start, len(rows))
+            progress("embed faces", start, len(rows))
             part = rows[start : start + _ROWS_A_READ]
             with deps.graph.read() as tx:
                 faces = tx.all("face_sources", collection=collection.name, rows=list(part))

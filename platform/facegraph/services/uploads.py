@@ -1,12 +1,13 @@
 """Takes uploaded photos and video, which wait in the vault until a worker has analysed them."""
 
+import hashlib
 import io
 import shutil
+import unicodedata
 from collections.abc import Sequence
 from typing import IO, Any
 
 from facegraph.errors import InvalidInput, TooLarge
-from facegraph.ingest.media import file_sha256
 from facegraph.limits import MAX_ID_LENGTH
 from facegraph.services.claims import Claim, Reporter
 from facegraph.services.collections import read_collection
@@ -34,18 +35,30 @@ def upload_media(
     collection, _ = prepare_collection(deps, name, model, actor=actor)
     folder, job_id = deps.folder(collection), new_job_id("media")
     paths = [folder.bundle_path(f"{job_id}.upload") / str(number) for number in range(len(files))]
+    ids = [_sha256(file) for _, file in files]
+    uris = [f"upload:{_printable(filename)}" for filename, _ in files]
     # The sweeper would take the files for leftovers until their job is committed.
     with folder.lock():
         for path, (_, file) in zip(paths, files, strict=True):
             file.seek(0)
             with synced(path) as copy:
                 shutil.copyfileobj(file, copy)
-        ids = [file_sha256(path) for path in paths]
-        uris = [f"upload:{filename[:MAX_ID_LENGTH].encode(errors='replace').decode()}" for filename, _ in files]
         with locked(deps, name) as (tx, now):
             create_job(deps, tx, now, "media", {"uris": uris}, actor=actor, job_id=job_id)
             audit(deps, tx, actor, "media.upload", name, job=job_id, files=len(files))
             return describe_job(tx.value("job", id=job_id)) | {"media": ids}
+
+
+def _sha256(file: Any) -> str:
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _printable(filename: str) -> str:
+    """The name goes into messages and a terminal."""
+    return "".join(
+        "\ufffd" if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in filename[:MAX_ID_LENGTH]
+    )
 
 
 def analyse_upload(deps: Deps, claim: Claim) -> dict[str, Any]:

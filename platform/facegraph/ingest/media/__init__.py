@@ -7,7 +7,7 @@ to install, and everything else takes the model that it gives.
 from pathlib import Path
 from typing import IO
 
-from facegraph.ingest.media.files import file_sha256, is_media, media_files
+from facegraph.ingest.media.files import file_sha256, is_media, list_media
 from facegraph.ingest.media.models import ModelSpec, resolve_model
 from facegraph.ingest.media.pool import analyse_many
 from facegraph.ingest.media.results import Box, Embedding, FoundFace, MediaResult
@@ -23,7 +23,7 @@ __all__ = [
     "faces_in_photo",
     "file_sha256",
     "is_media",
-    "media_files",
+    "list_media",
     "resolve_model",
 ]
 

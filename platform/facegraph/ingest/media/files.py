@@ -4,42 +4,67 @@ import errno
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from facegraph.errors import InvalidInput
 
 _PHOTO = "avif|bmp|gif|heic|heif|hif|jfif|jpe|jpeg|jpg|mpo|pgm|png|pnm|ppm|tif|tiff|webp"
 _VIDEO = "3gp|asf|avi|flv|m2ts|m4v|mkv|mov|mp4|mpeg|mpg|mts|ogv|ts|webm|wmv"
 _SUFFIX = re.compile(rf"\.({_PHOTO}|{_VIDEO})", re.IGNORECASE)
+_OTHERS_NAMED = 20
+
+
+@dataclass(frozen=True)
+class Listing:
+    paths: list[Path]  # in the order of their names
+    skipped: list[str] = field(default_factory=list)  # each folder that cannot be read, with the reason
+    notes: list[str] = field(default_factory=list)
 
 
 def is_media(path: Path | str) -> bool:
     """Whether `path` is a folder, or has the suffix of a photo or video."""
     path = Path(path)
-    return path.is_dir() or has_media_suffix(path)
+    return path.is_dir() or bool(_SUFFIX.fullmatch(path.suffix))
 
 
-def has_media_suffix(path: Path) -> bool:
-    return bool(_SUFFIX.fullmatch(path.suffix))
+def list_media(source: Path) -> Listing:
+    """The file itself, or what may be photos and videos under a folder. Recovered files often have no suffix."""
+    if not source.is_dir():
+        return Listing([source])
+    skipped: list[str] = []
+
+    def note(error: OSError) -> None:
+        skipped.append(unreadable(path_text(Path(error.filename)), error))
+
+    paths, others = [], []
+    for path in _files_under(source, note):
+        (others if path.suffix and not _SUFFIX.fullmatch(path.suffix) else paths).append(path)
+    if not paths:
+        remedy = "Name a folder that does, or a file of embeddings."
+        raise InvalidInput("\n".join([f"{path_text(source)} holds no photo or video. {remedy}", *skipped]))
+    if not others:
+        return Listing(paths, skipped)
+    named = ", ".join(path_text(path.relative_to(source)) for path in others[:_OTHERS_NAMED])
+    more = f" and {len(others) - _OTHERS_NAMED:,} more" if len(others) > _OTHERS_NAMED else ""
+    return Listing(paths, skipped, [f"Passed over, as the suffix is not a photo's or a video's: {named}{more}."])
 
 
-def media_files(path: Path | str) -> Iterator[Path]:
-    """The file itself, or the photos and videos under a folder, in the order of their names."""
-    path = Path(path)
-    if path.is_dir():
-        yield from filter(has_media_suffix, files_under(path))
-    else:
-        yield path
-
-
-def files_under(folder: Path) -> Iterator[Path]:
+def _files_under(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
     """Hidden files are passed over, as they hold thumbnails and the like. Links to folders are not followed."""
-
-    def refuse(error: OSError) -> None:
-        raise error  # os.walk would pass over a folder that it may not read, without a word
-
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "lost+found")
+    for parent, folders, names in os.walk(folder, onerror=on_error):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def unreadable(name: str, error: OSError) -> str:
+    return f"{name}: It cannot be read: {error.strerror}. Check its path and permissions."
+
+
+def none_readable(skipped: list[str]) -> InvalidInput:
+    more = [f"... and {len(skipped) - _OTHERS_NAMED:,} more."] * (len(skipped) > _OTHERS_NAMED)
+    return InvalidInput("\n".join([*["No file can be read."] * (len(skipped) > 1), *skipped[:_OTHERS_NAMED], *more]))
 
 
 def path_text(path: Path) -> str:

@@ -43,11 +43,15 @@ def read_photo(file: IO[bytes]) -> Photo | None:
         return None
     except Image.DecompressionBombError as error:
         raise InvalidInput(f"The picture has more than {MAX_PIXELS:,} pixels. Scale it down.") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except Exception as error:  # Pillow's decoders share no class of error
         raise InvalidInput(f"The picture is truncated or damaged ({error}). Copy it again from its source.") from error
-    exif = image.getexif()
-    taken_at, location = _taken_at(exif), _location(exif)
-    ImageOps.exif_transpose(image, in_place=True)
+    taken_at = location = None
+    with suppress(Exception):  # damaged EXIF data must not cost the picture
+        exif = image.getexif()
+        try:
+            taken_at, location = _taken_at(exif), _location(exif)
+        finally:
+            ImageOps.exif_transpose(image, in_place=True)
     return Photo(_rgb(image), taken_at, location)
 
 

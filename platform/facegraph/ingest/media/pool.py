@@ -5,64 +5,84 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterable
-from concurrent.futures import BrokenExecutor, Future
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import psutil
 
-from facegraph.ingest.media.files import file_sha256
 from facegraph.ingest.media.models import ModelSpec
 from facegraph.ingest.media.results import MediaResult
 
 _AHEAD = 16  # files in hand for each worker, so that the others go on during a slow one
+_IDLE_SECONDS = 30
+_REPORT_SECONDS = 1
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 
 
 def analyse_many(
-    paths: Iterable[Path], model: ModelSpec, *, crops: bool = True, workers: int | None = None
+    paths: Iterable[Path],
+    model: ModelSpec,
+    *,
+    crops: bool = True,
+    workers: int | None = None,
+    progress: Callable[[int], None] = lambda done: None,
 ) -> Generator[MediaResult, None, None]:
-    """One result for each path, in the same order. Closing the generator stops the work."""
+    """One result for each path, in the same order. Closing the generator stops the work.
+
+    `progress` is told how many are done. That is repeated during a slow file, so that it can stop the work by raising.
+    """
     import loky
 
-    workers = workers or loky.cpu_count()
+    workers, done = workers or loky.cpu_count(), 0
     waiting = iter(paths)
     in_hand = deque(islice(waiting, _AHEAD * workers))
+
+    def in_pool(in_hand: deque[Path], waiting: Iterable[Path]) -> Generator[MediaResult, None, None]:
+        """A path leaves `in_hand` only with its result, so what is left after a crash is known."""
+        nonlocal done
+        # Loading the models takes as long as fifty small photos, so the processes stay for the next upload.
+        pool = loky.get_reusable_executor(
+            min(workers, len(in_hand)),
+            timeout=_IDLE_SECONDS,
+            initializer=_end_with,
+            initargs=(os.getpid(),),
+            env=_ONE_THREAD,
+        )
+        futures: deque[Future[MediaResult]] = deque()
+        try:
+            while in_hand:
+                for path in islice(in_hand, len(futures), None):
+                    futures.append(pool.submit(_analyse, path.absolute(), model, crops))
+                progress(done)
+                if wait([futures[0]], _REPORT_SECONDS).done:
+                    result = replace(futures.popleft().result(), path=in_hand[0])
+                    in_hand.popleft()
+                    in_hand.extend(islice(waiting, 1))
+                    done += 1
+                    yield result
+        finally:
+            if in_hand:
+                pool.shutdown(kill_workers=True)
+
     while in_hand:
         with suppress(BrokenExecutor):
-            yield from _in_pool(in_hand, waiting, model, crops, min(workers, len(in_hand)))
+            yield from in_pool(in_hand, waiting)
         # A worker died, and any file in hand may be the cause. The oldest goes alone, to find out.
         if in_hand:
             suspect = in_hand.popleft()
             try:
-                yield from _in_pool(deque([suspect]), (), model, crops, 1)
+                yield from in_pool(deque([suspect]), ())
             except BrokenExecutor:
+                done += 1
                 reason = "The decoder crashed or ran out of memory on this file. Convert it to JPEG or MP4."
-                yield MediaResult(Path(suspect), file_sha256(suspect), error=reason)
+                yield MediaResult(suspect, "", error=reason)
             in_hand.extend(islice(waiting, 1))
-
-
-def _in_pool(
-    in_hand: deque[Path], waiting: Iterable[Path], model: ModelSpec, crops: bool, workers: int
-) -> Generator[MediaResult, None, None]:
-    """A path leaves `in_hand` only with its result, so the caller knows what is left after a crash."""
-    import loky
-
-    pool = loky.ProcessPoolExecutor(workers, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD)
-    futures: deque[Future[MediaResult]] = deque()
-    try:
-        while in_hand:
-            futures.extend(pool.submit(_analyse, path, model, crops) for path in islice(in_hand, len(futures), None))
-            result = futures.popleft().result()
-            in_hand.popleft()
-            in_hand.extend(islice(waiting, 1))
-            yield result
-    finally:
-        pool.shutdown(kill_workers=bool(in_hand))
 
 
 def _analyse(path: Path, model: ModelSpec, crops: bool) -> MediaResult:

@@ -45,7 +45,7 @@ class FoundFace:
 @dataclass(frozen=True)
 class MediaResult:
     path: Path
-    sha256: str  # empty if the file could not be opened
+    sha256: str  # may be empty if there is an error
     kind: Literal["photo", "video"] = "photo"
     width: int = 0
     height: int = 0
