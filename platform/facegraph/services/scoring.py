@@ -33,8 +33,9 @@ def identity_scores(
     if not len(ids):
         return {}
     measures = identity_quality(graph, labels, calibration.strangers)
+    # Adding zero turns -0.0 into 0.0, which Neo4j's indexes would sort apart.
     columns = [
-        (values.astype(np.float64).round(DECIMALS) if values.dtype.kind == "f" else values).tolist()
+        (values.astype(np.float64).round(DECIMALS) + 0.0 if values.dtype.kind == "f" else values).tolist()
         for values in measures.values()
     ]
     return {id_: dict(zip(measures, values, strict=True)) for id_, *values in zip(ids, *columns, strict=False)}
