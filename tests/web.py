@@ -59,6 +59,8 @@ def serving(deps):
         with ExitStack() as closing:
             yield Api(deps, app, f"http://127.0.0.1:{server.effective_port}", closing)
     finally:
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(server._map))
+        with server.trigger.lock:  # or the loop could close the trigger before it is pulled
+            server.trigger.thunks.append(lambda: wasyncore.close_all(server._map))
+            server.trigger.pull_trigger()
         thread.join(10)
         server.task_dispatcher.shutdown()

@@ -28,8 +28,8 @@ def routes(api):
 
 
 def call(api, client, method, rule):
-    """With an unknown collection or id and a body that fits nothing, so that a call that gets in does no harm."""
-    url = api.url + re.sub("<[^>]*>", "unknown", rule)
+    """With a name that no collection can have and a body that fits nothing, so a call that gets in does no harm."""
+    url = api.url + re.sub("<[^>]*>", "no%2Fsuch", rule)
     return client.request(method, url, content=None if method == "GET" else "[]")
 
 

@@ -68,6 +68,12 @@ def test_batches_pages_and_waits_have_limits(api, name):
     assert api.reader.get(path(name)).status_code == 404
 
 
+def test_an_empty_parameter_takes_its_default_but_an_empty_filter_is_refused(api, case):
+    url = path(case.name, "identities")
+    assert api.reader.get(f"{url}?sort=&min_size=&limit=&cursor=").json() == api.reader.get(url).json()
+    assert api.reader.get(path(case.name, "faces") + "?media=").json()["errors"][0]["field"] == "media"
+
+
 def test_a_full_disk_stops_writes_and_not_reads(api, deps, case, monkeypatch):
     full = replace(deps, settings=deps.settings.model_copy(update={"disk_reserve_mb": 2**40}))
     monkeypatch.setitem(api.app.extensions, "deps", full)

@@ -8,7 +8,7 @@ from typing import Any
 from apiflask import Schema, fields, validators
 from apiflask.schema_adapters.marshmallow import parser
 from flask import Request
-from marshmallow import ValidationError, pre_load
+from marshmallow import ValidationError, missing, pre_load
 from werkzeug.exceptions import BadRequest
 
 from facegraph.errors import InvalidInput
@@ -51,14 +51,16 @@ class Query(Schema):
 
     @pre_load
     def refuse_unknown(self, given: Any, **_: Any) -> Any:
-        known = [field.data_key or name for name, field in self.fields.items()]
+        known = {field.data_key or name: field for name, field in self.fields.items()}
         for name, values in given.data.lists():
             if name not in known and not name.startswith(self.prefixes):
                 choices = ", ".join([*known, *(f"{prefix}KEY" for prefix in self.prefixes)])
                 raise ValidationError(f"No such parameter. Choose from: {choices}.", name)
             if len(values) > 1 and name in known and name not in given.multiple_keys:
                 raise ValidationError("Give it only once.", name)
-        return given
+        # A URL template leaves `limit=` where it has no value. An empty filter has no default, and is refused.
+        defaulted = [name for name, field in known.items() if field.load_default is not missing]
+        return {name: given[name] for name in known if name in given and (given[name] or name not in defaulted)}
 
 
 class PageQuery(Query):
