@@ -15,7 +15,7 @@ from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
-K = 80
+K = 100
 
 _SMALL = 16  # a cluster up to this size is no flood, and parting it would only lose recall
 

@@ -30,7 +30,7 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 
-    edges = undirected(graph, accepted(graph, max(settings.threshold or 0, 1e-6)))
+    edges = undirected(graph, accepted(graph, 1e-6))
     scale = diags_array(np.maximum(edges.sum(axis=1), 1e-6) ** -0.5)
     # The shift makes every eigenvalue positive, so the leading singular vectors are the leading eigenvectors.
     walk = scale @ edges @ scale + eye_array(graph.n, dtype=np.float32)

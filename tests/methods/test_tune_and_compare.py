@@ -1,0 +1,87 @@
+"""`tune` and `compare`, and the commands that read a stored collection."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import facegraph
+from facegraph.clustering.registry import METHODS
+from facegraph.metrics.scores import overall
+from facegraph.services import offline
+from platform_data import load, membership, run
+from shared_data import shared
+
+
+def test_tuning_on_a_third_of_the_labels_helps_all_faces_and_searches_once(command, monkeypatch):
+    vectors, labels = shared("faces/cfp-arc.npy"), shared("faces/cfp-arc.labels.txt")
+    truth, searches, search = np.loadtxt(labels, int), [], offline.find_neighbours
+    monkeypatch.setattr(offline, "find_neighbours", lambda *given: searches.append(1) or search(*given))
+    np.savetxt("some.txt", np.where(np.arange(len(truth)) % 3, -1, truth), "%d")
+
+    options = command("tune --truth some.txt --method rank-order", vectors).stdout
+    assert len(searches) == 1
+    command(f"cluster -o out.csv {options}", vectors)
+    scores = json.loads(command("evaluate out.csv --json --truth", labels).stdout)
+    assert overall(scores) >= 0.775  # the best of a plain version, chosen with every label
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_tuned_options_give_the_scores_that_were_promised(command, faces, method):
+    tuned = json.loads(command(f"tune faces.npy --truth labels.txt --json --method {method}").stdout)
+    command(f"cluster faces.npy -o out.csv {tuned['options']}")
+    assert json.loads(command("evaluate out.csv --truth labels.txt --json").stdout) == tuned["scores"]
+    assert overall(tuned["scores"]) > 0.9
+
+
+def test_tuning_leaves_given_options_alone_and_needs_enough_labels(command, faces):
+    options = command("tune faces.npy --truth labels.txt --method rank-order -k 7 --set distance=0.01").stdout
+    assert "-k 7 " in options and "--set distance=0.01" in options
+    np.savetxt("labels.txt", np.arange(100), "%d")
+    command("tune faces.npy --truth labels.txt", refused="two faces of one")
+
+
+def test_compare_runs_every_method_and_its_rows_can_be_repeated(command, faces):
+    rows = json.loads(command("compare faces.npy --truth labels.txt --json").stdout)
+    assert [row["method"] for row in rows] == list(METHODS)
+    for row in rows:
+        command(f"cluster faces.npy -o out.csv {row['options']}")
+        assert json.loads(command("evaluate out.csv --truth labels.txt --json").stdout).items() <= row.items()
+
+
+def test_compare_without_labels_shows_agreement_with_the_first(command, faces):
+    lines = command("compare faces.npy --method auto --method components:threshold=0.99,k=5").stdout.splitlines()
+    assert [line.split()[:3] for line in lines] == [
+        ["Method", "Agreement", "Identities"],
+        ["auto", "1.000", "16"],
+        ["components", f"{2 * 0.16 / 1.16:.3f}", "100"],
+    ]
+    assert lines[2].endswith("--threshold 0.99 -k 5")
+
+
+def test_a_stored_collection_is_scored_compared_and_reported(command, faces, deps, cli, workers, cypher, name):
+    def stored(line, **more):
+        return command(f"{line} -c {name} --truth labels.txt", env=cli.env, **more).stdout
+
+    stored("evaluate", refused=name)
+    load(deps, name, faces.vectors)
+    stored("evaluate", refused="no identities yet")
+    run(deps, name, method="components", threshold=0.76)
+    homes, found = membership(cypher, name), facegraph.cluster(faces.vectors, "components", threshold=0.76)
+
+    expected = facegraph.evaluate(found, faces.truth)
+    assert 0.1 < expected["pairwise_f"] < 0.99
+    assert json.loads(stored("evaluate --json")) == pytest.approx(expected)
+    query = "MATCH (i:Identity {collection: $name, id: $id}) RETURN properties(i)"
+    for label, home in dict(zip(found.labels, homes.values(), strict=True)).items():
+        [[properties]] = cypher(query, name=name, id=home)
+        measures = {key: values[label] for key, values in found.measures.items()}
+        assert {key: properties[key] for key in measures} == pytest.approx(measures, abs=1e-4)
+
+    first, second = json.loads(stored("compare --method auto --json"))
+    assert (first["method"], second["bcubed_f"]) == ("(stored)", 1)
+    assert first["bcubed_f"] == pytest.approx(expected["bcubed_f"])
+    assert stored("tune --method infomap").startswith("--method infomap --threshold")
+    stored("report")
+    assert max(homes.values(), key=list(homes.values()).count) in Path("report.html").read_text("utf-8")
