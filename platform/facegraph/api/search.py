@@ -22,7 +22,7 @@ routes = APIBlueprint("search", __name__)
 class SearchQuery(Query):
     limit = whole(1, MAX_PAGE, load_default=search.DEFAULT_RESULTS)
     min_confidence = fields.Float(
-        load_default=search.MATCH, validate=validators.Range(0, 1), **about("0 lists the nearest, match or not.")
+        load_default=search.LEAD, validate=validators.Range(0, 1), **about("0.5 lists only matches.")
     )
     number = whole(0, 2**31, **about("Which face of a photo, from 0 at the left. Left out, the largest."))
 
@@ -49,6 +49,7 @@ class FoundFace(Schema):
 class FoundIdentity(Schema):
     id = fields.String(required=True)
     collection = fields.String(required=True)
+    match = fields.Boolean(required=True, **about("False for a mere lead, whose confidence is under 0.5."))
     name = fields.String(allow_none=True)
     size = fields.Integer(allow_none=True)
     quality = fields.Float(allow_none=True)
@@ -63,7 +64,7 @@ class DetectedFace(Schema):
 
 
 class SearchResult(Schema):
-    match = fields.Boolean(required=True, **about("False for a stranger."))
+    match = fields.Boolean(required=True, **about("False for a stranger. Any items are then only leads."))
     items = fields.List(fields.Nested(FoundIdentity), required=True)
     unassigned = fields.List(fields.Nested(FoundFace), required=True, **about("Like faces that have no identity yet."))
     collections = fields.List(fields.String(), required=True, **about("Those searched."))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @click.option("--number", type=click.IntRange(0), help="Which row of the file, or face from the photo's left, from 0.")
 @click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True, help="The most identities.")
 @click.option(
-    "--min-confidence", type=click.FloatRange(0, 1), default=0.5, show_default=True, help="0 lists the nearest anyway."
+    "--min-confidence", type=click.FloatRange(0, 1), default=0.001, show_default=True, help="0.5 lists only matches."
 )
 @json_option
 def search(
@@ -100,10 +100,11 @@ def _show(found: dict[str, Any]) -> None:
         last = len(found["detected"]) - 1
         click.echo(f"This is face {found['searched']} of 0 to {last}, from the left. --number picks another.", err=True)
     if not found["match"]:
-        click.echo(f"No match in {', '.join(found['collections'])}.")
+        leads = " These are the nearest, and are probably other people." if found["items"] else ""
+        click.echo(f"No match in {', '.join(found['collections'])}.{leads}")
     if found["items"]:
         rows = [item | {"faces": " ".join(face["id"] for face in item["faces"])} for item in found["items"]]
-        echo_table(rows, ["id", "name", "collection", "confidence", "similarity", "size", "faces"])
+        echo_table(rows, ["id", "name", "collection", "match", "confidence", "similarity", "size", "faces"])
     if found["unassigned"]:
         click.echo("Faces that have no identity yet:")
         echo_table(found["unassigned"], ["id", "collection", "confidence", "similarity"])

@@ -22,6 +22,9 @@ from facegraph.vectors import Vectors, as_matrix, faults, unit_rows
 MATCH = 0.5
 """The least confidence that counts as a match."""
 
+LEAD = 0.001
+"""The least that is listed. A poor photo of a known person often falls short of a match, and still ranks them first."""
+
 DEFAULT_RESULTS = 10
 BEST_FACES = 3
 _MAX_HITS = 2000
@@ -33,7 +36,7 @@ def search_embedding(
     embedding: ArrayLike,
     *,
     limit: int = DEFAULT_RESULTS,
-    min_confidence: float = MATCH,
+    min_confidence: float = LEAD,
     source: str = "embedding",
     actor: str,
 ) -> dict[str, Any]:
@@ -51,7 +54,7 @@ def search_face(
     face: str,
     *,
     limit: int = DEFAULT_RESULTS,
-    min_confidence: float = MATCH,
+    min_confidence: float = LEAD,
     actor: str,
 ) -> dict[str, Any]:
     """Search the named collections with a face of the collection `home`. The face does not find itself."""
@@ -130,7 +133,7 @@ def _search(
         for name in names:
             found = [item["id"] for item in items if item["collection"] == name]
             audit(deps, tx, actor, "search", name, **about, identities=found)
-    match = any(hit["confidence"] >= MATCH for hit in hits)
+    match = any(hit["match"] for hit in hits)
     return {"match": match, "items": items, "unassigned": unassigned[:limit], "collections": list(names)}
 
 
@@ -166,4 +169,5 @@ def _hits(
         best = hit.pop("best")
         faces = [{"id": face["id"], **scores(place), "metadata": from_properties(face)} for place, face in best]
         hit |= {"collection": collection.name, **scores(best[0][0]), "faces": faces}
+        hit["match"] = hit["confidence"] >= MATCH
     return found

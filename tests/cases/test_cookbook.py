@@ -1,0 +1,217 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from facegraph.services.cookbook import recipes
+from facegraph.services.decisions import decide
+from facegraph.services.edits import edit_identity
+from facegraph.services.erasure import erase_identity
+from platform_data import ACTOR, membership, settled
+from web import path
+
+QUAY = {"media": "quay.jpg", "taken_at": "2024-03-01T09:00+01:00", "place": "Quay", "lat": 53.55, "lon": 9.99}
+PARK = {"media": "park.jpg", "taken_at": "2024-03-05", "place": "Park", "location": [53.56, 9.99]}
+CLIP = {"media": "gate.mp4", "time": 2.5}
+METADATA = {
+    **dict.fromkeys(("a0", "c0"), QUAY),
+    **dict.fromkeys(("a1", "c1"), PARK),
+    **dict.fromkeys(("c2", "d0"), CLIP),
+    **dict.fromkeys(("b0", "b1"), {"media": "mirror.jpg", "taken_at": "2025-01-01", "id": 7}),
+    "a2": {"id": "7"},
+}
+MARCH_1, MARCH_5 = "2024-03-01T08:00:00.000000000+00:00", "2024-03-05T00:00:00.000000000+00:00"
+
+
+@pytest.fixture(scope="module")
+def town(make_case, deps, cypher):
+    """a is named, e has been merged into d, and a4 was split off as `x`."""
+    case = make_case(METADATA)
+    case.split = decide(deps, case.name, "split", faces=["a4"], actor="ana")["id"]
+    case.merge = decide(deps, case.name, "merge", identities=[case.d, case.e], note="One hat", actor="ana")["id"]
+    edit_identity(deps, case.name, case.a, {"name": "Ada"}, actor=ACTOR)
+    settled(cypher, case.name)
+    case.x = membership(cypher, case.name)["a4"]
+    return case
+
+
+@pytest.fixture
+def ask(api, town):
+    """The wanted columns of a query's rows. An identity is given, and comes back, as its person's letter."""
+    ids = {person: getattr(town, person) for person in "abcdex"}
+    letters = {id_: person for person, id_ in ids.items()}
+
+    def ask(query, columns, **parameters):
+        given = {key: ids.get(value, value) for key, value in parameters.items()}
+        response = api.analyst.post(path(town.name, "cookbook", query), json={"parameters": given})
+        assert response.status_code == 200, response.text
+        places = [response.json()["columns"].index(column) for column in columns.split()]
+        rows = [tuple(letters.get(str(row[at]), row[at]) for at in places) for row in response.json()["rows"]]
+        return rows if len(places) > 1 else [row[0] for row in rows]
+
+    return ask
+
+
+def test_identity_faces(ask):
+    assert sorted(ask("identity-faces", "face media", identity="e")) == [("d0", ["gate.mp4"]), ("d1", []), ("e0", [])]
+    confidences = ask("identity-faces", "confidence", identity="c", limit=3)
+    assert (len(confidences), confidences) == (3, sorted(confidences, reverse=True))
+
+
+def test_appears_with(ask):
+    assert ask("appears-with", "identity name shared_media first_seen last_seen", identity="c") == [
+        ("a", "Ada", 2, MARCH_1, MARCH_5),
+        ("d", None, 1, None, None),
+    ]
+
+
+def test_timeline(ask):
+    assert ask("timeline", "taken_at place latitude seconds face", identity="c") == [
+        (MARCH_1, "Quay", 53.55, None, "c0"),
+        (MARCH_5, "Park", 53.56, None, "c1"),
+        (None, None, None, 2.5, "c2"),
+    ]
+
+
+def test_bridges(ask, town):
+    def cosine(*faces):
+        first, second = town.vectors(faces)
+        return first @ second / (first @ first * second @ second) ** 0.5
+
+    best = max((cosine(f"a{i}", f"b{j}"), f"a{i}", f"b{j}") for i in range(4) for j in range(3))
+    found = ask("bridges", "similarity first_face second_face", first="a", second="b", limit=1)
+    assert found == [(pytest.approx(best[0], abs=1e-3), *best[1:])]
+    assert ask("bridges", "similarity", first="d", second="e") == []
+
+
+def test_path_between(ask):
+    first, second = ask("path-between", "step source target media", first="a", second="d")
+    assert (first[:3], first[3] in ("quay.jpg", "park.jpg"), second) == ((1, "a", "c"), True, (2, "c", "d", "gate.mp4"))
+    assert (
+        ask("path-between", "step", first="a", second="b") == ask("path-between", "step", first="a", second="a") == []
+    )
+
+
+def test_weak_members(ask):
+    rows = ask("weak-members", "confidence face rival_face rival_identity", identity="a")
+    assert rows == sorted(rows) and {row[1:] for row in rows} == {(f"a{n}", "a4", "x") for n in range(4)}
+    assert ask("weak-members", "face", identity="a", limit=1) == [rows[0][1]]
+
+
+def test_lineage(ask, town):
+    for person in "de":
+        assert ask("lineage", "source link target cause", identity=person) == [("e", "MERGED_INTO", "d", town.merge)]
+    assert ask("lineage", "source link target cause", identity="a") == [("x", "SPLIT_FROM", "a", town.split)]
+    assert ask("lineage", "source", identity="c") == []
+
+
+def test_corrections(ask, town):
+    assert ask("corrections", "decision kind by note faces", identity="d") == [
+        (town.merge, "merge", "ana", "One hat", 3)
+    ]
+
+
+def test_lookalikes(ask):
+    assert ask("lookalikes", "identity", identity="a", limit=2) == ["x", "b"]
+
+
+def test_best_identities(ask):
+    rows = ask("best-identities", "identity quality")
+    assert sorted(person for person, _ in rows) == ["a", "b", "c", "d"]
+    assert rows == sorted(rows, key=lambda row: -row[1]) and rows[-1][0] == "d"
+    assert sorted(ask("best-identities", "identity", min_size="4")) == ["a", "c"]
+
+
+def test_unnamed(ask):
+    rows = ask("unnamed", "identity size")
+    assert (rows[0], sorted(rows[1:3]), rows[3:]) == (("c", 4), [("b", 3), ("d", 3)], [("x", 1)])
+
+
+def test_faces_by_metadata(ask):
+    assert ask("faces-by-metadata", "identity faces", key="id", value=7) == [("b", 2), ("a", 1)]
+
+
+def test_frequent_pairs(ask):
+    ((*pair, shared),) = ask("frequent-pairs", "first second shared_media")
+    assert (sorted(pair), shared) == (["a", "c"], 2)
+    assert ask("frequent-pairs", "shared_media", min_shared=1) == [2, 1]
+
+
+def test_seen_together(ask):
+    assert ask("seen-together", "media place", first="a", second="c") == [("quay.jpg", "Quay"), ("park.jpg", "Park")]
+
+
+def test_seen_between(ask):
+    found = ask("seen-between", "identity media", start="2024-03-01T09:00+01:00", end="5 March 2024")
+    assert sorted(found) == [("a", 1), ("c", 1)]
+
+
+def test_seen_near(ask):
+    here = {"latitude": 53.551, "longitude": "9.99"}
+    assert sorted(ask("seen-near", "identity media nearest_metres", **here)) == [("a", 1, 111), ("c", 1, 111)]
+    assert ask("seen-near", "media", **here, metres=1100) == [2, 2]
+
+
+def test_twice_in_one_photo(ask):
+    assert ask("twice-in-one-photo", "identity media faces") == [("b", "mirror.jpg", ["b0", "b1"])]
+
+
+def test_who_is_in(ask):
+    assert ask("who-is-in", "face identity name", media="quay.jpg") == [("a0", "a", "Ada"), ("c0", "c", None)]
+
+
+def test_every_query_is_tested_listed_and_declares_its_parameters(api):
+    manual = (Path(__file__).parents[2] / "docs" / "cypher.md").read_text("utf-8")
+    listed = api.analyst.get("/cookbook").json()["items"]
+    assert len(listed) == len(recipes()) >= 12
+    for recipe in listed:
+        assert f"test_{recipe['name'].replace('-', '_')}" in globals()
+        assert f"| `{recipe['name']}` |" in manual
+        used = set(re.findall(r"\$(\w+)", re.sub("//.*", "", recipe["query"])))
+        assert used == {"collection", *(parameter["name"] for parameter in recipe["parameters"])}
+
+
+def test_the_cypher_in_the_manual_finds_something(api, town):
+    manual = (Path(__file__).parents[2] / "docs" / "cypher.md").read_text("utf-8")
+    queries = re.findall(r"^```cypher\n(.*?)^```", manual.replace("case-7", town.name), re.M | re.S)
+    assert queries
+    for query in queries:
+        assert api.analyst.post("/cypher", json={"query": query}).json().get("rows"), query
+
+
+@pytest.mark.parametrize(
+    ("query", "parameters", "status", "word"),
+    [
+        ("../queries/token", {}, 404, "timeline"),
+        ("timeline", {}, 422, "identity"),
+        ("timeline", {"identity": "nobody"}, 404, "nobody"),
+        ("timeline", {"identity": ["x"]}, 422, "['x']"),
+        ("who-is-in", {"media": "none.jpg"}, 404, "none.jpg"),
+        ("unnamed", {"collection": "other"}, 422, "collection"),
+        ("unnamed", {"limit": 1.5}, 422, "1.5"),
+        ("unnamed", {"limit": True}, 422, "True"),
+        ("seen-near", {"latitude": "nan", "longitude": 0}, 422, "nan"),
+        ("seen-between", {"start": "03/04/2024", "end": "2025-01-01"}, 422, "03/04/2024"),
+    ],
+)
+def test_bad_input_is_named(api, town, query, parameters, status, word):
+    response = api.analyst.post(path(town.name, "cookbook", query), json={"parameters": parameters})
+    assert (response.status_code, word in response.json()["detail"]) == (status, True), response.text
+
+
+def test_an_identity_without_faces_is_no_empty_answer(api, deps, case):
+    def status(query, identity):
+        body = {"parameters": {"identity": identity}}
+        return api.analyst.post(path(case.name, "cookbook", query), json=body).status_code
+
+    decide(deps, case.name, "ignore", faces=["e0"], actor=ACTOR)
+    erase_identity(deps, case.name, case.d, actor=ACTOR)
+    assert [status("timeline", case.e), status("lineage", case.e), status("lineage", case.d)] == [409, 200, 410]
+
+
+def test_the_command_lists_shows_and_runs(command, town):
+    assert re.search(r"seen-near +latitude longitude \[metres\]", command("cookbook"))
+    assert "$media" in command("cookbook", "who-is-in", "--show")
+    assert "Ada" in command("cookbook", "who-is-in", "-c", town.name, "-p", "media=park.jpg")
+    assert "-c" in command("cookbook", "unnamed", fails=True)
+    assert "NAME=VALUE" in command("cookbook", "unnamed", "-c", town.name, "-p", "limit", fails=True)
