@@ -13,11 +13,12 @@ from web import path
 QUAY = {"media": "quay.jpg", "taken_at": "2024-03-01T09:00+01:00", "place": "Quay", "lat": 53.55, "lon": 9.99}
 PARK = {"media": "park.jpg", "taken_at": "2024-03-05", "place": "Park", "location": [53.56, 9.99]}
 CLIP = {"media": "gate.mp4", "time": 2.5}
+MIRROR = {"media": "mirror.jpg", "taken_at": "2025-01-01", "id": 7}
 METADATA = {
     **dict.fromkeys(("a0", "c0"), QUAY),
     **dict.fromkeys(("a1", "c1"), PARK),
     **dict.fromkeys(("c2", "d0"), CLIP),
-    **dict.fromkeys(("b0", "b1"), {"media": "mirror.jpg", "taken_at": "2025-01-01", "id": 7}),
+    **dict.fromkeys(("b0", "b1"), MIRROR),
     "a2": {"id": "7"},
 }
 MARCH_1, MARCH_5 = "2024-03-01T08:00:00.000000000+00:00", "2024-03-05T00:00:00.000000000+00:00"

@@ -1,7 +1,7 @@
 from facegraph.services.decisions import decide, undo
 from facegraph.services.edits import edit_face, edit_identity
 from facegraph.services.erasure import erase_collection, erase_face, erase_identity
-from facegraph.services.housekeeping import prune_history
+from facegraph.services.housekeeping import prune_collection
 from platform_data import ACTOR, load, run, settled
 from web import everything, path
 
@@ -84,7 +84,7 @@ def test_a_stale_or_foreign_cursor_is_refused_by_name(api, deps, cypher, workers
     current = read(behind).json()["next_cursor"]
     cypher("MATCH (c:Change {collection: $name}) SET c.at = c.at - duration('P91D')", name=name)
     load(deps, name, [[1, 1]], first=2)
-    prune_history(deps)
+    prune_collection(deps, name)
     assert refusal(behind) == 410
     assert [item["id"] for item in read(current).json()["items"]] == ["f2"]
 

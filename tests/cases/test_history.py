@@ -4,7 +4,7 @@ import pytest
 
 from facegraph.services.decisions import decide, undo
 from facegraph.services.erasure import erase_identity
-from facegraph.services.housekeeping import prune_history
+from facegraph.services.housekeeping import prune_collection
 from platform_data import ACTOR, membership, run
 from web import everything, path
 
@@ -121,15 +121,10 @@ def test_what_is_unknown_is_named(api, deps, command, story, name):
     assert "no run yet" in command("diff", "-c", name, fails=True)
 
 
-def test_history_ends_at_the_oldest_kept_run_and_with_an_erasure(api, deps, cypher, case):
+def test_history_ends_at_the_oldest_kept_run_and_with_an_erasure(api, deps, case):
     second = run(deps, case.name, threshold=0.4)["id"]
     third = run(deps, case.name, threshold=0.8)["id"]
-    # Pruning reaches every collection, so this one gets more runs than any other has, in the form of old copies.
-    copy = """MATCH (r:Run {id: $id}) UNWIND range(1, 500) AS n
-        CREATE (c:Run) SET c = {collection: r.collection, number: r.number, seq: r.seq}"""
-    cypher(copy, id=third)
-    prune_history(replace(deps, settings=deps.settings.model_copy(update={"keep_runs": 502})))
-    cypher("MATCH (r:Run {collection: $name}) WHERE NOT r:Job DELETE r", name=case.name)
+    prune_collection(replace(deps, settings=deps.settings.model_copy(update={"keep_runs": 2})), case.name)
 
     assert api.reader.get(path(case.name, "runs", third, "diff")).json()["counts"]["moved"] == 3
     assert api.reader.get(path(case.name, "runs", case.run, "diff")).status_code == 404

@@ -66,9 +66,13 @@ def prune_history(deps: Deps) -> None:
         tx.run("prune_workers")
         tx.run("prune_jobs", seconds=settings.keep_job_days * _DAY_SECONDS)
     for known in list_collections(deps):
-        with suppress(NotFound), locked(deps, known.name) as (tx, collection):
-            name = collection.name
-            feed = tx.value("prune_changes", collection=name, seconds=settings.keep_feed_days * _DAY_SECONDS)
-            history = tx.value("prune_runs", collection=name, keep=settings.keep_runs)
-            floors = {"feed_floor": feed or 0, "history_floor": history or 0}
-            update_collection(tx, collection, **{key: max(at, getattr(collection, key)) for key, at in floors.items()})
+        with suppress(NotFound):
+            prune_collection(deps, known.name)
+
+
+def prune_collection(deps: Deps, name: str) -> None:
+    with locked(deps, name) as (tx, collection):
+        feed = tx.value("prune_changes", collection=name, seconds=deps.settings.keep_feed_days * _DAY_SECONDS)
+        history = tx.value("prune_runs", collection=name, keep=deps.settings.keep_runs)
+        floors = {"feed_floor": feed or 0, "history_floor": history or 0}
+        update_collection(tx, collection, **{key: max(at, getattr(collection, key)) for key, at in floors.items()})
