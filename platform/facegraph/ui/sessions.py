@@ -6,7 +6,7 @@ from flask import Flask, Request, g, render_template, request, session, url_for
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 
-from facegraph.errors import Unauthorized
+from facegraph.errors import Unauthorized, Unavailable
 from facegraph.services.events import audit_read
 from facegraph.services.tokens import authenticate
 from facegraph.ui.routing import PREFIX, action, check_csrf, count_request, go, go_back, pages
@@ -20,7 +20,10 @@ class _Cookies(SecureCookieSessionInterface):
         if not request.path.startswith(f"{PREFIX}/"):
             return None
         keys = app.extensions["deps"].keys
-        app.secret_key = keys.derive("session")
+        try:
+            app.secret_key = keys.derive("session")
+        except Unavailable:
+            return None  # it is too early for an error page, so `_require_key` raises this again
         # Cookies ignore the port, and two homes may run on one host.
         app.config["SESSION_COOKIE_NAME"] = f"facegraph-{keys.digest('cookie', 'name')[:8]}"
         return super().open_session(app, request)
@@ -32,6 +35,11 @@ class _Cookies(SecureCookieSessionInterface):
 def install(app: Flask) -> None:
     app.session_interface = _Cookies()
     app.config.update(SESSION_COOKIE_SAMESITE="Lax", PERMANENT_SESSION_LIFETIME=_LIFETIME, WTF_CSRF_TIME_LIMIT=None)
+
+
+@pages.before_request
+def _require_key() -> None:
+    g.deps.keys.derive("session")
 
 
 @pages.route("/sign-in", methods=["GET", "POST"])
