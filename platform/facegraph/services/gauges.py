@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from facegraph.errors import FacegraphError
+from facegraph.services.backup.schedule import get_schedule
 from facegraph.services.collections import list_collections
 from facegraph.services.deps import Deps
 from facegraph.services.health import health
@@ -53,6 +54,9 @@ def _contents(deps: Deps) -> Iterator[Gauge]:
     yield Gauge("jobs", "Jobs that are unfinished, or failed and not yet pruned", ["kind", "status"], counts)
     waits = [time.time() - group["oldest"] for group in jobs if group["status"] == "queued"]
     yield _single("oldest_queued_job_seconds", "Age of the oldest job in a queue", max(waits, default=0))
+    if backups := get_schedule(deps):
+        taken = backups["last_at"].timestamp() if backups["last_at"] else 0
+        yield _single("last_backup_timestamp_seconds", "When the last scheduled backup was taken", taken)
 
 
 def _single(name: str, meaning: str, value: float) -> Gauge:
