@@ -25,6 +25,13 @@ def test_a_small_collection_is_searched_exactly(n, k, kept):
         np.testing.assert_allclose(graph.similarities, true_similarities(graph.vectors, kept), atol=1e-5)
 
 
+@pytest.mark.parametrize(("n", "dimension"), [(7, 2), (33, 3), (65, 17), (100, 4096), (1100, 127)])
+def test_sizes_that_fill_no_tile_are_searched_exactly(n, dimension):
+    graph = find_neighbours(noise(n, dimension), min(n - 1, 70))
+    assert_well_formed(graph)
+    np.testing.assert_allclose(graph.similarities, true_similarities(graph.vectors, graph.k), atol=1e-5)
+
+
 def test_copies_list_each_other_from_the_lowest_row_and_never_themselves():
     graph = find_neighbours(unit_rows(np.tile([1, 0], (5, 1))), 2)
     assert graph.neighbours.tolist() == [[1, 2], [0, 2], [0, 1], [0, 1], [0, 1]]

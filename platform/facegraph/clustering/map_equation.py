@@ -56,7 +56,9 @@ def _move(starts: NDArray, targets: NDArray, weights: NDArray, groups: Groups, o
         degree[face] = total
         flow[own] += total
         leaving[own] += outward
-    all_leaving = leaving.sum()
+    all_leaving, cost = leaving.sum(), np.empty(n)
+    for group in range(n):
+        cost[group] = _cost(flow[group], leaving[group])
 
     pull, near, stale = np.zeros(n), np.empty(n, np.int32), np.ones(n, np.bool_)
     for _ in range(_MOST_SWEEPS):
@@ -76,12 +78,12 @@ def _move(starts: NDArray, targets: NDArray, weights: NDArray, groups: Groups, o
                 continue
 
             left_behind = leaving[own] - weight + 2 * own_pull
-            departure = _cost(flow[own] - weight, left_behind) - _cost(flow[own], leaving[own]) - _plogp(all_leaving)
+            departure = _cost(flow[own] - weight, left_behind) - cost[own] - _plogp(all_leaving)
             best, best_change, best_pull = own, -_LEAST_GAIN * weight, 0.0
             for group in near[:count]:
                 change = departure + _plogp(all_leaving + 2 * (own_pull - pull[group]))
                 change += _cost(flow[group] + weight, leaving[group] + weight - 2 * pull[group])
-                change -= _cost(flow[group], leaving[group])
+                change -= cost[group]
                 if change < best_change:
                     best, best_change, best_pull = group, change, pull[group]
                 pull[group] = 0
@@ -91,6 +93,7 @@ def _move(starts: NDArray, targets: NDArray, weights: NDArray, groups: Groups, o
             groups[face] = best
             flow[own], leaving[own] = flow[own] - weight, left_behind
             flow[best], leaving[best] = flow[best] + weight, leaving[best] + weight - 2 * best_pull
+            cost[own], cost[best] = _cost(flow[own], leaving[own]), _cost(flow[best], leaving[best])
             all_leaving += 2 * (own_pull - best_pull)
             for at in range(starts[face], starts[face + 1]):
                 stale[targets[at]] |= groups[targets[at]] != best

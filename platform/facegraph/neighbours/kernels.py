@@ -1,86 +1,13 @@
-"""The inner loops of the search.
-
-A list runs from the highest similarity down, and among equals from the lowest row up. While a search is under way, a
-candidate is one 64-bit key that sorts the same way, so that one comparison settles ties too.
-"""
-
-from typing import Any
+"""The inner loops that measure and mend finished lists."""
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
-from numpy.typing import NDArray
 
+from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.vectors import Vectors
 
-Keys = NDArray[np.int64]
-Rows = NDArray[np.int32]
-Scores = NDArray[np.float32]
-
-_LOW_BITS = 0x7FFFFFFF
 # A friend's matches are mostly the next friend's too, so asking more of them finds little.
 _FRIENDS_ASKED = 8
-_RUN = 64  # the bits in a word
-
-
-def pack(rows: Rows, scores: Scores) -> Keys:
-    bits = scores.view(np.int32)
-    # A negative float's bits count the wrong way, hence the flip.
-    return (bits ^ ((bits >> 31) & _LOW_BITS)).astype(np.int64) << 32 | (_LOW_BITS - rows.astype(np.int64))
-
-
-def unpack(keys: Keys) -> tuple[Rows, Scores]:
-    bits = (keys >> 32).astype(np.int32)
-    return (_LOW_BITS - (keys & 0xFFFFFFFF)).astype(np.int32), (bits ^ ((bits >> 31) & _LOW_BITS)).view(np.float32)
-
-
-def empty_heaps(count: int, k: int) -> Keys:
-    """Heaps full of row -1, which every real candidate beats."""
-    return np.full((count, k), pack(np.array([-1], np.int32), np.array([-np.inf], np.float32))[0])
-
-
-@intrinsic
-def _lowest_bit(typing_context: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], context.get_constant(numba.boolean, False))
-
-    return word(word), generate
-
-
-@numba.njit(cache=True, nogil=True, inline="always")
-def _score_of(key: np.int64) -> np.float32:
-    bits = key >> 32
-    return np.int32(bits ^ ((bits >> 31) & _LOW_BITS)).view(np.float32)
-
-
-@numba.njit(cache=True, nogil=True)
-def keep_best(scores: Scores, rows: Rows, slots: Rows, own_rows: Rows, heaps: Keys) -> None:
-    """Fold scores[i], which rates `rows`, into the min-heap heaps[slots[i]], leaving out own_rows[slots[i]]."""
-    k, width = heaps.shape[1], len(rows)
-    for i in range(len(slots)):
-        heap, line, own = heaps[slots[i]], scores[i], own_rows[slots[i]]
-        bar = _score_of(heap[0])
-        for start in range(0, width, _RUN):
-            # Most scores miss the bar. This loop has no branch, so it tests a vector of them at a time.
-            run, passed = line[start : start + _RUN], np.uint64(0)
-            for j in range(len(run)):
-                passed |= np.uint64(run[j] >= bar) << np.uint64(j)
-            while passed:
-                j = start + np.int64(_lowest_bit(passed))
-                passed &= passed - np.uint64(1)
-                bits = np.int64(np.float32(line[j]).view(np.int32))
-                key = (bits ^ ((bits >> 31) & _LOW_BITS)) << 32 | (_LOW_BITS - rows[j])
-                if key < heap[0] or rows[j] == own:
-                    continue
-                at, child = 0, 1
-                while child < k:
-                    child += heap[min(child + 1, k - 1)] < heap[child]
-                    if heap[child] >= key:
-                        break
-                    heap[at] = heap[child]
-                    at, child = child, 2 * child + 1
-                heap[at] = key
-                bar = _score_of(heap[0])
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
@@ -93,7 +20,7 @@ def _cosine(vectors: Vectors, a: int, b: int) -> np.float32:
 
 @numba.njit(cache=True, nogil=True)
 def cosines(vectors: Vectors, faces: Rows, others: Rows) -> Scores:
-    """The cosine of faces[i] with each of others[i]. Unlike a matrix product's, it depends on the two vectors only."""
+    """The cosine of faces[i] with each of others[i]. It is the same from either end."""
     found = np.empty(others.shape, np.float32)
     for i in range(len(faces)):
         for j in range(others.shape[1]):

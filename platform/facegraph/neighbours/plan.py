@@ -6,10 +6,11 @@ from math import ceil, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
 from facegraph.neighbours import projection
-from facegraph.neighbours.kernels import Rows
-from facegraph.neighbours.probing import Effort, Prober, nearest_cells
+from facegraph.neighbours.shortlists import Rows
+from facegraph.neighbours.probing import Effort, Prober, as_searchable, nearest_cells
 from facegraph.neighbours.recall import Sample, draw
 from facegraph.neighbours.threads import map_in_threads
 from facegraph.vectors import Vectors
@@ -25,9 +26,10 @@ _LEAST_FAR_CANDIDATES = 12_000
 _NEAR_RECALL = 0.95
 _FAR_RECALL = 0.85
 _SAMPLE = 1000
-_LEAST_BLOCKS = 16
-_MAX_BLOCK_ENTRIES = 1 << 21
-_CHUNK = 8192
+# Every shard reads all the vectors, so many small ones would do little else.
+_MOST_SMALL_SHARDS = 16
+_LEAST_SHARD_FACES = 20_000
+_CHUNK = 4096
 
 
 @dataclass(frozen=True)
@@ -46,19 +48,14 @@ class SearchPlan:
     def exact(self) -> bool:
         return len(self.centroids) == 0
 
-    def blocks(self) -> list[Rows]:
-        """The faces that are searched together, cell by cell.
-
-        A product's last bits depend on the batch that it is part of. So shards are made of whole blocks, and blocks
-        take no account of the shards.
-        """
-        n = len(self.first_cells)
-        order = np.arange(n) if self.exact else np.argsort(self.first_cells[:, 0], kind="stable")
-        return np.array_split(order.astype(np.int32), block_count(n, self.k))
+    def faces(self) -> Rows:
+        """All faces, cell by cell, so that those searched together visit the same cells."""
+        order = np.arange(len(self.first_cells)) if self.exact else np.argsort(self.first_cells[:, 0], kind="stable")
+        return order.astype(np.int32)
 
     def prober(self, vectors: Vectors, points: Vectors | None = None) -> Prober:
         points = projection.project(vectors, self.basis) if points is None else points
-        return Prober(vectors, points, self.centroids, self.first_cells[:, :1].ravel())
+        return Prober(vectors, as_searchable(points), self.centroids, self.first_cells[:, :1].ravel())
 
     def arrays(self) -> dict[str, NDArray]:
         return {
@@ -79,10 +76,6 @@ class SearchPlan:
         return cls(k, shards, basis, centroids, first_cells, Effort(near, far), sample)
 
 
-def block_count(n: int, k: int) -> int:
-    return max(min(n, _LEAST_BLOCKS), ceil(n * k / _MAX_BLOCK_ENTRIES), 1)
-
-
 def cell_count(n: int) -> int:
     return ceil(_CELLS_PER_ROOT * sqrt(n))
 
@@ -93,7 +86,7 @@ def least_far_cells(n: int, cells: int) -> int:
 
 def make_plan(vectors: Vectors, k: int, shard_faces: int) -> tuple[SearchPlan, Prober]:
     n, dimension = vectors.shape
-    shards = min(max(ceil(n / shard_faces), 1), block_count(n, k))
+    shards = min(max(ceil(n / shard_faces), 1), max(_MOST_SMALL_SHARDS, n // _LEAST_SHARD_FACES))
     if n <= EXACT_LIMIT or k == 0:
         nobody = Sample(np.empty(0, np.int32), np.empty((0, k), np.float32), 1.0)
         basis = projection.no_basis(dimension)
@@ -102,30 +95,38 @@ def make_plan(vectors: Vectors, k: int, shard_faces: int) -> tuple[SearchPlan, P
 
     basis, points = projection.fit(vectors)
     centroids = _train_centroids(points)
-    chunks = np.array_split(points, ceil(n / _CHUNK))
-    first_cells = np.concatenate(map_in_threads(lambda chunk: nearest_cells(chunk, centroids, _FIRST_CELLS), chunks))
-    prober = Prober(vectors, points, centroids, first_cells[:, 0].copy())
+    first_cells = _nearest_cells_of_many(points, centroids, _FIRST_CELLS)
+    prober = Prober(vectors, as_searchable(points), centroids, first_cells[:, 0].copy())
     sample, true_neighbours = Sample.search(prober, draw(np.arange(n, dtype=np.int32), _SAMPLE), k)
     effort = _effort_needed(prober, sample, true_neighbours)
     return SearchPlan(k, shards, basis, centroids, first_cells, effort, sample), prober
 
 
-def _train_centroids(points: Vectors) -> Vectors:
-    import faiss  # slow to import, and only the plan of a large search needs it
+def _nearest_cells_of_many(points: Vectors, centroids: Vectors, count: int) -> Rows:
+    chunks = np.array_split(points, ceil(len(points) / _CHUNK))
+    return np.concatenate(map_in_threads(lambda chunk: nearest_cells(chunk, centroids, count), chunks))
 
+
+def _train_centroids(points: Vectors) -> Vectors:
+    """Spherical k-means on a sample. A cell that nobody chooses keeps its centroid."""
     cells = cell_count(len(points))
-    kmeans = faiss.Kmeans(points.shape[1], cells, niter=_TRAINING_ROUNDS, spherical=True, min_points_per_centroid=1)
-    kmeans.train(points[draw(np.arange(len(points), dtype=np.int32), cells * _TRAINING_FACES_A_CELL)])
-    return np.asarray(kmeans.centroids)
+    sample = points[draw(np.arange(len(points), dtype=np.int32), cells * _TRAINING_FACES_A_CELL)]
+    size = len(sample)
+    centroids = sample[draw(np.arange(size, dtype=np.int32), cells)]
+    for _ in range(_TRAINING_ROUNDS):
+        chosen = _nearest_cells_of_many(sample, centroids, 1).ravel()
+        sums = csc_array((np.ones(size, np.float32), chosen, np.arange(size + 1)), shape=(cells, size)) @ sample
+        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+        np.divide(sums, lengths, out=centroids, where=lengths > 0)
+    return centroids
 
 
 def _effort_needed(prober: Prober, sample: Sample, true_neighbours: Rows) -> Effort:
     """Read from the sample how far down a face's order of cells its matches lie."""
     cells = len(prober.centroids)
-    (order,) = map_in_threads(
-        lambda faces: nearest_cells(prober.points[faces], prober.centroids, cells), [sample.faces]
-    )
-    depths = np.take_along_axis(np.argsort(order), prober.cell_of_row[true_neighbours], axis=1) + 1
+    (scores,) = map_in_threads(lambda faces: prober.points[faces] @ prober.centroids.T, [sample.faces])
+    places = np.argsort(np.argsort(-scores, kind="stable"))
+    depths = np.take_along_axis(places, prober.cell_of_row[true_neighbours], axis=1) + 1
     matches = sample.similarities >= sample.floor
     full_of_matches = matches[:, -1:]
 

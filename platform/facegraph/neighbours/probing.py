@@ -1,23 +1,24 @@
-"""Compares blocks of faces with the members of their nearest cells, one matrix product per cell."""
+"""Compares blocks of faces with the members of their nearest cells, a cell at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from facegraph.neighbours import kernels
+from facegraph.neighbours import kernels, shortlists
 from facegraph.neighbours.cells import group_by_cell
-from facegraph.neighbours.kernels import Keys, Rows, Scores
+from facegraph.neighbours.shortlists import Keys, Rows, Scores
 from facegraph.vectors import Vectors
 
 Watcher = Callable[[Rows, Rows, Scores], None]
 """Shown every product: the faces, the members, and their (faces, members) scores."""
 
-# No product is larger than this, so a crowded cell costs time but no memory.
-_TILE_FACES = 512
-_TILE_MEMBERS = 1024
+# A batch of members stays in the core's own cache while all their visitors pass.
+_BATCH_VALUES = 1 << 17
+_MOST_IN_A_BATCH = 1024
 _MAX_PROBES_HELD = 1 << 21
+_UNWATCHED = np.empty((0, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -40,19 +41,24 @@ def as_searchable(vectors: Vectors) -> Vectors:
 
 def nearest_cells(points: Vectors, centroids: Vectors, count: int) -> Rows:
     """For each point, the `count` cells with the nearest centroids, nearest first."""
-    heaps = kernels.empty_heaps(len(points), min(count, len(centroids)))
-    cells, slots = np.arange(len(centroids), dtype=np.int32), np.arange(len(points), dtype=np.int32)
-    nobody = np.full(len(points), -1, np.int32)
-    for start in range(0, len(points), _TILE_FACES):
-        tile = slice(start, start + _TILE_FACES)
-        kernels.keep_best(points[tile] @ centroids.T, cells, slots[tile], nobody, heaps)
-    return kernels.unpack(np.sort(heaps)[:, ::-1])[0]
+    best, cells = shortlists.empty(len(points), min(count, len(centroids))), np.arange(len(centroids), dtype=np.int32)
+    slots, nobody = np.arange(len(points), dtype=np.int32), np.full(len(points), -1, np.int32)
+    for some, packed in _batches(as_searchable(centroids), cells):
+        shortlists.keep_best(as_searchable(points), nobody, best, slots, some, packed, _UNWATCHED)
+    return shortlists.unpack(best[:, ::-1])[0]
+
+
+def _batches(points: Vectors, members: Rows) -> Iterator[tuple[Rows, Vectors]]:
+    """The members, some at a time, each with their panels."""
+    step = min(_BATCH_VALUES // points.shape[1] // 32 * 32, _MOST_IN_A_BATCH)
+    for start in range(0, len(members), step):
+        yield members[start : start + step], shortlists.panels(points, members[start : start + step])
 
 
 @dataclass(frozen=True)
 class Prober:
     vectors: Vectors  # (n, d), as_searchable
-    points: Vectors  # (n, r), the vectors or a projection of them; only picks the candidates
+    points: Vectors  # (n, r), as_searchable, the vectors or a projection of them; only picks the candidates
     centroids: Vectors  # (cells, r)
     cell_of_row: Rows
     watcher: Watcher | None = None
@@ -64,13 +70,13 @@ class Prober:
 
     def search(self, faces: Rows, k: int, first_cells: Rows, effort: Effort, floor: float) -> tuple[Rows, Scores]:
         """The lists of `faces`: from `first_cells` (faces, any), and then from as many more as `effort` gives each."""
-        heaps, points = kernels.empty_heaps(len(faces), k), self.points[faces]
+        best, points = shortlists.empty(len(faces), k), as_searchable(self.points[faces])
         everyone = np.arange(len(faces), dtype=np.int32)
-        # Its own cell goes first, since that sets a bar which spares a face's heap most later candidates.
+        # Its own cell goes first, since that sets a bar which spares a face's shortlist most later candidates.
         for cells in first_cells[:, :1], first_cells[:, 1:]:
-            self._probe(faces, points, heaps, everyone, cells)
+            self._probe(faces, points, best, everyone, cells)
 
-        full_of_matches = kernels.unpack(heaps[:, 0])[1] >= floor
+        full_of_matches = shortlists.unpack(best[:, 0])[1] >= floor
         for slots, depth in (everyone[full_of_matches], effort.near), (everyone[~full_of_matches], effort.far):
             depth = min(depth, len(self.centroids))
             if depth <= first_cells.shape[1]:
@@ -79,49 +85,42 @@ class Prober:
                 cells = nearest_cells(points[some], self.centroids, depth)
                 for probed in first_cells[some].T:
                     cells[cells == probed[:, None]] = -1
-                self._probe(faces, points, heaps, some, cells)
+                self._probe(faces, points, best, some, cells)
 
         # The cells of a remote face may hold fewer than k others.
-        short = kernels.unpack(heaps[:, 0])[0] < 0
+        short = shortlists.unpack(best[:, 0])[0] < 0
         if short.any():
-            heaps[short] = self._compare_with_all(faces[short], k)
-        return self._lists(faces, heaps)
+            best[short] = self._compare_with_all(faces[short], k)
+        return self._lists(faces, best)
 
     def search_all(self, faces: Rows, k: int) -> tuple[Rows, Scores]:
         """The lists of `faces`, from every row."""
         return self._lists(faces, self._compare_with_all(faces, k))
 
     def _compare_with_all(self, faces: Rows, k: int) -> Keys:
-        heaps, points, n = kernels.empty_heaps(len(faces), k), self.points[faces], len(self.points)
-        slots = np.arange(len(faces), dtype=np.int32)
-        for start in range(0, n, _TILE_MEMBERS):
-            members = np.arange(start, min(start + _TILE_MEMBERS, n), dtype=np.int32)
-            self._compare(faces, points, heaps, slots, members, self.points[start : start + _TILE_MEMBERS])
-        return heaps
+        best, slots = shortlists.empty(len(faces), k), np.arange(len(faces), dtype=np.int32)
+        everyone = np.arange(len(self.points), dtype=np.int32)
+        self._compare(faces, as_searchable(self.points[faces]), best, slots, everyone)
+        return best
 
-    def _probe(self, faces: Rows, points: Vectors, heaps: Keys, slots: Rows, cells: Rows) -> None:
+    def _probe(self, faces: Rows, points: Vectors, best: Keys, slots: Rows, cells: Rows) -> None:
         """Compare the face in slots[i] with the members of cells[i], where -1 is no cell."""
         visits, starts = group_by_cell(cells.ravel(), len(self.centroids))
         visitors = slots[visits // cells.shape[1]]
         for cell in np.flatnonzero(np.diff(starts)).tolist():
-            here = visitors[starts[cell] : starts[cell + 1]]
-            for start in range(0, len(self._members[cell]), _TILE_MEMBERS):
-                members = self._members[cell][start : start + _TILE_MEMBERS]
-                self._compare(faces, points, heaps, here, members, self.points.take(members, axis=0))
+            self._compare(faces, points, best, visitors[starts[cell] : starts[cell + 1]], self._members[cell])
 
-    def _compare(
-        self, faces: Rows, points: Vectors, heaps: Keys, slots: Rows, members: Rows, member_points: Vectors
-    ) -> None:
-        for start in range(0, len(slots), _TILE_FACES):
-            tile = slots[start : start + _TILE_FACES]
-            scores = points.take(tile, axis=0) @ member_points.T
-            kernels.keep_best(scores, members, tile, faces, heaps)
+    def _compare(self, faces: Rows, points: Vectors, best: Keys, slots: Rows, members: Rows) -> None:
+        for some, packed in _batches(self.points, members):
+            scores = np.empty((len(slots), len(some)), np.float32) if self.watcher else _UNWATCHED
+            shortlists.keep_best(points, faces, best, slots, some, packed, scores)
             if self.watcher:
-                self.watcher(faces[tile], members, scores)
+                self.watcher(faces[slots], some, scores)
 
-    def _lists(self, faces: Rows, heaps: Keys) -> tuple[Rows, Scores]:
-        rows = kernels.unpack(heaps)[0]
-        return kernels.unpack(np.sort(kernels.pack(rows, kernels.cosines(self.vectors, faces, rows)))[:, ::-1])
+    def _lists(self, faces: Rows, best: Keys) -> tuple[Rows, Scores]:
+        rows = shortlists.unpack(best)[0]
+        keys = shortlists.pack(rows, kernels.cosines(self.vectors, faces, rows))
+        return shortlists.unpack(np.sort(keys)[:, ::-1])
 
 
 def complete_lists(

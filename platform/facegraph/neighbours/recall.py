@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.neighbours.kernels import Rows, Scores
+from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.probing import Prober
 from facegraph.neighbours.threads import map_in_threads
 from facegraph.vectors import Vectors

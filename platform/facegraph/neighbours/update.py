@@ -7,7 +7,7 @@ import numpy as np
 from facegraph.neighbours import kernels, plan
 from facegraph.neighbours.cells import CellIndex
 from facegraph.neighbours.graph import FaceGraph
-from facegraph.neighbours.kernels import Rows, Scores
+from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.memory import require_memory
 from facegraph.neighbours.probing import Effort, Prober, Watcher, as_searchable, complete_lists
 from facegraph.neighbours.recall import TARGET_RECALL, Sample, draw, match_floor
