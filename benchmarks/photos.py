@@ -18,12 +18,12 @@ from pathlib import Path
 
 import dlib
 import numpy as np
-from live_stack import live_stack
 from PIL import Image
 
 from facegraph.ingest.media import ModelSpec, list_media, resolve_model
 from facegraph.ingest.media.finder import ENLARGEMENT
 from facegraph.settings import load_settings
+from live_stack import live_stack
 
 
 def plain_loop(paths: list[Path], model: ModelSpec) -> int:

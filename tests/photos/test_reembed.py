@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from facegraph.errors import InvalidInput
+from facegraph.services.checking import check_store
 from facegraph.services.collections import put_collection, read_collection
 from facegraph.services.decisions import decide
 from facegraph.services.edits import edit_identity
@@ -30,10 +31,8 @@ def test_ids_names_and_decisions_outlast_the_model(deps, cli, cypher, name, albu
     assert (collection.model[:8], collection.threshold) == ("arcface:", None)
     assert membership(cypher, name) == before
     assert cypher("MATCH (i:Identity {collection: $name, name: 'Ann'}) RETURN i.size", name=name) == [[3]]
-    assert cypher("MATCH (:Face {collection: $name})-[e:SIMILAR_TO]->() RETURN min(e.similarity) < 0.4", name=name) == [
-        [True]
-    ]
     assert_sound(cypher, name)
+    assert check_store(deps, name, actor=ACTOR) == []  # which holds each edge's similarity against the vectors
     folder = deps.folder(collection)
     assert list(folder.path.glob("*.f32")) == [folder.vector_file]
     assert folder.vectors(6).any(axis=1).tolist() == [True, True, False, True, True, True]

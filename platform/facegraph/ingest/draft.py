@@ -18,7 +18,7 @@ from facegraph.limits import MAX_ID_LENGTH, MAX_METADATA_BYTES, MAX_METADATA_KEY
 Check = Callable[[str, dict[str, Any] | None], None]
 """Takes a face's id and metadata, and raises InvalidInput if they are unfit."""
 
-_CHUNK_VALUES = 1 << 22
+_CHUNK_VALUES = 1 << 17  # stays in the processor's cache
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,9 @@ def write_faces(path: Path | str, columns: Sequence[str], rows: Iterable[dict[st
         if suffix in JSON_LINES:
             _write_json_lines(draft, plain_rows)
             return
+        if suffix in _SEPARATORS and "metadata" not in columns:  # the header is known without seeing the rows
+            _write_csv(draft, list(columns), [], _SEPARATORS[suffix], plain_rows)
+            return
         types = ColumnTypes()
         with spooled((types.note(_spread(row, columns)) for row in plain_rows), draft.parent) as spread_rows:
             keys = [name for name in types.seen if name not in columns]
@@ -54,6 +57,8 @@ def write_faces(path: Path | str, columns: Sequence[str], rows: Iterable[dict[st
 
 
 def _plain(column: str, value: Any) -> Any:
+    if type(value) in (str, int, float):
+        return value
     if column == "embedding" and value is not None:
         return np.asarray(value, np.float32)
     if isinstance(value, np.floating):
@@ -92,7 +97,7 @@ def _write_csv(path: Path, names: list[str], keys: list[str], separator: str, ro
         careful = csv.writer(file, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_ALL)
         lines = ([spell[name](row[name]) if name in row else None for name in names] for row in rows)
         for cells in chain([[cell(name) for name in names]], lines):
-            (careful if any(isinstance(text, str) and "\r" in text for text in cells) else usual).writerow(cells)
+            (careful if "\r" in "".join([text for text in cells if type(text) is str]) else usual).writerow(cells)
 
 
 def _write_parquet(path: Path, names: list[str], keys: list[str], types: ColumnTypes, rows: Rows) -> None:

@@ -92,8 +92,8 @@ def write_clustering(path: Path, clustered: Clustered, *, scores: bool) -> None:
     table: dict[str, Sequence[Any]] = {"face_id": faces.ids, "identity_id": labels.tolist()}
     if faces.photo is not None:
         details = faces.metadata or []
-        in_video = any("time" in face for face in details)
-        table |= {name: [face.get(name) for face in details] for name in MEDIA_COLUMNS + ("time",) * in_video}
+        further = [name for name in ("time", "start_time", "end_time", "weak") if any(name in one for one in details)]
+        table |= {name: [face.get(name) for face in details] for name in (*MEDIA_COLUMNS, *further)}
     if scores:
         table["confidence"] = clustered.confidence.astype(float).round(4).tolist()
         table["identity_quality"] = clustered.measures["quality"].round(4)[labels].tolist()

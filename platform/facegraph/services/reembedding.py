@@ -27,6 +27,7 @@ from facegraph.store.graph import Tx
 from facegraph.vectors import Vectors, unit_rows
 
 _ROWS_A_READ = 500
+_ROWS_A_WRITE = 20_000
 
 
 def reembed(deps: Deps, name: str, model_name: str, *, actor: str, progress: Progress = silent) -> dict[str, Any]:
@@ -56,15 +57,21 @@ def reembed(deps: Deps, name: str, model_name: str, *, actor: str, progress: Pro
         changes: dict[str, Any] = {"dimension": model.dimension, "vector_file": f"vectors.{secrets.token_hex(4)}.f32"}
         deps.folder(replace(now, **changes)).append(0, _without_erased(chunks, deps.folder(now).vectors(now.rows)))
         try:
-            return _switch(deps, name, changes | {"model": model.name}, actor)
+            for start in range(0, now.rows, _ROWS_A_WRITE):
+                with locked(deps, name) as (tx, _):
+                    tx.run("unmark_edges", collection=name, start=start, end=start + _ROWS_A_WRITE)
+            return _switch(deps, now, changes | {"model": model.name}, actor)
         finally:
             remove_unreferenced(deps, deps.folder(now), name)
 
 
-def _switch(deps: Deps, name: str, changes: dict[str, Any], actor: str) -> dict[str, Any]:
+def _switch(deps: Deps, before: Collection, changes: dict[str, Any], actor: str) -> dict[str, Any]:
     """The commit point. What was measured in the old model's cosines goes with it."""
+    name = before.name
     with locked(deps, name) as (tx, collection):
         _require_idle(tx, collection)
+        if collection.last_run != before.last_run:
+            raise Conflict(f"A run of {name!r} came between, so nothing was changed. Start again.")
         changes |= dict.fromkeys(("threshold", "calibration", "lists", "index", "review"))
         changes |= {"epoch": collection.epoch + 1, "version": collection.version + 1, "changed": collection.seq}
         update_collection(tx, collection, **changes)

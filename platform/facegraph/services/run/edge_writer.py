@@ -37,8 +37,8 @@ class EdgeWriter:
             for edge, target, *stored in edges:
                 if (new := missing.pop(target, None)) is None:
                     obsolete.append(edge)
-                elif list(new[1:]) != stored:
-                    altered.append([edge, *new[1:]])
+                elif list(new) != stored:
+                    altered.append([edge, *new])
             wanted[node][2:] = [list(missing), *(list(column) for column in zip(*missing.values(), strict=True))]
         if obsolete:
             tx.run("delete_edges", edges=obsolete)
