@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from facegraph.neighbours import projection
-from facegraph.neighbours.shortlists import Rows
 from facegraph.neighbours.probing import Effort, Prober, as_searchable, nearest_cells
 from facegraph.neighbours.recall import Sample, draw
+from facegraph.neighbours.shortlists import Rows
 from facegraph.neighbours.threads import map_in_threads
 from facegraph.vectors import Vectors
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.probing import Prober
+from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.threads import map_in_threads
 from facegraph.vectors import Vectors
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from facegraph.errors import InvalidInput
 from facegraph.neighbours.cells import CellIndex
 from facegraph.neighbours.graph import FaceGraph
-from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.memory import require_memory
 from facegraph.neighbours.plan import SearchPlan, make_plan
 from facegraph.neighbours.probing import Effort, Prober, as_searchable, complete_lists
 from facegraph.neighbours.recall import TARGET_RECALL
+from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.threads import in_threads, thread_count
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Vectors

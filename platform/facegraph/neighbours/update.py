@@ -7,11 +7,11 @@ import numpy as np
 from facegraph.neighbours import kernels, plan
 from facegraph.neighbours.cells import CellIndex
 from facegraph.neighbours.graph import FaceGraph
-from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.memory import require_memory
 from facegraph.neighbours.probing import Effort, Prober, Watcher, as_searchable, complete_lists
 from facegraph.neighbours.recall import TARGET_RECALL, Sample, draw, match_floor
 from facegraph.neighbours.search import find_neighbours
+from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.threads import in_threads
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Vectors
