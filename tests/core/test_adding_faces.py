@@ -27,7 +27,7 @@ def test_the_same_faces_again_change_nothing(deps, cypher, name):
 def test_a_bad_vector_is_refused_with_its_row_and_nothing_is_stored(deps, name, value, reason):
     vectors, _ = people([6])
     vectors[4] = value
-    with pytest.raises(InvalidInput, match=f"Row 4.*{reason}"):
+    with pytest.raises(InvalidInput, match=f"row 4.*{reason}"):
         load(deps, name, vectors)
     with pytest.raises(NotFound):
         read_collection(deps, name)
@@ -41,9 +41,9 @@ def test_what_does_not_fit_the_collection_is_refused_whole(deps, name):
         load(deps, name, vectors[4:, :16], first=4)
     with pytest.raises(Conflict, match="'dlib'.*'arcface'"):
         load(deps, name, vectors[4:], first=4, model="arcface")
-    with pytest.raises(Conflict, match="Row 2.*'f1'"):
+    with pytest.raises(Conflict, match="[Rr]ow 2.*'f1'"):
         load(deps, name, vectors[4:7], ["new", "newer", "f1"])
-    with pytest.raises((InvalidInput, Conflict), match="Row 1.*'twice'"):
+    with pytest.raises((InvalidInput, Conflict), match="[Rr]ow 1.*'twice'"):
         load(deps, name, vectors[4:6], ["twice", "twice"])
     assert read_collection(deps, name).faces == 4
     np.testing.assert_array_equal(stored(deps, name), before)

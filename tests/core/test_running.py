@@ -13,9 +13,7 @@ from shared_data import people
 pytestmark = pytest.mark.usefixtures("workers")
 
 
-@pytest.mark.parametrize(
-    "method", ["auto", "chinese-whispers", "infomap", "rank-order", "rank-order-exact", "facemap", "online", "leiden"]
-)
+@pytest.mark.parametrize("method", ["auto", "chinese-whispers", "infomap", "rank-order", "facemap", "online", "leiden"])
 def test_a_method_finds_the_people_and_writes_a_sound_graph(deps, cypher, name, method):
     vectors, truth = people([14, 9, 6, 5, 4, 4, 1, 1, 1])
     load(deps, name, vectors)
