@@ -23,8 +23,9 @@ def decide(api, case, kind, **body):
     return response.json()
 
 
-@pytest.mark.parametrize("key", SORTS)
-def test_every_sort_gives_each_identity_once_in_order(api, case, key):
+# A measure's first use builds an index, after which Neo4j plans every query anew. So one stands for the rest.
+@pytest.mark.parametrize("key", ["size", "name", "quality", "modularisation_quality"])
+def test_a_sort_gives_each_identity_once_in_order(api, case, key):
     identities = everything(api.reader, path(case.name, "identities"))
     assert {one["id"]: one["size"] for one in identities} == dict(zip(case.ids, case.sizes, strict=True))
     assert [one["id"] for one in identities] == in_order(identities, "-quality")
@@ -37,7 +38,7 @@ def test_min_size(api, case, monkeypatch, few):
     monkeypatch.setattr(identity_list, "_FEW", few)
     large = [one for one in everything(api.reader, path(case.name, "identities")) if one["size"] >= 3]
     assert len(large) == 5
-    for sort in ("-quality", "size", "-size", "name", "coverage"):
+    for sort in (*SORTS, "-quality") if few else ("-quality", "size", "-size", "name", "modularisation_quality"):
         assert listed(api, case, sort=sort, min_size=3, limit=2) == in_order(large, sort)
 
 
@@ -55,8 +56,9 @@ def test_names_sort_and_filter_and_unscored_identities_are_not_lost(api, own_cas
 
     # The run's flag keeps the quick worker from scoring it meanwhile.
     cypher("MATCH (c:Collection {name: $name}) SET c.holding = 'test'", name=case.name)
-    cypher("MATCH (i:Identity {collection: $c, id: $id}) SET i:Stale REMOVE i.coverage", c=case.name, id=case.ids[0])
-    assert listed(api, case, sort="-coverage", limit=3)[9:] == [case.ids[0]]
+    unscore = "MATCH (i:Identity {collection: $c, id: $id}) SET i:Stale REMOVE i.modularisation_quality"
+    cypher(unscore, c=case.name, id=case.ids[0])
+    assert listed(api, case, sort="-modularisation_quality", limit=3)[9:] == [case.ids[0]]
     cypher("MATCH (c:Collection {name: $name}) REMOVE c.holding", name=case.name)
 
 

@@ -56,7 +56,7 @@ def test_a_page_deep_among_ties_reads_no_more_than_itself(deps, cypher, name):
     cypher("MATCH (i:Identity {collection: $name}) DELETE i", name=name)
 
 
-@pytest.mark.parametrize("key", ["size", "name", "quality", "coverage"])
+@pytest.mark.parametrize("key", ["size", "name", "quality", "modularisation_quality"])
 def test_identities_are_read_in_index_order(deps, case, key):
     for order in Order(key, True), Order(key, False):
         ensure_index(deps.graph, order)
