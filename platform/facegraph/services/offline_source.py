@@ -26,7 +26,9 @@ def stored_source(deps: "Deps", collection: str, *, actor: str) -> Source:
     snapshot = collection_snapshot(deps, collection, actor=actor)
     if not len(snapshot.ids):
         raise InvalidInput(f"The collection {collection!r} has no faces. Add some with `facegraph import`.")
-    faces = Faces(snapshot.ids, np.asarray(snapshot.vectors), snapshot.metadata)
+    weak, photo = map(np.array, zip(*snapshot.evidence, strict=True)) if snapshot.evidence else (None, None)
+    vectors = np.asarray(snapshot.vectors)
+    faces = Faces(snapshot.ids, vectors, snapshot.metadata, model=snapshot.model, weak=weak, photo=photo)
     return Source(collection, faces, snapshot.identity_ids)
 
 

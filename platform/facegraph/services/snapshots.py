@@ -22,20 +22,25 @@ class Snapshot:
     identity_ids: list[str | None]  # None for a face that is ignored or not yet clustered
     vectors: Vectors
     metadata: list[dict[str, Any]]
+    model: str | None
+    evidence: list[tuple[bool, int]] | None  # for faces from photos: whether each is weak, and its photo or -1
 
 
 def collection_snapshot(deps: Deps, name: str, *, actor: str) -> Snapshot:
     def read(tx: Tx, collection: Collection) -> Snapshot:
-        ids, identity_ids, rows, metadata = [], [], [], []
+        ids, identity_ids, rows, metadata, evidence = [], [], [], [], []
         for face in scan_faces(tx, collection):
             ids.append(face["id"])
             identity_ids.append(face.get("identity_id"))
             rows.append(face["_row"])
             metadata.append(from_properties(face))
+            evidence.append((face.get("_weak", False), face.get("_photo", -1)))
         vectors = deps.folder(collection).vectors(collection.rows)[rows]
         if get_collection(tx, name).erasures != collection.erasures:
             raise Interrupted("A face was erased during the read. Try again.")
-        return Snapshot(ids, identity_ids, vectors, metadata)
+        return Snapshot(
+            ids, identity_ids, vectors, metadata, collection.model, evidence if collection.has_photos else None
+        )
 
     snapshot = stable_read(deps, name, read, PATIENCE_SECONDS)
     audit_read(deps, actor, "collection.snapshot", name, faces=len(snapshot.ids))
