@@ -1,5 +1,6 @@
 CALL () {
   MATCH (face:Face {collection: $collection, identity_id: $identities[0]})<-[binds:BINDS]-(decision:Decision)
+  USING INDEX face:Face(collection, identity_id, id)
   WHERE face.id IS NOT NULL AND binds.released_by IS NULL AND decision.kind IN $kinds
   WITH DISTINCT decision, binds.side AS side
   WHERE EXISTS {
@@ -8,6 +9,7 @@ CALL () {
   RETURN decision
   UNION
   MATCH (face:Face {collection: $collection})<-[binds:BINDS]-(decision:Decision {kind: 'ignore'})
+  USING INDEX face:Face(collection, id)
   WHERE face.id IN $faces AND binds.released_by IS NULL
   RETURN decision
 }

@@ -142,7 +142,9 @@ def test_a_crop_comes_from_the_vault(api, deps, name):
 def test_erasing_and_lifting(api, name):
     faces = [{"id": f"a/{n}", "embedding": [1, n], "metadata": {"media": f"dir/{n // 2}.jpg"}} for n in range(4)]
     post(api, name, faces)
-    assert api.admin.delete(path(name, "faces", "a/0")).json()["faces"] == 1
+    erased = api.admin.delete(path(name, "faces", "a/0"))
+    assert erased.status_code == 200, erased.text
+    assert (erased.json()["faces"], erased.json()["vectors"]) == (1, 1)
     assert api.admin.delete(path(name, "media", "dir/1.jpg")).json()["faces"] == 2
     assert api.reader.get(path(name, "faces", "a/0")).status_code == 404
     assert [one["state"] for one in post(api, name, faces).json()["items"]] == [

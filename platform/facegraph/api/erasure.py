@@ -4,7 +4,6 @@ from typing import Any
 
 from apiflask import APIBlueprint, Schema, fields
 from flask import g
-from marshmallow import post_dump
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
@@ -20,10 +19,12 @@ class Erased(Schema):
     """How many of each kind of thing went."""
 
     faces = fields.Integer(required=True)
-
-    @post_dump(pass_original=True)
-    def every_count(self, _dumped: Any, counts: dict[str, int], **_: Any) -> dict[str, int]:
-        return counts
+    vectors = fields.Integer(required=True)
+    edges = fields.Integer(required=True)
+    identities = fields.Integer(required=True)
+    media = fields.Integer(required=True)
+    crops = fields.Integer(required=True)
+    previews = fields.Integer(required=True)
 
 
 class LiftRequest(Schema):
