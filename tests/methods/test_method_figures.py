@@ -83,6 +83,6 @@ def test_three_hundred_near_copies_do_not_rank_high(bench, noise):
     graph = find_neighbours(unit_rows(np.vstack([vectors, copies])), 50)
     labels = np.unique(np.r_[truth, [truth[lone]] * 300], return_inverse=True)[1]
     measures = identity_quality(graph, labels, bench.calibration_of("lfw-dlib").strangers)
-    assert measures["separation"].argmax() == labels[-1]  # the trap is there
+    assert measures["compactness"][labels[-1]] == measures["compactness"][np.bincount(labels) >= 3].min()
     assert measures["distinct_size"][labels[-1]] == 1
     assert (measures["quality"] > measures["quality"][labels[-1]]).sum() > 100

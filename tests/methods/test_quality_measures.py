@@ -76,3 +76,10 @@ def test_copies_count_once_and_rank_with_the_small():
     found = measured(vectors[rows] + noise, np.minimum(labels[rows], 3))
     assert found["distinct_size"].tolist() == [1, 2, 3, 11]
     assert found["quality"][0] < found["quality"][1] < found["quality"][3] < found["quality"][2]
+
+
+def test_a_burst_of_copies_neither_helps_nor_spoils_an_identity():
+    vectors, labels = people([8] * 6, dimension=128, spread=0.1)
+    rows = np.r_[np.arange(len(labels)), [0] * 300]
+    before, after = measured(vectors, labels)["quality"][0], measured(vectors[rows], labels[rows])["quality"][0]
+    assert 0.9 < after <= before + 1e-6

@@ -31,11 +31,18 @@ def test_the_page_names_the_mistakes_fits_a_phone_and_fetches_nothing(command, f
             found = page.locator(".card", has=page.get_by_role("heading", name=title)).locator("tbody tr").all()
             return [row.locator("td").all_text_contents()[:4] for row in found]
 
+        assert [row[:2] for row in rows("Identity sizes")] == [
+            ["1", "3"],
+            ["2", "0"],
+            ["3–4", "1"],
+            ["5–9", "10"],
+            ["10–16", "1"],
+        ]
         assert rows("Worst merges") == [[MARKUP, "16", "2", "64"]]
         assert rows("Worst splits") == [[ids[16], "8", "2", "15"]]
         assert {row[0] for row in rows("Worst identities")[:3]} == {MARKUP, "splinter", "p2"}
         assert page.locator(".map circle").count() == 100
-        assert page.locator(".chart svg").count() == 4
+        assert page.locator(".chart svg").count() == 3
         assert page.locator("img").count() == 0 and fetched == [address]
         for width in (360, 1280):
             page.set_viewport_size({"width": width, "height": 800})

@@ -16,6 +16,7 @@ from facegraph.vectors import Labels, Vectors
 _COPY = 0.08  # of the strangers' 1 - cosine
 _TIGHTEST = 0.45  # different photos of a person are hardly closer, so being closer earns nothing
 _FARTHEST = 0.85  # a member beyond this is a stranger, even if nobody outside is closer to it
+_NEAREST_STRANGER = 0.6  # the usual distance, for a face whose list holds none
 _MATCHES = 3
 
 # The log-odds of holding a stranger: a logistic fit, rounded and adjusted. `benchmarks/methods.py quality` checks it.
@@ -56,7 +57,9 @@ def _warning_signs(graph: FaceGraph, labels: Labels, strangers: float) -> tuple[
 
     inside, outside = _from_lists(neighbours, similarities, labels, groups, leaders, distinct)
     to_all, to_centre = _from_vectors(read_only(graph.vectors), leaders, distinct)
-    stranger = distance(outside, 0)
+    # The end of a list that is full of its own identity would otherwise pass for a close outsider.
+    unseen = outside <= similarities[leaders, -1:].max(axis=1, initial=-1)
+    stranger = np.where(unseen, distance(outside, _NEAREST_STRANGER), distance(outside, 0))
     signs = {
         "worst_margin": worst(distance(inside) - stranger),
         "mean_margin": np.bincount(owners, distance(to_all) - stranger, count) / np.maximum(distinct, 1),

@@ -13,27 +13,8 @@ from facegraph.report.findings import Findings, Judged
 
 INK, MUTED, GRID, BLUE, ORANGE, GREY = "#1c2430", "#5b6675", "#e4e8ee", "#2563c9", "#c8571b", "#aab3c0"
 
-_SIZE_BINS = (1, 2, 3, 5, 10, 20, 50, 100, 1000)
 _MOST_LISTS = 100_000
 _EDGES_A_FACE = 10
-
-
-def sizes_chart(findings: Findings) -> str:
-    sizes = findings.sizes
-    starts = [start for start in _SIZE_BINS if start <= max(sizes.max(), 5)]
-    names = [
-        str(a) if b == a + 1 else f"{a}–{b - 1}"
-        for a, b in zip(starts, [*starts[1:], max(sizes.max(), 9) + 1], strict=True)
-    ]
-    bins = np.searchsorted(starts, sizes, side="right") - 1
-    identities, faces = np.bincount(bins, minlength=len(starts)), np.bincount(bins, sizes, len(starts))
-    axes = _axes("Faces in the identity", "Faces")
-    bars = axes.bar(names, faces, color=BLUE, width=0.7)
-    axes.bar_label(bars, [f"{count:,}" if count else "" for count in identities], padding=3, color=INK, fontsize=9)
-    axes.margins(y=0.1)
-    axes.tick_params(axis="x", labelsize=8.5)
-    _count_axis(axes)
-    return _svg(axes, "sizes")
 
 
 def similarities_chart(findings: Findings) -> str:
@@ -45,12 +26,13 @@ def similarities_chart(findings: Findings) -> str:
     low, high = min(float(np.quantile(similarities, 0.001)), line), max(similarities.max(), line)
     bins = np.linspace(low - 0.002, high + 0.002, 61)
     axes = _axes("Cosine similarity", "Edges")
-    for name, chosen, colour in (("Between identities", ~inside, ORANGE), ("Within an identity", inside, BLUE)):
+    for name, chosen, colour in (("Two identities", ~inside, ORANGE), ("One identity", inside, BLUE)):
         counts = np.histogram(similarities[chosen], bins)[0]
         axes.stairs(counts, bins, fill=True, color=colour, alpha=0.55, label=name)
     name = "Even odds" if findings.threshold is None else "Threshold"
     axes.axvline(line, color=INK, linewidth=1.2, linestyle="--", label=f"{name}, {line:.3f}")
-    _count_axis(axes)
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     _legend(axes)
     return _svg(axes, "similarities")
 
@@ -79,8 +61,8 @@ def precision_chart(judged: Judged, kind: str) -> str:
 
 
 def _axes(x_label: str, y_label: str) -> Axes:
-    figure = Figure((5.4, 3.4))
-    axes = figure.add_axes((0.135, 0.14, 0.845, 0.75))
+    figure = Figure((5.0, 3.3))
+    axes = figure.add_axes((0.145, 0.145, 0.835, 0.745))
     axes.set_xlabel(x_label, color=MUTED)
     axes.set_ylabel(y_label, color=MUTED)
     axes.spines[["top", "right", "left"]].set_visible(False)
@@ -89,11 +71,6 @@ def _axes(x_label: str, y_label: str) -> Axes:
     axes.grid(axis="y", color=GRID)
     axes.set_axisbelow(True)
     return axes
-
-
-def _count_axis(axes: Axes) -> None:
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
 
 
 def _legend(axes: Axes) -> None:

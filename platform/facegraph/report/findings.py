@@ -15,6 +15,8 @@ from facegraph.vectors import Labels
 
 ROWS = 10
 
+_SIZE_BINS = (1, 2, 3, 5, 10, 20, 50, 100, 1000)
+
 Rows = list[dict[str, Any]]
 
 
@@ -43,6 +45,17 @@ class Findings:
     @cached_property
     def sizes(self) -> Labels:
         return np.bincount(self.labels[self.labels >= 0])
+
+
+def size_ranges(sizes: Labels) -> Rows:
+    """How many identities there are of each range of sizes, and how many faces they hold."""
+    starts = [start for start in _SIZE_BINS if start <= sizes.max()]
+    rows = []
+    for first, end in zip(starts, [*starts[1:], sizes.max() + 1], strict=True):
+        within = sizes[(sizes >= first) & (sizes < end)]
+        name = f"{first:,}" if end == first + 1 else f"{first:,}–{end - 1:,}"
+        rows.append({"name": name, "identities": len(within), "faces": int(within.sum())})
+    return rows
 
 
 def best_and_worst(findings: Findings) -> tuple[Rows, Rows]:

@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from facegraph.report import charts
 from facegraph.report.face_map import face_map
-from facegraph.report.findings import Findings, best_and_worst, splits_and_merges
+from facegraph.report.findings import Findings, best_and_worst, size_ranges, splits_and_merges
 
 
 def render(findings: Findings) -> str:
@@ -17,7 +17,7 @@ def render(findings: Findings) -> str:
     )
     environment.filters |= {"number": "{:,}".format, "share": "{:.3f}".format}
     judged, sizes = findings.judged, findings.sizes
-    drawn = {"sizes": charts.sizes_chart(findings), "similarities": charts.similarities_chart(findings)}
+    drawn = {"similarities": charts.similarities_chart(findings)}
     if judged:
         drawn |= {kind: charts.precision_chart(judged, kind) for kind in ("pairwise", "bcubed")}
     best, worst = best_and_worst(findings)
@@ -26,7 +26,7 @@ def render(findings: Findings) -> str:
         "Faces": findings.graph.n,
         "Identities": len(sizes),
         "With several faces": (sizes > 1).sum(),
-        "Faces in the largest": sizes.max(),
+        "Largest identity": sizes.max(),
     }
     if sizes.sum() < findings.graph.n:
         counts["Faces in none"] = findings.graph.n - sizes.sum()
@@ -35,6 +35,7 @@ def render(findings: Findings) -> str:
         judged=judged,
         counts=counts,
         charts=drawn,
+        ranges=size_ranges(sizes),
         map=face_map(findings),
         best=best,
         worst=worst,

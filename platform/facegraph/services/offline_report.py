@@ -59,7 +59,7 @@ def write_report(
         if labels.max(initial=-1) < 0:
             raise InvalidInput("No face has an identity, so there is nothing to report. Give --method to cluster them.")
         numbers, first = np.unique(labels, return_index=True)
-        names, how = [str(given[row]) for row in first[numbers >= 0]], "Identities as stored"
+        names, how = [str(given[row]) for row in first[numbers >= 0]], ""
     else:
         found = study.cluster(options, progress)
         labels, threshold, warnings = found.labels, found.threshold, found.warnings
