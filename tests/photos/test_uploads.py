@@ -1,5 +1,7 @@
 import pytest
+from PIL import Image
 
+from facegraph.ingest.media.photo import jpeg
 from facegraph.services.collections import read_collection
 from facegraph.services.jobs import await_job
 from photo_files import portraits
@@ -31,7 +33,10 @@ def test_uploads_are_analysed_assigned_and_found_by_photo(api, deps, cypher, nam
     probe = portraits(1)[3].read_bytes()
     found = api.reader.post(path(name, "search"), files={"file": ("probe.jpg", probe)}).json()
     assert (found["items"][0]["id"], len(found["detected"])) == (face["identity_id"], 1)
-    assert api.reader.post(path(name, "search"), files={"file": ("probe.jpg", probe[:999])}).status_code == 422
+    blank = jpeg(Image.new("RGB", (90, 90)), 90)
+    for photo, number, cause in ((probe[:999], 0, "truncated"), (blank, 0, "No face"), (probe, 9, "no face 9")):
+        refused = api.reader.post(path(name, "search"), params={"number": number}, content=photo)
+        assert refused.status_code == 422 and cause in refused.text
 
     again = api.editor.post(path(name, "media"), params={"name": "ещё\0.jpg"}, content=files[3][1][1]).json()
     assert await_job(deps, again["id"])["result"].items() >= {"added": 0, "unchanged": 1}.items()

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future, wait
@@ -23,6 +24,9 @@ _REPORT_SECONDS = 1
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+
+# loky says this when an idle process ends just as work arrives, and then starts another.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning, "loky")
 
 
 def analyse_many(
