@@ -1,7 +1,7 @@
 """Scores `auto`, its calibration and `confidence`, and prints the tables of docs/auto.md.
 
 python benchmarks/auto.py             every table but `held-out` and `crowd`
-python benchmarks/auto.py held-out    trains without each set and each model, unless the work folder has them
+python benchmarks/auto.py held-out    fits without each set and each model, unless the work folder has the weights
 python benchmarks/auto.py crowd --crowd PREFIX...    on what ../shared/tools/make_crowd.py wrote
 """
 
@@ -20,9 +20,10 @@ from sklearn.metrics import roc_auc_score
 from auto_collections import FACES, MODEL_NAMES, MODELS, SETS, draw_people, labelled, with_bursts
 from auto_train import WORK, in_majority, train
 from facegraph.clustering.auto import K, network
+from facegraph.clustering.calibration import calibrate
 from facegraph.clustering.confidence import confidence
 from facegraph.clustering.options import Options
-from facegraph.clustering.pipeline import cluster_graph
+from facegraph.clustering.pipeline import apply_method, cluster_graph
 from facegraph.metrics.scores import evaluate, overall
 from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
@@ -211,18 +212,30 @@ def probabilities(_):
     table("Confidence and search", header, (row(*file) for file in FILES), mean=True)
 
 
-def crowd(arguments):
-    def row(prefix):
-        vectors, started = unit_rows(np.load(f"{prefix}.npy", mmap_mode="r")), time.perf_counter()
-        graph = find_neighbours(vectors, K)
-        searched = time.perf_counter()
-        labels = cluster_graph(graph, Options()).labels
-        ratio = (time.perf_counter() - searched) / (searched - started)
-        real, everyone = (evaluate(labels, np.loadtxt(f"{prefix}.{kind}.txt", int)) for kind in ("real", "labels"))
-        return prefix.name, f"{len(labels):,}", real["pairwise_f"], real["bcubed_f"], overall(everyone), f"{ratio:.2f}"
+def timed(work, *arguments):
+    started = time.perf_counter()
+    return work(*arguments), time.perf_counter() - started
 
-    header = ["Crowd", "Faces", "Real: pairwise F", "Real: BCubed F", "All: score", "Time over the neighbour search's"]
-    table("In a crowd", header, map(row, arguments.crowd))
+
+def crowd(arguments):
+    """Infomap gets the threshold that `auto` read, and is not charged for reading it."""
+
+    def row(prefix):
+        graph, search = timed(find_neighbours, unit_rows(np.load(f"{prefix}.npy", mmap_mode="r")), K)
+        calibration, reading = timed(calibrate, graph)
+        ours, own = timed(apply_method, graph, Options(), calibration)
+        theirs, peer = timed(apply_method, graph, Options(method="infomap"), calibration)
+        real, everyone = (np.loadtxt(f"{prefix}.{kind}.txt", int) for kind in ("real", "labels"))
+        yield from (prefix.name, f"{graph.n:,}")
+        yield from (evaluate(found.labels, real)["pairwise_f"] for found in (ours, theirs))
+        yield from (score(ours, everyone), *(f"{seconds:.1f}" for seconds in (search, reading + own, peer)))
+        yield f"{(search + reading + own) / (search + peer):.2f}"
+
+    for method in ("auto", "infomap"):  # compiles the kernels, which an installation does once
+        cluster_graph(graph_of("lfw", "arc"), Options(method=method, threshold=0.1))
+    header = ["Crowd", "Faces", "Pairwise F, real faces", "`infomap`'s", "Score, all faces"]
+    header += ["Search, s", "`auto`, s", "`infomap`, s", "Time over `infomap`'s, search included"]
+    table("In a synthetic crowd", header, (list(row(prefix)) for prefix in arguments.crowd))
 
 
 TABLES = {

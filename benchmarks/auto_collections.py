@@ -51,7 +51,7 @@ def with_bursts(vectors, truth, bursts, length, gap, rng):
 
 def training_collection(sets, models, rng):
     """A collection of random shape: made up, or real faces as a random imitation of some other model would see them."""
-    crowded = rng.random() < 0.04
+    crowded = rng.random() < 0.05
     collection = _made_up(crowded, rng) if rng.random() < 0.3 else _drawn(sets, models, crowded, rng)
     vectors, truth, scale = collection.vectors, collection.truth, collection.known_scale
     if rng.random() < 0.12:
@@ -87,8 +87,8 @@ def _enlarged(vectors, truth, rng):
     centres = np.zeros((len(counts), vectors.shape[1]), np.float32)
     np.add.at(centres, truth, vectors / counts[truth, None].astype(np.float32))
     variations = (vectors - centres[truth])[counts[truth] > 4]
-    sizes = np.array([_between(40, 1000, rng) for _ in range(200)])
-    sizes = sizes[np.cumsum(sizes) < rng.integers(6000, 20_000)]
+    sizes = np.array([_between(25, 500, rng) for _ in range(200)])
+    sizes = sizes[np.cumsum(sizes) < rng.integers(4000, 13_000)]
     people = rng.choice(np.flatnonzero(counts == 1), len(sizes), replace=False)
     # A single face is its person's centre plus one variation, which shrinking takes out again.
     middle = centres.mean(axis=0)
@@ -99,7 +99,7 @@ def _enlarged(vectors, truth, rng):
     added = middle + shrink * (centres[owners] - middle) + np.cos(angle) * first + np.sin(angle) * second
     # Real variations come back many times, and would pair up faces as near-copies without some noise.
     added += 0.4 * variations.std(axis=0) * rng.standard_normal(added.shape, np.float32)
-    kept = ~np.isin(truth, people) & (rng.random(len(counts)) < 0.6)[truth]
+    kept = ~np.isin(truth, people) & (rng.random(len(counts)) < rng.uniform(0.15, 0.45))[truth]
     return np.vstack([vectors[kept], unit_rows(added)]), np.append(truth[kept], owners)
 
 
@@ -109,7 +109,7 @@ def _between(low, high, rng):
 
 def _shape(truth, rng):
     counts = np.bincount(truth)
-    kind = rng.choice(["people", "faces", "equal", "few", "tail", "strangers"], p=[0.2, 0.05, 0.2, 0.3, 0.13, 0.12])
+    kind = rng.choice(["people", "faces", "equal", "few", "tail", "strangers"], p=[0.15, 0.05, 0.19, 0.31, 0.13, 0.17])
     if kind == "people":
         share = min(1, _between(1200, 13_000, rng) / len(truth))
         return np.flatnonzero((rng.random(len(counts)) < share)[truth])
@@ -123,7 +123,7 @@ def _shape(truth, rng):
         return draw_people(truth, sizes + [1] * (rng.integers(2) * _between(1, 100, rng)), rng)
     if kind == "tail":
         return draw_people(truth, rng.zipf(rng.uniform(1.5, 2.8), _between(4, 600, rng)).clip(max=200), rng)
-    return draw_people(truth, [1] * _between(rng.choice([3, 150]), 2000, rng), rng)
+    return draw_people(truth, [1] * _between(rng.choice([3, 150, 150]), 1500, rng), rng)
 
 
 def _imitation(models, rng):
@@ -201,9 +201,9 @@ def _spoiler(width, odds, rng):
 
 def _made_up_sizes(crowded, rng):
     if crowded:
-        sizes = rng.zipf(rng.uniform(1.7, 2.1), 6000).clip(max=rng.integers(300, 1200, 6000))
-        return sizes[np.cumsum(sizes) <= 25_000]
-    kind = rng.choice(["tail", "archive", "equal", "few"], p=[0.3, 0.2, 0.27, 0.23])
+        sizes = rng.zipf(rng.uniform(1.7, 2.1), 6000).clip(max=rng.integers(100, 700, 6000))
+        return sizes[np.cumsum(sizes) <= 16_000]
+    kind = rng.choice(["tail", "archive", "equal", "few"], p=[0.35, 0.1, 0.28, 0.27])
     if kind in ("tail", "archive"):
         people = _between(10, 1500, rng) if kind == "tail" else _between(1500, 9000, rng)
         sizes = rng.zipf(rng.uniform(1.6, 2.8), people).clip(max=_between(30, 600, rng))
@@ -212,7 +212,7 @@ def _made_up_sizes(crowded, rng):
     else:
         sizes = np.array([_between(2, 400, rng) for _ in range(_between(1, 8, rng))])
     sizes = np.append(sizes, np.ones((rng.random() < 0.3) * _between(1, 500, rng), int))
-    return sizes[np.cumsum(sizes) <= 12_000]
+    return sizes[np.cumsum(sizes) <= 10_000]
 
 
 def _made_up(crowded, rng):

@@ -1,14 +1,15 @@
 """Trains the two networks behind `auto` and `confidence`.
 
     python benchmarks/auto_train.py                  the shipped weights, from all sets and models
-    python benchmarks/auto_train.py --without cfp    a pair that never saw a set or a model, for benchmarks/auto.py
+    python benchmarks/auto_train.py --without cfp    a pair fitted with no face of a set or a model, for auto.py
 
-The drawn collections take about 3 GB in the work folder, and later runs reuse them.
+The work folder keeps about 2 GB of collections and examples for later runs. Empty it after changing how either is made.
 """
 
 import argparse
 import pickle
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,30 +31,38 @@ from facegraph.neighbours import find_neighbours
 
 WORK = platformdirs.user_cache_path("facegraph-benchmarks") / "auto"
 # Each network clusters the next batch of collections, and so shows the one after it the mistakes to mend.
-BATCHES = (range(100), range(100, 300), range(300, 700), range(700, 1300))
-CONFIDENCE_BATCH = range(300)
+BATCHES = (range(80), range(80, 250), range(250, 520), range(520, 900))
+CONFIDENCE_BATCH = range(200, 450)
+MERGE_LAYERS = (64, 32)
+NOISE = 0.05
 
 
-def drawn(seeds, work, without):
-    """For each seed: the seed, the collection, its graph, and its faces as the rounds see them."""
+def kept_in(path, make):
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(make()))
+    return pickle.loads(path.read_bytes())
+
+
+def drawn(seeds, work):
+    """For each seed: a collection, its graph, and a generator for sampling from it."""
+
+    def draw(seed):
+        rng = np.random.default_rng(seed)
+        collection = training_collection(SETS, MODELS, rng)
+        return collection, find_neighbours(collection.vectors, K if rng.random() < 0.88 else int(rng.integers(3, 40)))
+
     for seed in seeds:
-        path = work / "collections" / f"{seed}.pickle"
-        if not path.exists():
-            rng = np.random.default_rng(seed)
-            collection = training_collection(SETS, MODELS, rng)
-            graph = find_neighbours(collection.vectors, K if rng.random() < 0.88 else int(rng.integers(3, 40)))
-            distinct = distinct_faces(graph, collection.known_scale)
-            faces = describe_faces(graph, distinct) if len(distinct.rows) > 1 else None
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(pickle.dumps((collection, graph, faces)))
-        collection, graph, faces = pickle.loads(path.read_bytes())
-        if faces and without not in collection.sources:
-            yield seed, collection, graph, faces
+        yield *kept_in(work / "collections" / f"{seed}.pickle", partial(draw, seed)), np.random.default_rng(seed)
 
 
-def merge_examples(faces, truth, network, rng):
+def merge_examples(collection, graph, network, rng):
     """Features, the share of true pairs, and a weight, for a sample of the merges met while clustering."""
-    met = []
+    distinct, met = distinct_faces(graph, collection.known_scale), []
+    if len(distinct.rows) < 2:
+        return
+    truth = collection.truth[distinct.rows]
+    person_sizes = np.bincount(truth)[truth]
     boldness = rng.choice([1, 1, 1.5, 3])  # Merging too readily shows what a spoilt cluster looks like.
 
     def judge(merges, labels, smaller, larger):
@@ -65,16 +74,18 @@ def merge_examples(faces, truth, network, rng):
             score = network(merges)
         else:  # The first teacher is half the truth and half the distance.
             score = (share * rng.uniform(0.45, 0.75, len(share)) + 0.6 * (1.6 - 2 * merges[:, 0]).clip(0, 1)).clip(0, 1)
-        met.append((merges, share, sizes[smaller] ** 0.75 * (1 + 0.4 * np.log(sizes[larger])), score))
+        # A merge matters by the size that the larger cluster will reach, even while it is one face.
+        reach = np.bincount(labels, person_sizes)[larger] / sizes[larger]
+        met.append((merges, share, sizes[smaller] ** 0.75 * (1 + 0.4 * np.log(reach)), score))
         return score * boldness / (score * boldness + 1 - score)
 
-    merge_in_rounds(faces, judge)
+    merge_in_rounds(describe_faces(graph, distinct), judge)
     merges, share, weight, score = map(np.concatenate, zip(*met, strict=True))
     weight *= 40 * len(truth) ** 0.55 / weight.sum()
     # Most merges are easy. Keeping fewer of those, with more weight, saves time and leaves the odds as they are.
-    odds = np.minimum(weight * (np.minimum(0.12 + 3 * np.abs(score - share), 1) if network else 0.5), 1)
+    odds = np.minimum(weight * (np.minimum(0.1 + 4 * np.abs(score - share), 3) if network else 0.5), 1)
     kept = rng.random(len(odds)) < odds
-    return merges[kept], share[kept], (weight / odds)[kept]
+    yield merges[kept], share[kept], (weight / odds)[kept]
 
 
 def in_majority(labels, truth):
@@ -98,7 +109,8 @@ def confidence_examples(collection, graph, network, rng):
         yield values[kept], in_majority(labels.astype(np.int64), collection.truth)[rows[kept]], np.ones(len(kept))
 
 
-def fit(names, examples, layers, epochs):
+def fit(names, met, layers, epochs, without=None):
+    examples = [one for sources, one in met if without not in sources]
     values, share, weight = map(np.concatenate, zip(*examples, strict=True))
     mean, deviation = values.mean(axis=0), values.std(axis=0) + 1e-3
     # The classifier takes no shares, so an example in between goes in as both a yes and a no.
@@ -121,33 +133,37 @@ def fit(names, examples, layers, epochs):
     return Network(names, tuple(zip(weights, biases, strict=True)))
 
 
-NOISE = 0.05
+def gathered(seeds, work, examples_of, network):
+    """Examples, each with the sets and models that it came from."""
+    return [
+        (collection.sources, examples)
+        for collection, graph, rng in drawn(seeds, work)
+        for examples in examples_of(collection, graph, network, rng)
+    ]
 
 
-def train_merge(work, without):
-    network, examples = None, []
-    for batch in BATCHES:
-        for seed, collection, _, faces in drawn(batch, work, without):
-            examples.append(merge_examples(faces, collection.truth[faces.rows], network, np.random.default_rng(seed)))
-        network = fit(features.FEATURES, examples, (64, 32), 24 if batch is BATCHES[-1] else 10)
-    return network
+def train_merge(work, without=None):
+    """Every fold shares the examples, so what is left out still had a say in which merges of the rest were met."""
 
+    def gather():
+        network, met = None, []
+        for batch in BATCHES:
+            if met:
+                network = fit(features.FEATURES, met, MERGE_LAYERS, 10)
+            met += gathered(batch, work, merge_examples, network)
+        return met
 
-def train_confidence(work, without, merge):
-    examples = []
-    for seed, collection, graph, _ in drawn(CONFIDENCE_BATCH, work, without):
-        examples += confidence_examples(collection, graph, merge, np.random.default_rng(seed))
-    return fit(confidence.FEATURES, examples, (32, 16), 20)
+    return fit(features.FEATURES, kept_in(work / "merge.pickle", gather), MERGE_LAYERS, 24, without)
 
 
 def train(work, without=None):
     """The folder that holds the two networks."""
     folder = work / f"without-{without}" if without else WEIGHTS
-    merge = train_merge(work, without)
-    fits = train_confidence(work, without, merge)
     folder.mkdir(parents=True, exist_ok=True)
-    merge.save(folder / "merge.json")
-    fits.save(folder / "confidence.json")
+    train_merge(work, without).save(folder / "merge.json")
+    merge = Network.load(WEIGHTS / "merge.json")
+    met = kept_in(work / "confidence.pickle", partial(gathered, CONFIDENCE_BATCH, work, confidence_examples, merge))
+    fit(confidence.FEATURES, met, (32, 16), 20, without).save(folder / "confidence.json")
     return folder
 
 

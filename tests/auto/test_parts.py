@@ -7,26 +7,30 @@ import pytest
 
 from facegraph.clustering import confidence
 from facegraph.clustering.auto import features
-from facegraph.clustering.auto.clusters import describe_clusters, lone_centres, merged_centres
+from facegraph.clustering.auto.clusters import describe_clusters
 from facegraph.clustering.auto.copies import distinct_faces, distinct_lists
 from facegraph.clustering.auto.faces import describe_faces
 from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, IN, OPEN_IN, OPEN_OUT, OUT
 from facegraph.clustering.auto.network import Network, shipped
+from facegraph.clustering.auto.partition import Partition
 from facegraph.clustering.auto.scale import measure_scale
 from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
 from shared_data import people
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_clusters_match_their_definition(seed):
+@pytest.mark.parametrize("rounds", range(3))
+@pytest.mark.parametrize("seed", range(2))
+def test_clusters_match_their_definition(seed, rounds):
     rng = np.random.default_rng(seed)
     graph = find_neighbours(unit_rows(rng.standard_normal((90, 24))), 12)
     faces = describe_faces(graph, distinct_faces(graph, None))
-    first, second = (rng.permutation(np.arange(n) % m).astype(np.int32) for n, m in ((90, 60), (60, 40)))
-    labels = second[first]
-    centres = merged_centres(faces, merged_centres(faces, lone_centres(faces), first), second)
-    found = describe_clusters(faces, labels, centres)
+    partition, labels = Partition(faces), np.arange(90)
+    for before, after in [(90, 60), (60, 40)][:rounds]:
+        numbers = rng.permutation(np.arange(before) % after).astype(np.int32)
+        partition.merge(numbers)
+        labels = numbers[labels]
+    found = describe_clusters(partition)
 
     sums = defaultdict(lambda: np.zeros(CLOSEST))
     for face, listed in enumerate(graph.neighbours):

@@ -8,8 +8,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from facegraph.clustering.auto.faces import COMMON, TO_MEAN, Faces
-from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, Links, open_places, sum_links
+from facegraph.clustering.auto.faces import COMMON, TO_MEAN
+from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, Links, reverse, sum_links
+from facegraph.clustering.auto.partition import Partition
 from facegraph.neighbours.threads import map_in_threads
 
 Result = TypeVar("Result")
@@ -39,30 +40,16 @@ def in_stretches(count: int, work: Callable[[int, int], Result]) -> list[Result]
     return map_in_threads(lambda first: work(first, min(first + _STRETCH, count)), range(0, count, _STRETCH))
 
 
-def describe_clusters(faces: Faces, labels: NDArray[np.int32]) -> Clusters:
-    sizes = np.bincount(labels)
-    count, unit = len(sizes), faces.scale.unit
-    members = np.argsort(labels, kind="stable").astype(np.int32)
+def describe_clusters(partition: Partition) -> Clusters:
+    faces, leaving, (sizes, home, centres, traits) = partition.faces, partition.leaving, partition.means
+    count, unit, vectors, grouped = len(sizes), faces.scale.unit, faces.vectors, sizes > 1
+    members = np.argsort(partition.labels, kind="stable").astype(np.int32)
     starts = np.concatenate([[0], np.cumsum(sizes)])
 
     shape = (count, CANDIDATES)
     links = Links(np.full(shape, -1, np.int32), np.zeros((*shape, 5), np.float32), np.zeros(count, np.float32))
-    places = open_places(faces.lists.neighbours, labels)
-    in_stretches(count, lambda first, last: sum_links(first, last, faces.lists, places, labels, members, starts, links))
-
-    # A lone face is its own centre. `home` gives its row of the vectors, and for the others ~(row of `centres`).
-    grouped = sizes > 1
-    home = np.where(grouped, -np.cumsum(grouped), faces.rows[members[starts[:-1]]])
-    centres = np.zeros((grouped.sum(), faces.vectors.shape[1]), np.float32)
-    traits = np.zeros((count, faces.traits.shape[1]), np.float32)
-    vectors = faces.vectors.view()
-    vectors.flags.writeable = False  # so that one compiled kernel serves arrays and memory maps
-    in_stretches(
-        count,
-        lambda first, last: _average(
-            first, last, vectors, faces.rows, faces.traits, members, starts, home, centres, traits
-        ),
-    )
+    edges = leaving, reverse(leaving, partition.labels, count), faces.similarities
+    in_stretches(count, lambda first, last: sum_links(first, last, *edges, members, starts, links))
     _link_large(np.flatnonzero(sizes >= _LARGE), home, centres, links)
 
     square = np.ones(count, np.float32)
@@ -93,30 +80,6 @@ def _link_large(large: NDArray[np.int64], home: NDArray[np.int64], centres: NDAr
         links.strength[rows, slots, CLOSEST] = -1
 
 
-@njit(cache=True, nogil=True)
-def _average(
-    first: int,
-    last: int,
-    vectors: np.ndarray,
-    rows: np.ndarray,
-    face_traits: np.ndarray,
-    members: np.ndarray,
-    starts: np.ndarray,
-    home: np.ndarray,
-    centres: np.ndarray,
-    traits: np.ndarray,
-) -> None:
-    for cluster in range(first, last):
-        share = np.float32(1 / (starts[cluster + 1] - starts[cluster]))
-        for face in members[starts[cluster] : starts[cluster + 1]]:
-            for column in range(traits.shape[1]):
-                traits[cluster, column] += share * face_traits[face, column]
-            if home[cluster] < 0:
-                centre, vector = centres[~home[cluster]], vectors[rows[face]]
-                for column in range(len(centre)):
-                    centre[column] += share * vector[column]
-
-
 @njit(cache=True, nogil=True, fastmath=True)
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
     total = np.float32(0)
@@ -143,7 +106,9 @@ def _compare(
             b = clusters.others[a, slot]
             if b < 0:
                 break
-            product = _dot(centre, vectors[home[b]] if home[b] >= 0 else centres[~home[b]])
+            product = strength[a, slot, CLOSEST]  # For two lone faces, the list has it already.
+            if home[a] < 0 or home[b] < 0 or product == -1:
+                product = _dot(centre, vectors[home[b]] if home[b] >= 0 else centres[~home[b]])
             centred = product - traits[a, TO_MEAN] - traits[b, TO_MEAN] + mean_square
             common = _dot(traits[a, COMMON:], traits[b, COMMON:])
             clusters.distance[a, slot] = (1 - product) / unit

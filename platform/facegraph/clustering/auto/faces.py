@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 from facegraph.clustering.auto.copies import Distinct, distinct_lists
-from facegraph.clustering.auto.links import Lists, both_ways
 from facegraph.clustering.auto.scale import Scale, sample_rows
+from facegraph.clustering.base import read_only
 from facegraph.neighbours import FaceGraph
 from facegraph.vectors import Vectors
 
@@ -23,17 +23,18 @@ TO_MEAN, NEAREST, FIFTH, LAST, POPULARITY, WHITENED, COMMON = range(7)
 class Faces:
     vectors: Vectors
     rows: NDArray[np.int64]
-    lists: Lists
+    neighbours: NDArray[np.int32]  # (n, k), by place in `rows`; -1 pads
+    similarities: NDArray[np.float32]
     traits: NDArray[np.float32]
-    usual: NDArray[np.float32]  # the median of NEAREST, FIFTH and LAST
+    usual: NDArray[np.float32]  # the median of NEAREST, FIFTH and LAST, and the lowest tenth of NEAREST
     mean_square: float  # the squared length of the mean vector
     scale: Scale
 
 
 def describe_faces(graph: FaceGraph, distinct: Distinct) -> Faces:
     """For two or more distinct faces."""
-    scale, lists = distinct.scale, both_ways(*distinct_lists(graph, distinct.rows))
-    n, k = lists.neighbours.shape
+    scale, (neighbours, similarities) = distinct.scale, distinct_lists(graph, distinct.rows)
+    n, k = neighbours.shape
     # The cost of the axes grows with the square of the dimension.
     most = min(_SAMPLE, _SAMPLE * 512 // graph.vectors.shape[1])
     mean, axes = _common_axes(graph.vectors[sample_rows(graph, distinct.rows, most)])
@@ -43,12 +44,14 @@ def describe_faces(graph: FaceGraph, distinct: Distinct) -> Faces:
         traits[start : start + _BLOCK, TO_MEAN] = block @ mean
         block -= mean
         traits[start : start + _BLOCK, COMMON:] = block @ axes
-    traits[:, [NEAREST, FIFTH, LAST]] = scale.distance(lists.similarities[:, [0, min(4, k - 1), k - 1]])
-    traits[:, POPULARITY] = np.log(0.1 + np.diff(lists.listed_from) / k)
+    traits[:, [NEAREST, FIFTH, LAST]] = scale.distance(similarities[:, [0, min(4, k - 1), k - 1]])
+    listings = sum(np.bincount(column + 1, minlength=n + 1)[1:] for column in neighbours.T)
+    traits[:, POPULARITY] = np.log(0.1 + listings / k)
     common = np.einsum("ij,ij->i", traits[:, COMMON:], traits[:, COMMON:])
     traits[:, WHITENED] = np.maximum((1 - 2 * traits[:, TO_MEAN] + mean @ mean - common) / scale.unit, 1e-3)
-    usual = np.median(traits[:, [NEAREST, FIFTH, LAST]], axis=0)
-    return Faces(np.asarray(graph.vectors), distinct.rows, lists, traits, usual, float(mean @ mean), scale)
+    usual = np.append(np.median(traits[:, [NEAREST, FIFTH, LAST]], axis=0), np.quantile(traits[:, NEAREST], 0.1))
+    vectors = read_only(graph.vectors)
+    return Faces(vectors, distinct.rows, neighbours, similarities, traits, usual, float(mean @ mean), scale)
 
 
 def _common_axes(sample: Vectors) -> tuple[Vectors, Vectors]:

@@ -54,11 +54,13 @@ _COLLECTION = (
     "usual_nearest_face",
     "usual_fifth_face",
     "usual_last_listed_face",
+    "lowest_tenth_of_nearest_face",
+    "merged_share",
 )
 FEATURES = (*_PAIR, *(f"{side}_{name}" for side in ("smaller", "larger") for name in _SIDE), *_COLLECTION)
 
 _PAIR_COLUMNS, _SIDE_COLUMNS, _COLUMNS = len(_PAIR), len(_SIDE), len(FEATURES)
-_JUDGED = 4
+_JUDGED, _JUDGED_AT_FIRST = 4, 2  # candidates of each cluster; the first round has by far the most clusters
 # Sizes and counts are capped where the training collections end, so that the network never extrapolates.
 _LARGEST, _MOST_CLUSTERS = 200, 5000
 
@@ -69,10 +71,11 @@ def collection_features(faces: Faces, clusters: Clusters) -> NDArray[np.float32]
     inner = (clusters.inner @ (clusters.sizes * grouped) + 10 * 0.3) / (clusters.sizes[grouped].sum() + 10)
     share = clusters.sizes[clusters.sizes > 2].sum() / clusters.sizes.sum()
     spread = np.clip(faces.scale.spread, 0.04, 0.3)
-    return np.array([spread, np.log(min(len(grouped), _MOST_CLUSTERS)), share, inner, *faces.usual], np.float32)
+    count, merged = np.log(min(len(grouped), _MOST_CLUSTERS)), np.sqrt(1 - len(grouped) / len(faces.rows))
+    return np.array([spread, count, share, inner, *faces.usual, merged], np.float32)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def pair_features(
     first: int, last: int, clusters: Clusters, collection: np.ndarray, mean_square: float, unit: float, floor: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -81,7 +84,8 @@ def pair_features(
     A cluster only asks to join one that is at least as large, so no stray face can bridge two large ones.
     """
     sizes, traits, strength = clusters.sizes, clusters.traits, clusters.strength
-    most = (last - first) * _JUDGED
+    most_judged = _JUDGED if collection[-1] > 0 else _JUDGED_AT_FIRST
+    most = (last - first) * most_judged
     smaller, larger = np.empty(most, np.int32), np.empty(most, np.int32)
     features = np.empty((most, _COLUMNS), np.float32)
     pairs, spread = 0, collection[0]
@@ -89,7 +93,7 @@ def pair_features(
         judged = 0
         for slot in range(CANDIDATES):
             b = clusters.others[a, slot]
-            if b < 0 or judged == _JUDGED:
+            if b < 0 or judged == most_judged:
                 break
             if sizes[b] < sizes[a] or strength[a, slot, CLOSEST] < floor:
                 continue
@@ -121,7 +125,7 @@ def pair_features(
     return smaller[:pairs], larger[:pairs], features[:pairs]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _shared_neighbours(others: np.ndarray, strength: np.ndarray, a: int, b: int) -> float:
     """How far two clusters are linked to the same third ones, from 0 to 1."""
     shared, total_a, total_b = 0.0, 1e-3, 1e-3
@@ -138,7 +142,7 @@ def _shared_neighbours(others: np.ndarray, strength: np.ndarray, a: int, b: int)
     return shared / np.sqrt(total_a * total_b)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _side(
     row: np.ndarray,
     clusters: Clusters,
@@ -188,10 +192,16 @@ def _side(
     row[17] = clusters.leaving[own] / members
     row[18] = _rarity(distance, rival, spread)
     row[19] = _rarity(distance, clusters.traits[own, LAST], spread)
-    row[20] = np.arcsinh(row[12] / np.sqrt(squares / count - (likenesses / count) ** 2 + 1e-3))
+    row[20] = _squashed(row[12] / np.sqrt(squares / count - (likenesses / count) ** 2 + 1e-3))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _rarity(distance: float, usual: float, spread: float) -> float:
+    """How many of the strangers' standard deviations a distance lies under another, on a log scale, squashed."""
+    return _squashed(np.log(np.float32((max(usual, 0) + 0.02) / (max(distance, 0) + 0.02))) / spread / 3)
 
 
 @njit(cache=True, nogil=True)
-def _rarity(distance: float, usual: float, spread: float) -> float:
-    """How many of the strangers' standard deviations a distance lies under another, on a log scale, squashed."""
-    return np.arcsinh(np.log((max(usual, 0) + 0.02) / (max(distance, 0) + 0.02)) / spread / 3)
+def _squashed(value: float) -> float:
+    """arcsinh, by way of the quicker single-precision logarithm."""
+    return np.log(np.float32(value + np.sqrt(value * value + 1)))

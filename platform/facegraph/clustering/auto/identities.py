@@ -8,8 +8,10 @@ import numpy as np
 from facegraph.clustering.auto.copies import Distinct, distinct_faces
 from facegraph.clustering.auto.faces import describe_faces
 from facegraph.clustering.auto.network import Network, shipped
-from facegraph.clustering.auto.rounds import Numbers, merge_in_rounds
+from facegraph.clustering.auto.partition import Numbers
+from facegraph.clustering.auto.rounds import merge_in_rounds
 from facegraph.clustering.auto.scale import Scale
+from facegraph.clustering.base import ALMOST_ONE
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 
@@ -37,8 +39,7 @@ def find_identities(
 ) -> Found:
     """Needs about 2 KB a face beyond the graph. `network` stands in for the shipped one, when training."""
     graph, judge = graph.nearest(K), network or shipped("merge")
-    # Rounding leaves the cosine of two copies a little under 1, and a floor of 1 should still join them.
-    floor = -1.0 if floor is None else min(float(floor), 1 - 1e-6)
+    floor = -1.0 if floor is None else min(float(floor), ALMOST_ONE)
     distinct = distinct_faces(graph, known, floor)
     labels = np.arange(len(distinct.rows), dtype=np.int32)
     if len(labels) > 1:

@@ -11,30 +11,29 @@ from scipy.sparse.csgraph import connected_components
 from facegraph.clustering.auto.clusters import Clusters, describe_clusters, in_stretches
 from facegraph.clustering.auto.faces import Faces
 from facegraph.clustering.auto.features import collection_features, pair_features
+from facegraph.clustering.auto.partition import Numbers, Partition
 from facegraph.progress import Progress, silent
 
-Numbers = NDArray[np.int32]
 Judge = Callable[[NDArray[np.float32], Numbers, Numbers, Numbers], NDArray[np.float32]]
 """Takes the features of some merges, the faces' labels, and each merge's smaller and larger cluster. Gives the share
 of the new pairs of faces that it expects to be one person."""
 
-BARS = (0.95, 0.95, 0.9, 0.9, 0.85, 0.8, 0.75, 0.7, 0.65, 0.6, 0.55, 0.5, 0.5, 0.5, 0.5)
+BARS = (0.95, 0.9, 0.85, 0.75, 0.65, 0.55, 0.5, 0.5, 0.5)
 _CHAINS_FROM = 0.95
 
 
 def merge_in_rounds(faces: Faces, judge: Judge, floor: float = -1.0, progress: Progress = silent) -> Numbers:
     """A label for each face. No two clusters merge unless some pair of their faces has a cosine of `floor`."""
-    labels = np.arange(len(faces.rows), dtype=np.int32)
-    changed = True
+    partition, changed = Partition(faces), True
     for done, bar in enumerate(BARS):
         progress("cluster", done, len(BARS))
         if changed:
-            smaller, larger, scores = _best_merges(faces, labels, judge, floor)
+            smaller, larger, scores = _best_merges(partition, judge, floor)
         sure = scores >= bar
         if changed := bool(sure.any()):
-            labels = _merged(labels.max() + 1, smaller[sure], larger[sure], scores[sure])[labels]
+            partition.merge(_merged(len(partition.means.sizes), smaller[sure], larger[sure], scores[sure]))
     progress("cluster", len(BARS), len(BARS))
-    return labels
+    return partition.labels
 
 
 def _merged(count: int, smaller: Numbers, larger: Numbers, scores: NDArray[np.float32]) -> Numbers:
@@ -53,9 +52,9 @@ def _merged(count: int, smaller: Numbers, larger: Numbers, scores: NDArray[np.fl
     return connected_components(merges, directed=False)[1]
 
 
-def _best_merges(faces: Faces, labels: Numbers, judge: Judge, floor: float) -> list[np.ndarray]:
+def _best_merges(partition: Partition, judge: Judge, floor: float) -> list[np.ndarray]:
     """For each cluster that has a candidate: itself, the best one, and the score."""
-    clusters = describe_clusters(faces, labels)
+    faces, labels, clusters = partition.faces, partition.labels, describe_clusters(partition)
     work = partial(_best_in_stretch, faces, labels, clusters, collection_features(faces, clusters), judge, floor)
     parts = in_stretches(len(clusters.sizes), work)
     return [np.concatenate(columns) for columns in zip(*parts, strict=True)]
