@@ -21,18 +21,20 @@ from scale_report import report
 STEPS = [sys.executable, str(Path(__file__).with_name("scale_steps.py"))]
 FACEGRAPH = Path(sys.executable).with_name("facegraph")
 
-# name: its title, and its step; `facegraph cluster` has none
+# name: its title, and its step. A step that starts with --method holds the options of `facegraph cluster`.
 CONTESTANTS = {
-    "infomap": ("facegraph `infomap`", None),
-    "auto": ("facegraph `auto`", None),
+    "infomap": ("facegraph `infomap`", ["--method", "infomap"]),
+    "infomap-told": ("facegraph `infomap`, told the threshold", ["--method", "infomap", "--threshold", "{}"]),
+    "auto": ("facegraph `auto`", ["--method", "auto"]),
     "search": ("facegraph", ["search"]),
+    "search-wide": ("facegraph, with no projection", ["search_wide"]),
     "update": ("facegraph, after 1% new faces", ["update"]),
     "lookup": ("facegraph, one lookup", ["lookup"]),
     "faiss-exact": ("faiss exact + Infomap", ["faiss_infomap", "Flat"]),
-    "faiss-ivf": ("faiss IVF + Infomap", ["faiss_infomap", "IVF2048,Flat"]),
-    "faiss-pca": ("faiss PCA, IVF + Infomap", ["faiss_infomap", "PCA160,IVF2048,Flat"]),
-    "faiss-pca-999": ("faiss PCA, IVF + Infomap", ["faiss_infomap", "PCA160,IVF2048,Flat", "0.999"]),
-    "faiss-hnsw": ("faiss HNSW + Infomap", ["faiss_infomap", "HNSW32"]),
+    "faiss-pca": ("faiss + Infomap", ["faiss_infomap", "PCA160,IVF1024,Flat"]),
+    "faiss-pca-999": ("faiss", ["faiss_search", "PCA160,IVF1024,Flat", "0.999"]),
+    "faiss-ivf": ("faiss", ["faiss_search", "IVF2048,Flat"]),
+    "faiss-hnsw": ("faiss", ["faiss_search", "HNSW32"]),
     "dlib": ("dlib Chinese Whispers", ["dlib_whispers"]),
     "dbscan": ("scikit-learn DBSCAN", ["dbscan"]),
     "hdbscan": ("scikit-learn HDBSCAN", ["hdbscan"]),
@@ -40,15 +42,17 @@ CONTESTANTS = {
 QUADRATIC = ("dlib", "dbscan", "hdbscan")
 
 ROWS = [
-    ("arc200k", ["infomap", "auto", "search", "update", "faiss-ivf", "faiss-exact"]),
-    ("arc100k", ["infomap", "auto"]),
-    ("arc1m", ["infomap", "auto"]),
-    ("arc200k", ["faiss-pca", "faiss-pca-999"]),
-    ("dlib13k", ["infomap", "auto", "faiss-exact", *QUADRATIC]),
-    ("dlib200k", ["infomap", "auto", "search", "faiss-ivf"]),
+    ("arc200k", ["infomap", "infomap-told", "auto", "search", "update", "faiss-pca", "faiss-exact"]),
+    ("arc100k", ["auto"]),
+    ("arc1m", ["auto"]),
+    ("arc200k", ["faiss-hnsw", "search-wide"]),
+    ("dlib13k", ["auto", *QUADRATIC]),
+    ("dlib200k", ["auto", "search", "faiss-ivf"]),
+    ("arc200k", ["faiss-ivf", "faiss-pca-999"]),
+    ("dlib200k", ["infomap", "faiss-exact"]),
+    ("arc100k", ["infomap"]),
+    ("arc1m", ["infomap", "search", "lookup"]),
     ("arc13k", ["lookup"]),
-    ("arc1m", ["lookup", "search"]),
-    ("arc200k", ["faiss-hnsw"]),
     ("arc100k", QUADRATIC),
 ]
 
@@ -99,25 +103,27 @@ def measure(command, limit):
     return {"seconds": seconds, "peak_bytes": usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)}
 
 
-def cluster_command(faces, output, method):
-    return [FACEGRAPH, "cluster", faces, "-o", output, "--method", method]
+def cluster_command(faces, output, options):
+    return [FACEGRAPH, "cluster", faces, "-o", output, *options]
 
 
 def warm_up(folder):
     subprocess.run([*STEPS, "warm-up", folder], check=True)
-    for method in "infomap", "auto":
-        subprocess.run(cluster_command(folder / "warm-up.npy", folder / "warm-up.csv", method), capture_output=True)
+    command = cluster_command(folder / "warm-up.npy", folder / "warm-up.csv", ["--method", "infomap", "--scores"])
+    subprocess.run(command, capture_output=True, check=True)
 
 
 def run_row(contestant, name, folder, limit):
-    step = CONTESTANTS[contestant][1]
+    step, crowd = CONTESTANTS[contestant][1], Crowd(name, folder)
     subprocess.run([*STEPS, "prepare", folder, name], check=True)
     with tempfile.TemporaryDirectory() as scratch:
-        output = Path(scratch) / ("found.npz" if step else "found.csv")
-        if step:
-            cost = measure([*STEPS, "run", folder, name, output, *step], limit)
+        if step[0] == "--method":
+            output, options = Path(scratch) / "found.csv", [word.format(crowd.threshold) for word in step]
+            cost = measure(cluster_command(crowd.path("npy"), output, options), limit)
         else:
-            cost = measure(cluster_command(Crowd(name, folder).path("npy"), output, contestant), limit)
+            output = Path(scratch) / "found.npz"
+            subprocess.run([*STEPS, "truth", folder, name], check=True)
+            cost = measure([*STEPS, "run", folder, name, output, *step], limit)
         if cost is None:
             return None
         figures = cost | json.loads(subprocess.check_output([*STEPS, "score", folder, name, output]))

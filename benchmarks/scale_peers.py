@@ -10,10 +10,26 @@ from scale_data import K
 _TRAINING_FACES_A_CELL = 40
 
 
-def faiss_infomap(crowd, factory, recall=0.99):
-    """Search with the faiss index that `factory` names, and run Infomap on the edges over the threshold."""
+def faiss_search(crowd, factory, recall=0.99):
+    """Search with the faiss index that `factory` names."""
+    return _search(crowd, factory, float(recall))[0]
+
+
+def faiss_infomap(crowd, factory):
+    """Search, and run Infomap on the edges over the threshold."""
     import infomap  # only after faiss, or the process crashes
 
+    figures, neighbours, similarities = _search(crowd, factory, 0.99)
+    faces = range(len(neighbours))
+    used = (similarities >= crowd.threshold) & (neighbours != np.array(faces)[:, None])
+    network = infomap.Infomap(two_level=True, seed=1)
+    network.add_nodes(faces)
+    network.add_links(np.column_stack([used.nonzero()[0], neighbours[used], similarities[used]]))
+    modules = network.run().modules()
+    return figures | {"labels": np.array([modules[face] for face in faces])}
+
+
+def _search(crowd, factory, recall):
     vectors = np.array(crowd.vectors())
     started = perf_counter()
     # PCA centres the vectors, which keeps their distances but not their products.
@@ -26,26 +42,18 @@ def faiss_infomap(crowd, factory, recall=0.99):
     index.add(vectors)
 
     built = perf_counter()
-    setting = "" if factory == "Flat" else _least_effort(crowd, index, vectors, float(recall))
+    setting = "" if factory == "Flat" else _least_effort(crowd, index, vectors, recall)
     untimed = perf_counter() - built
 
     similarities, neighbours = index.search(vectors, K + 1)
     similarities = 1 - similarities / 2 if by_distance else similarities
-    search_seconds = perf_counter() - started - untimed
-    del index
-
-    used = (similarities >= crowd.threshold) & (neighbours != np.arange(len(vectors))[:, None])
-    network = infomap.Infomap(two_level=True, seed=1)
-    network.add_nodes(range(len(vectors)))
-    network.add_links(np.column_stack([used.nonzero()[0], neighbours[used], similarities[used]]))
-    modules = network.run().modules()
-    return {
-        "labels": np.array([modules[face] for face in range(len(vectors))]),
+    figures = {
+        "search_seconds": perf_counter() - started - untimed,
         "lists": neighbours[crowd.truth()["faces"]],
-        "search_seconds": search_seconds,
         "untimed": untimed,
         "setting": f"{factory} {setting}".strip(),
     }
+    return figures, neighbours, similarities
 
 
 def _least_effort(crowd, index, vectors, recall):

@@ -5,6 +5,7 @@ import platform
 from math import isnan
 
 import psutil
+from threadpoolctl import threadpool_info
 
 from scale_data import SETS
 
@@ -36,8 +37,9 @@ def report(results, titles):
             lookups.append([head[0], f"{figures['lookup_p95'] * 1000:.1f} ms", *recalls])
 
     machine = f"{os.cpu_count()} cores ({platform.machine()}), {psutil.virtual_memory().total / 2**30:.0f} GiB"
+    blas = ", ".join(f"{found['internal_api']} ({found.get('architecture')} kernels)" for found in threadpool_info())
     parts = [
-        f"Measured on {machine}, with k = 50. All faces beyond the {_REAL_FACES:,} of LFW are synthetic.",
+        f"Measured on {machine}, {blas}, with k = 50.\nAll faces beyond the {_REAL_FACES:,} of LFW are synthetic.",
         _table(["Ratio", "Target", "Measured"], _targets(results)),
         _table(["Faces", "File in, labels out", "Time", "Peak memory", *CLUSTERING], clustering),
         _table(["Faces", "Neighbour search alone", "Time", *RECALLS], searches),
@@ -66,7 +68,7 @@ def _targets(results):
             of("faiss-exact", figure="f") - of("infomap", figure="f"),
         ),
         ("faiss IVF or HNSW at recall 0.99 over our search, time", "≥", 2, quickest(plain, 0.99) / searching),
-        ("faiss with PCA at recall 0.999 over our search, time", "≥", 2, quickest(projected, 0.999) / searching),
+        ("faiss IVF with PCA at recall 0.99 over our search, time", "≥", 2, quickest(projected, 0.99) / searching),
         ("`auto` over `infomap`, time at 213,233", "≤", 2, of("auto") / of("infomap")),
         ("Search after 1% new faces over a full search, time", "≤", 0.1, updating),
     ]
@@ -79,7 +81,7 @@ def _targets(results):
         [
             text,
             f"{sign} {target}",
-            f"{value:.3g}" + ("" if (value >= target if sign == "≥" else value <= target) else ", missed"),
+            f"{round(value, 4):.3g}" + ("" if (value >= target if sign == "≥" else value <= target) else ", missed"),
         ]
         for text, sign, target, value in rows
         if not isnan(value)

@@ -20,6 +20,14 @@ def search(crowd):
     return {"search_seconds": perf_counter() - started, "lists": graph.neighbours[crowd.truth()["faces"]]}
 
 
+def search_wide(crowd):
+    """What a model that uses all its dimensions would cost."""
+    from facegraph.neighbours import projection
+
+    projection.fit = lambda vectors: (projection.no_basis(vectors.shape[1]), vectors)
+    return search(crowd)
+
+
 def update(crowd):
     """The last 1% of the faces arrive after a full search of the others."""
     from facegraph.neighbours import find_neighbours, update_neighbours
@@ -65,12 +73,11 @@ def warm_up(folder):
 
 def prepare(crowd):
     crowd.prepare()
-    crowd.truth()
     crowd.vectors()[:, 0].sum()  # so that no contestant pays for the disk
 
 
 def run(crowd, output, contestant, *arguments):
-    steps = {"search": search, "update": update, "lookup": lookup}
+    steps = {"search": search, "search_wide": search_wide, "update": update, "lookup": lookup}
     if contestant not in steps:
         import scale_peers
 
@@ -95,6 +102,8 @@ if __name__ == "__main__":
             warm_up(Path(folder))
         case ["prepare", folder, name]:
             prepare(Crowd(name, Path(folder)))
+        case ["truth", folder, name]:
+            Crowd(name, Path(folder)).truth()
         case ["run", folder, name, output, *contestant]:
             run(Crowd(name, Path(folder)), Path(output), *contestant)
         case ["score", folder, name, output]:
