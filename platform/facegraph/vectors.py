@@ -11,7 +11,7 @@ from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
 Vectors = NDArray[np.float32]
 Labels = NDArray[np.int64]
 
-_CHUNK_VALUES = 1 << 22
+_CHUNK_VALUES = 1 << 16
 
 
 def as_matrix(embeddings: ArrayLike) -> NDArray[np.number]:

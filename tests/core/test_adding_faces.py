@@ -37,13 +37,13 @@ def test_what_does_not_fit_the_collection_is_refused_whole(deps, name):
     vectors, _ = people([8])
     load(deps, name, vectors[:4], model="dlib")
     before = stored(deps, name)
-    with pytest.raises((InvalidInput, Conflict), match="16.*32|32.*16"):
+    with pytest.raises((InvalidInput, Conflict), match=r"16.*32|32.*16"):
         load(deps, name, vectors[4:, :16], first=4)
-    with pytest.raises(Conflict, match="'dlib'.*'arcface'"):
+    with pytest.raises(Conflict, match=r"'dlib'.*'arcface'"):
         load(deps, name, vectors[4:], first=4, model="arcface")
-    with pytest.raises(Conflict, match="[Rr]ow 2.*'f1'"):
+    with pytest.raises(Conflict, match=r"[Rr]ow 2.*'f1'"):
         load(deps, name, vectors[4:7], ["new", "newer", "f1"])
-    with pytest.raises((InvalidInput, Conflict), match="[Rr]ow 1.*'twice'"):
+    with pytest.raises((InvalidInput, Conflict), match=r"[Rr]ow 1.*'twice'"):
         load(deps, name, vectors[4:6], ["twice", "twice"])
     assert read_collection(deps, name).faces == 4
     np.testing.assert_array_equal(stored(deps, name), before)
