@@ -20,7 +20,7 @@ def poll_cheaply(path: str) -> None:
         def watcher(self) -> sqlite3.Connection:
             return sqlite3.connect(path)
 
-        def _get(self, queue: str) -> Any:
+        def _get(self, queue: str, timeout: float | None = None) -> Any:
             [version] = self.watcher.execute("PRAGMA data_version").fetchone()  # moves when another connection commits
             if version == self.empty_at:
                 raise Empty

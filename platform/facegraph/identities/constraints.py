@@ -27,10 +27,12 @@ def apply_decisions(labels: Labels, state: State, vectors: Vectors) -> Labels:
     groups = [sorted(group) for group in bound_groups(decisions).subsets()]
     joined = _join(origins, decisions, groups)
 
-    keep_apart = [(d.id, dict(enumerate(d.sides))) for d in reversed(decisions) if d.kind in APART]
+    keep_apart: dict[str, Mapping[int, Sequence[int]]]
+    keep_apart = {d.id: dict(enumerate(d.sides)) for d in reversed(decisions) if d.kind in APART}
+    keep_apart["name"] = _named_sides(joined, state, decisions, groups)
     marks: dict[int, Marks] = defaultdict(dict)
     keep_together: dict[int, list[list[int]]] = defaultdict(list)
-    for rule, sides in [*keep_apart, ("name", _named_sides(joined, state, decisions, groups))]:
+    for rule, sides in keep_apart.items():
         by_cluster: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
         for side, faces in sides.items():
             for face, cluster in zip(faces, joined[list(faces)].tolist(), strict=True):

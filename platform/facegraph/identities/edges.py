@@ -40,7 +40,7 @@ def stored_edges(graph: FaceGraph, labels: Labels, accepted: NDArray[np.bool_], 
         "used": used.ravel(),
     }
     similarity, source, target = np.array(extra, np.float64).reshape(-1, 3).T
-    added = {"source": source, "target": target, "similarity": similarity, "rank": 0, "used": True}
+    added: dict[str, Any] = {"source": source, "target": target, "similarity": similarity, "rank": 0, "used": True}
     places = (source.astype(np.int64) + 1) * near.k
     return {name: np.insert(column, places, added[name]) for name, column in edges.items()}
 

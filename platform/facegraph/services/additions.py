@@ -121,7 +121,11 @@ def _store(
         update_collection(tx, now, rows=first_row + len(new), **shape)
         audit(deps, tx, actor, "faces.add", now.name, count=len(new), first=faces.ids[new[0]], last=faces.ids[new[-1]])
         if job_id:
-            span = {"first_row": first_row, "end_row": first_row + len(new), "staged": f"{job_id}.faces"}
+            span: dict[str, Any] = {
+                "first_row": first_row,
+                "end_row": first_row + len(new),
+                "staged": f"{job_id}.faces",
+            }
             create_job(deps, tx, now, "import", {}, actor=actor, job_id=job_id, send=False, committed=True, **span)
             return claim_within(deps, tx, {"id": job_id, "collection": now.name})
         imports.write_batches(deps, tx, now, [*opening, *batches])

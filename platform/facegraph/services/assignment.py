@@ -10,7 +10,7 @@ from facegraph.identities.state import as_labels
 from facegraph.services.calibrations import calibration_of
 from facegraph.services.consistency import get_collection, lock_collection, update_collection
 from facegraph.services.deps import Deps
-from facegraph.services.membership import apply_steps
+from facegraph.services.membership import Step, apply_steps
 from facegraph.services.nearby import nearby_rows
 from facegraph.services.present import read_part
 from facegraph.services.rearranging import rearrange
@@ -102,7 +102,7 @@ def _place(
         edges.append([face.node, 0, targets, cosines, list(range(1, len(stored) + 1)), used])
 
     grown = [{"id": id_, "size": sizes.get(id_, 0) + len(new)} for id_, new in joining.items()]
-    step = {
+    step: Step = {
         "create_identities": [item for item in grown if item["id"] not in sizes],
         "revise_identities": [item for item in grown if item["id"] in sizes],
         "join_identities": [[id_, new, [confidence[row] for row in new]] for id_, new in joining.items()],

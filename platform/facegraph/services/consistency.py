@@ -25,11 +25,11 @@ def storable(text: str) -> bool:
 
 
 def get_collection(tx: Tx, name: str) -> Collection:
-    return _found(name, storable(name) and tx.value("collection", collection=name))
+    return _found(name, tx.value("collection", collection=name) if storable(name) else None)
 
 
 def lock_collection(tx: Tx, name: str) -> Collection:
-    return _found(name, storable(name) and tx.value("lock_collection", collection=name))
+    return _found(name, tx.value("lock_collection", collection=name) if storable(name) else None)
 
 
 def update_collection(tx: Tx, collection: Collection, **changes: Any) -> None:

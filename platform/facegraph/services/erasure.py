@@ -48,7 +48,7 @@ def erase_rows(deps: Deps, name: str, choose: Choose, *, actor: str, recorded: b
         rows = sorted(choose(tx, collection))
         if not recorded:
             deps.ledger.append(_entries(deps, tx, collection, rows, subject))
-        params = {kind: subject[kind] for kind in ("identity", "media") if kind in subject}
+        params = {kind: id_ for kind, id_ in subject.items() if kind != "face"}
         audit(deps, tx, actor, "erase", name, faces=len(rows), **subject)
         update_collection(tx, collection, erasures=collection.erasures + 1)
         claim = _begin(deps, tx, collection, params, actor, doomed=rows)

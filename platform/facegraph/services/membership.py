@@ -91,6 +91,6 @@ def apply_steps(tx: Tx, collection: Collection, steps: Sequence[Step], kind: str
         announce(tx, collection, kind, cause=cause, rows=sorted(rows), identities=identities)
 
 
-def chunks(items: Sequence[Any], size: int = STEP_SIZE) -> Iterator[Any]:
+def chunks(items: Any, size: int = STEP_SIZE) -> Iterator[Any]:
     for start in range(0, len(items), size):
         yield items[start : start + size]

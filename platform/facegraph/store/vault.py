@@ -135,8 +135,8 @@ class Folder:
             for key, array in arrays.items():
                 with synced(draft / f"{key}.npy") as file:
                     np.save(file, array, allow_pickle=False)
-            for key, document in chain(documents.items(), enumerate(steps)):
-                with synced(draft / f"{key}.json") as file:
+            for stem, document in chain(documents.items(), enumerate(steps)):
+                with synced(draft / f"{stem}.json") as file:
                     file.write(json.dumps(document).encode())
             if not final.exists():
                 draft.rename(final)
