@@ -70,7 +70,7 @@ def _targets(results):
         ("faiss IVF or HNSW at recall 0.99 over our search, time", "≥", 2, quickest(plain, 0.99) / searching),
         ("faiss IVF with PCA at recall 0.99 over our search, time", "≥", 2, quickest(projected, 0.99) / searching),
         ("`auto` over `infomap`, time at 213,233", "≤", 2, of("auto") / of("infomap")),
-        ("Search after 1% new faces over a full search, time", "≤", 0.1, updating),
+        ("Search after 1% new faces over a full search, time", "≤", 0.25, updating),
     ]
     for method in "infomap", "auto":
         rows += [

@@ -26,4 +26,4 @@ def _prefetch(typing_context: Any, address: Any) -> Any:
 @numba.njit(cache=True, nogil=True, inline="always")
 def prefetch_row(array: NDArray, row: int) -> None:
     for offset in range(0, array.strides[0], _CACHE_LINE):
-        _prefetch(numba.int64(array.ctypes.data) + row * array.strides[0] + offset)
+        _prefetch(numba.int64(array.ctypes.data) + row * array.strides[0] + offset)  # type: ignore[call-arg]

@@ -140,7 +140,7 @@ def keep_best(
             if panel < _TILE_FACES and coming < len(slots):
                 prefetch_row(points, slots[coming])
                 prefetch_row(shortlists, slots[coming])
-            _score_tile(points, tile, packed[panel], bars, scores, passed)
+            _score_tile(points, tile, packed[panel], bars, scores, passed)  # type: ignore[call-arg]
             start = panel * _TILE_MEMBERS
             filled = min(_TILE_MEMBERS, len(members) - start)
             for i in range(faces):
