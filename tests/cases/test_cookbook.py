@@ -116,10 +116,10 @@ def test_lookalikes(ask):
     assert ask("lookalikes", "identity", identity="a", limit=2) == ["x", "b"]
 
 
-def test_best_identities(ask):
-    rows = ask("best-identities", "identity quality")
-    assert sorted(person for person, _ in rows) == ["a", "b", "c", "d"]
-    assert rows == sorted(rows, key=lambda row: -row[1]) and rows[-1][0] == "d"
+def test_best_identities(api, ask, town):
+    listed = api.reader.get(path(town.name, "identities"), params={"min_size": 3}).json()["items"]
+    assert ask("best-identities", "quality") == [identity["quality"] for identity in listed]
+    assert sorted(ask("best-identities", "identity")) == ["a", "b", "c", "d"]
     assert sorted(ask("best-identities", "identity", min_size="4")) == ["a", "c"]
 
 

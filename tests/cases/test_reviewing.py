@@ -114,7 +114,7 @@ def test_a_decided_pair_does_not_return_until_undone(api, deps, command, case):
 def test_the_first_questions_find_real_mistakes_and_answers_mend_them(api, deps, workers, cypher, name):
     vectors, truth = labelled("orl-dlib")
     load(deps, name, vectors)
-    run(deps, name, method="components", threshold=0.95)
+    run(deps, name, method="components", threshold=0.97)
 
     def mistakes():
         same = np.equal.outer(*[np.array(list(membership(cypher, name).values()))] * 2)
