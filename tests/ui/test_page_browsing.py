@@ -54,7 +54,7 @@ def test_identities_are_sorted_filtered_and_opened(editor, deps, cypher, case):
 def test_an_identity_has_company_a_timeline_a_history_a_graph_and_a_report(editor, archive):
     editor.goto(f"{archive.url}/identities/{archive.ids[0]}")
     editor.get_by_role("link", name="Appears with").click()
-    expect(editor.locator(".people li")).to_contain_text(["Together in 5 photos or videos"])
+    expect(editor.locator(".people li")).to_contain_text(["Seen together 5 times"])
     editor.locator(".people .name").click()
     expect(editor.locator(".facts")).to_contain_text(archive.ids[1])
 
@@ -131,7 +131,7 @@ def test_cypher_gives_a_table_or_a_graph_and_never_writes(editor, cypher, archiv
 
 
 def test_text_stays_text_on_every_page(editor, deps, cypher, clustered, name):
-    ids = [f"{MARKUP}/{row}?#%" for row in range(71)] + [".."]
+    ids = [f"{MARKUP}/{row}?#%" for row in range(71)] + ["../x"]
     case = clustered(f"{name} {MARKUP}?#%", ids, [{"media": MARKUP, "place": MARKUP, MARKUP: MARKUP}] * 72)
     edit_identity(deps, case.name, case.ids[3], {"name": MARKUP, "notes": f"</textarea>{MARKUP}"}, actor=MARKUP)
     decide(deps, case.name, "confirm", identities=[case.ids[3]], note=MARKUP, actor=MARKUP)
@@ -139,10 +139,10 @@ def test_text_stays_text_on_every_page(editor, deps, cypher, clustered, name):
     tabs = ("", "/company", "/timeline", "/history", "/graph", "/report")
     queries = [
         ("", {"name": MARKUP}),
-        ("/face", {"id": ".."}),
+        ("/face", {"id": "../x"}),
         ("/media", {"id": MARKUP}),
-        ("/why", {"first": "..", "second": ids[70]}),
-        ("/search", {"id": ".."}),
+        ("/why", {"first": "../x", "second": ids[70]}),
+        ("/search", {"id": "../x"}),
         ("/merge", {"identity": case.ids[3]}),
         ("/merge", {"identity": case.ids[2:]}),
         *((page, {}) for page in ("/decisions", "/review", *(f"/identities/{case.ids[3]}{tab}" for tab in tabs))),
@@ -156,7 +156,7 @@ def test_text_stays_text_on_every_page(editor, deps, cypher, clustered, name):
     expect(editor.get_by_role("alert")).to_contain_text("<i id=injected>")
     editor.get_by_role("link", name="Cypher").click()
     editor.get_by_label("Query").fill(
-        "MATCH (f:Face {collection: $collection, id: '..'})-[r:APPEARS_IN|MEMBER_OF]->(n) "
+        "MATCH (f:Face {collection: $collection, id: '../x'})-[r:APPEARS_IN|MEMBER_OF]->(n) "
         "RETURN f, r, n, f.place AS `<i id=injected>`, {element_id: 1, labels: 2, properties: 3} AS lookalike"
     )
     editor.keyboard.press("Control+Enter")

@@ -20,7 +20,7 @@ def click(page, name):
         page.get_by_role("button", name=name).first.click()
 
 
-def test_name_merge_and_undo(editor, cypher, case):
+def test_name_merge_and_undo(editor, deps, cypher, case):
     editor.goto(f"{case.url}/identities/{case.ids[2]}")
     editor.keyboard.press("n")
     editor.keyboard.type("Noor Müller")
@@ -33,6 +33,7 @@ def test_name_merge_and_undo(editor, cypher, case):
     expect(editor.get_by_role("button", name="Merge")).to_be_disabled()
     editor.locator(f"[data-identity='{case.ids[3]}'] .pick").uncheck()
     click(editor, "Merge")
+    expect(editor.get_by_role("radio")).to_have_count(1)
     click(editor, "Merge")
     expect(editor.locator(".subject")).to_contain_text("Noor Müller")
     expect(editor.locator(".tile")).to_have_count(9)
@@ -42,12 +43,13 @@ def test_name_merge_and_undo(editor, cypher, case):
     expect(editor.locator(".tile")).to_have_count(4)
     assert membership(cypher, case.name) == case.homes
 
+    edit_identity(deps, case.name, case.ids[3], {"name": "N. M."}, actor="test")
     editor.goto(f"{case.url}/identities/{case.ids[3]}")
     press(editor, "m")
     editor.get_by_label("Find by name or id").fill("noor")
     press(editor, "Enter")
     editor.get_by_role("link", name="Compare").click()
-    editor.get_by_label("Keep this one's id").check()
+    editor.locator(".side", has_text="N. M.").get_by_label("Keep").check()
     click(editor, "Merge")
     editor.goto(f"{case.url}/identities/{case.ids[2]}/history")
     assert f"{case.ids[3]}/history" in editor.url

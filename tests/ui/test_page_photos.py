@@ -35,7 +35,7 @@ def test_photos_are_uploaded_browsed_and_searched(editor, deps, cypher, name, tm
     expect(editor.get_by_role("heading", level=1)).to_contain_text("Succeeded")
     expect(editor.locator(".events")).to_contain_text("letter.jpg: This is not a photo")
     settled(cypher, name)
-    run(deps, name, method="components", threshold=0.93)
+    run(deps, name, method="components", threshold=0.88)
 
     editor.get_by_role("link", name="See the identities").click()
     expect(editor.locator(".card")).to_contain_text(["3 faces", "1 face"])
@@ -53,9 +53,14 @@ def test_photos_are_uploaded_browsed_and_searched(editor, deps, cypher, name, tm
     editor.get_by_role("link", name="Search", exact=True).click()
     editor.get_by_label("Photo", exact=True).set_input_files(files[-1])
     expect(editor.get_by_role("alert")).to_contain_text("not a photo")
-    probe = side_by_side(tmp_path / "probe.jpg", portrait(1, 1), portrait(0, 3))
+    probe = side_by_side(tmp_path / "probe.jpg", portrait(1, 1), portrait(0, 1))
     editor.get_by_label("Photo", exact=True).set_input_files(probe)
     for number, identity in (1, small), (2, large):
         editor.get_by_role("button", name=f"Face {number}").click()
         expect(editor.get_by_role("button", name=f"Face {number}")).to_have_class("box chosen")
         expect(editor.locator("#results .name").first).to_contain_text(identity[:7])
+
+
+def test_the_upload_page_says_why_a_collection_takes_no_photos(signed_in, archive):
+    page = signed_in("editor").get(f"{archive.url}/upload").text
+    assert "a model that it does not name" in page and 'type="file"' not in page

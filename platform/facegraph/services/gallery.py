@@ -25,13 +25,14 @@ def face_cards(deps: Deps, name: str, ids: Iterable[str], *, actor: str) -> Card
     def read(tx: Tx, collection: Collection) -> Cards:
         folder, cards = deps.folder(collection), {}
         for found in tx.all("face_cards", collection=name, ids=wanted):
-            face, media = found["face"], found["media"]
+            face, media, identity = found["face"], found["media"], found["identity"] or {}
             if media:
                 media["has_preview"] = has_preview(deps, collection, media["sha256"])
                 media["span"] = (face["start_time"], face["end_time"]) if media["kind"] == "video" else None
             cards[face["id"]] = {
                 **{key: face[key] for key in ("id", "identity_id", "confidence")},
-                "name": found["name"],
+                "name": identity.get("name"),
+                "alone": identity.get("size") == 1,
                 "doubtful": face["confidence"] is not None and face["confidence"] < DOUBTFUL,
                 "weak": bool(face["_weak"]),
                 "ignored": bool(face["_ignored"]),

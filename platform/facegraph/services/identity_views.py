@@ -1,7 +1,10 @@
 """Ways to look at one identity: its doubtful faces, its company, its days, its lookalikes and its part of the graph."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
+
+from scipy.cluster.hierarchy import DisjointSet
 
 from facegraph.services.consistency import stable_read
 from facegraph.services.deps import Deps
@@ -15,6 +18,7 @@ _EXAMPLES = 3
 _SAMPLE = 500
 _MEMBERS_DRAWN = 30
 _OTHERS_DRAWN = 8
+_EDGES_DRAWN = 3
 
 
 @dataclass(frozen=True)
@@ -65,17 +69,29 @@ def neighbourhood(deps: Deps, name: str, identity: str, *, actor: str) -> Neighb
             inside = [edge["target"] for edge in edges if edge["used"] and edge["identity_id"] == identity]
             fresh = [id_ for id_ in inside if id_ not in members] or [id_ for id_ in seeds if id_ not in members][:1]
 
+        edges.sort(key=lambda edge: -edge["similarity"])
         nearest: dict[str, dict[str, Any]] = {}
-        for edge in sorted(edges, key=lambda edge: -edge["similarity"]):
+        for edge in edges:
             if edge["identity_id"] not in (identity, None):
                 nearest.setdefault(edge["identity_id"], edge)
         outward = list(nearest.values())[:_OTHERS_DRAWN]
-        pairs = {frozenset((e["source"], e["target"])): e for e in edges if e["used"] and e["target"] in members}
-        return Neighbourhood(members, [edge["target"] for edge in outward], [*pairs.values(), *outward])
+        return Neighbourhood(members, [edge["target"] for edge in outward], _strongest(members, edges) + outward)
 
     found = stable_read(deps, name, read)
     audit_read(deps, actor, "identity.graph", name, identity=identity)
     return found
+
+
+def _strongest(members: list[str], edges: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each face's best few used edges, and any more that hold the parts together. `edges` are the strongest first."""
+    parts, kept = DisjointSet(members), {}
+    drawn: Counter[str] = Counter()
+    for edge in edges:
+        if edge["used"] and edge["target"] in parts:
+            drawn[edge["source"]] += 1
+            if parts.merge(edge["source"], edge["target"]) or drawn[edge["source"]] <= _EDGES_DRAWN:
+                kept[frozenset((edge["source"], edge["target"]))] = edge
+    return list(kept.values())
 
 
 def _page(

@@ -3,10 +3,11 @@
 from flask import g, make_response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from facegraph.errors import InvalidInput
+from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.limits import MAX_UPLOAD_BYTES
 from facegraph.services import uploads
 from facegraph.services.collections import list_collections, put_collection
+from facegraph.services.media_models import model_of
 from facegraph.ui.forms import typed
 from facegraph.ui.routing import COLLECTION, action, go, page
 
@@ -31,6 +32,10 @@ def create_collection() -> ResponseReturnValue:
 @page(f"{COLLECTION}/upload", "editor", methods=("GET", "POST"))
 def upload(collection: str) -> ResponseReturnValue:
     if request.method != "POST":
+        try:
+            model_of(g.deps, g.collection)
+        except FacegraphError as error:  # better said now than after a long upload
+            return render_template("upload.html", obstacle=str(error))
         return render_template("upload.html", most_files=uploads.MAX_FILES, most_bytes=MAX_UPLOAD_BYTES)
     files = [(file.filename, file.stream) for file in request.files.getlist("file") if file.filename]
     if not files:

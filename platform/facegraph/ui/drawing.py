@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 _WIDTH = 1100
-_HEIGHT = 600
+_HEIGHT = 520
 _GAP = 78  # between the centres of two nodes, which leaves room for a label
 _NUDGES = 80
 _BARS = 72

@@ -1,4 +1,4 @@
-"""The pages of a face, a photo or video, and a pair of faces. Their ids go in the query, as any text can be one."""
+"""The pages of a face, a source and a pair of faces. Their ids go in the query, where no proxy rewrites them."""
 
 from flask import Response, g, render_template, request
 from flask.typing import ResponseReturnValue

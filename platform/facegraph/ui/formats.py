@@ -23,7 +23,9 @@ def count(number: int | None, noun: str, plural: str | None = None) -> str:
 
 def share(value: float | None) -> str:
     """Rounded down, since 100% would claim certainty."""
-    return _NONE if value is None else f"{int(value * 100 + 1e-6)}%"
+    if value is None:
+        return _NONE
+    return "<1%" if 0 < value < 0.01 else f"{int(value * 100 + 1e-6)}%"
 
 
 def day(moment: datetime | None) -> str:

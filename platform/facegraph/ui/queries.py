@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.services import cookbook, user_queries
+from facegraph.services.identity_list import list_identities
 from facegraph.ui.forms import as_json, typed
 from facegraph.ui.query_results import present
 from facegraph.ui.routing import COLLECTION, page
@@ -30,6 +31,8 @@ def cypher(collection: str) -> ResponseReturnValue:
     if recipe and "edit" in request.args:
         shown |= {"recipe": None, "query": recipe.query, "given": {one.name: one.default for one in recipe.parameters}}
     if request.method != "POST":
+        if shown["recipe"] and recipe and any("identity" in one.kind for one in recipe.parameters):
+            shown["offered"] = list_identities(g.deps, collection, sort="name", actor=g.actor).items
         return render_template("cypher.html", **shown)
     try:
         if shown["recipe"] and recipe:

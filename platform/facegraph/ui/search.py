@@ -8,11 +8,9 @@ from flask.typing import ResponseReturnValue
 from facegraph.errors import Conflict, InvalidInput, NotFound, TooLarge
 from facegraph.services import gallery
 from facegraph.services.photo_search import search_photo
-from facegraph.services.search import MATCH, search_embedding, search_face
+from facegraph.services.search import search_embedding, search_face
 from facegraph.ui.forms import typed, whole
 from facegraph.ui.routing import COLLECTION, go, page
-
-_LEAST_CONFIDENCE = 0.05  # near misses are shown too, apart from the matches
 
 
 @page(f"{COLLECTION}/search", methods=("GET", "POST"))
@@ -31,21 +29,20 @@ def search(collection: str) -> ResponseReturnValue:
     faces = gallery.face_cards(g.deps, collection, [id_, *ids], actor=g.actor)
     for hit in found["items"]:
         hit["faces"] = [faces[face["id"]] for face in hit["faces"] if face["id"] in faces]
-    return render_template("search.html", found=found, faces=faces, match=MATCH)
+    return render_template("search.html", found=found, faces=faces)
 
 
 def _find(collection: str, face: str) -> dict[str, Any] | None:
-    options: dict[str, Any] = {"min_confidence": _LEAST_CONFIDENCE, "actor": g.actor}
     if face:
-        return search_face(g.deps, [collection], collection, face, **options)
+        return search_face(g.deps, [collection], collection, face, actor=g.actor)
     if request.method != "POST":
         return None
     if photo := request.files.get("photo"):
-        return search_photo(g.deps, [collection], photo.stream, face=whole("face", "The face"), **options)
+        return search_photo(g.deps, [collection], photo.stream, face=whole("face", "The face"), actor=g.actor)
     if text := request.form.get("embedding", "").strip():
         try:
             numbers = [float(word) for word in text.strip("[]").replace(",", " ").split()]
         except ValueError as error:
             raise InvalidInput("An embedding is a list of numbers, with commas or spaces between them.") from error
-        return search_embedding(g.deps, [collection], numbers, **options)
+        return search_embedding(g.deps, [collection], numbers, actor=g.actor)
     raise InvalidInput("There is nothing to search with. Choose a photo, or paste an embedding.")
