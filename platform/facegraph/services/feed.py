@@ -27,7 +27,7 @@ def read_changes(
 
     def read(tx: Tx, collection: Collection) -> dict[str, Any]:
         # A position says that every change up to `seq` was delivered, and so were `skip` entries of the next.
-        start = [collection.generation, collection.seq if cursor == NOW else collection.feed_floor, 0]
+        start: list[Any] = [collection.generation, collection.seq if cursor == NOW else collection.feed_floor, 0]
         generation, seq, skip = start if cursor == NOW else cursors.read(cursor, start)
         if generation != collection.generation:
             raise Gone(f"The cursor {cursor!r:.80} is from before {name!r} was restored or made anew. {_REMEDY}")

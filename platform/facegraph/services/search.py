@@ -41,7 +41,7 @@ def search_embedding(
     actor: str,
 ) -> dict[str, Any]:
     """Search the named collections. `source` tells the audit log where the embedding came from, such as "photo"."""
-    matrix = as_matrix([embedding])
+    matrix = as_matrix(np.asarray(embedding)[None])
     for reason in faults(matrix).values():
         raise InvalidInput(f"The embedding {reason}. Compute it again.")
     return _search(deps, names, unit_rows(matrix), None, limit, min_confidence, actor, {"source": source})
