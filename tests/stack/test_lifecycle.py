@@ -40,7 +40,7 @@ def saved(stack):
     return identities
 
 
-def query(stack, text, **parameters):
+def query(stack, text, /, **parameters):
     login = stack.first["neo4j_user"], Path(stack.first["neo4j_password_file"]).read_text()
     with neo4j.GraphDatabase.driver(stack.first["neo4j_uri"], auth=login) as driver, driver.session() as session:
         return session.run(text, parameters).values()
