@@ -1,7 +1,7 @@
 UNWIND $ids AS id
 MATCH (d:Decision {collection: $collection, id: id})
 USING INDEX d:Decision(collection, id)
-WITH d, [side IN [0, 1] | [(d)-[b:BINDS]->(f) WHERE b.side = side | f.id]] AS sides
+WITH d, [side IN [0, 1] | COLLECT { MATCH (d)-[b:BINDS]->(f) WHERE b.side = side RETURN f.id ORDER BY f._row }] AS sides
 RETURN properties(d) AS decision, [side IN sides | side[..$shown]] AS sides, [side IN sides | size(side)] AS sizes,
        [(d)-[b:BINDS]->() WHERE b.released_by IS NOT NULL | b.released_by] AS overruled_by
 ORDER BY d.seq DESC

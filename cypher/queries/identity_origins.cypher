@@ -1,3 +1,4 @@
 MATCH (i:Identity {collection: $collection, id: $id})
 USING INDEX i:Identity(collection, id)
-RETURN [(i)-[:SPLIT_FROM]->(origin) | origin.id] AS split_from, [(i)<-[:MERGED_INTO]-(old) | old.id] AS merged_from
+RETURN COLLECT { MATCH (i)-[:SPLIT_FROM]->(origin) RETURN origin.id ORDER BY origin.id } AS split_from,
+       COLLECT { MATCH (i)<-[:MERGED_INTO]-(old) RETURN old.id ORDER BY old.id } AS merged_from
