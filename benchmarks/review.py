@@ -49,7 +49,7 @@ def trial(stack, name, vectors, truth, method, ask, *arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("cases", nargs="*", default=["cfp-dlib:auto", "cfp-dlib:chinese-whispers", "yale-dlib:auto"])
+    parser.add_argument("cases", nargs="*", default=["cfp-dlib:auto"])
     parser.add_argument("--answers", type=int, default=200)
     parser.add_argument("--draws", type=int, default=3, help="how many sets of random edges to try")
     arguments = parser.parse_args()
