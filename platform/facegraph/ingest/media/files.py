@@ -38,7 +38,8 @@ def list_media(source: Path) -> Listing:
     def note(error: OSError) -> None:
         skipped.append(unreadable(path_text(Path(error.filename)), error))
 
-    paths, others = [], []
+    paths: list[Path] = []
+    others: list[Path] = []
     for path in _files_under(source, note):
         (others if path.suffix and not _SUFFIX.fullmatch(path.suffix) else paths).append(path)
     if not paths:
