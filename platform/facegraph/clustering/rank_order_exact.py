@@ -32,11 +32,11 @@ class Settings:
         14.0, "Largest rank-order distance that merges two clusters.", low=2, high=50, choices=(6, 10, 14, 20)
     )
     reach: float = setting(
-        0.85,
+        1.0,
         "Largest gap between two clusters, as a share of their neighbourhood.",
         low=0,
         high=1000,
-        choices=(0.75, 0.8, 0.85, 0.9, 0.95, 1),
+        choices=(0.8, 0.85, 0.9, 0.95, 1, 1.05),
     )
 
 

@@ -26,7 +26,7 @@ def similarities_chart(findings: Findings) -> str:
     low, high = min(float(np.quantile(similarities, 0.001)), line), max(similarities.max(), line)
     bins = np.linspace(low - 0.002, high + 0.002, 61)
     axes = _axes("Cosine similarity", "Edges")
-    for name, chosen, colour in (("Two identities", ~inside, ORANGE), ("One identity", inside, BLUE)):
+    for name, chosen, colour in (("Across identities", ~inside, ORANGE), ("Within one", inside, BLUE)):
         counts = np.histogram(similarities[chosen], bins)[0]
         axes.stairs(counts, bins, fill=True, color=colour, alpha=0.55, label=name)
     name = "Even odds" if findings.threshold is None else "Threshold"
