@@ -123,17 +123,19 @@ def test_a_greedy_query_fails_alone(stack):
 
 
 def test_killed_parts_come_back_and_leave_no_orphan(stack, saved):
-    old = family(stack)[1:]
-    for part in PARTS:
-        os.kill(stack.first["pids"][part], signal.SIGKILL)
+    killed = [psutil.Process(stack.first["pids"][part]) for part in ("worker", "api")]
+    old = [*killed, *killed[0].children()]
+    for process in killed:
+        process.kill()
     stack.run("up")
     assert assert_as_before(stack, saved)["pids"]["supervisor"] == stack.first["pids"]["supervisor"]
     assert not alive(old)
 
 
-def test_up_replaces_a_killed_supervisor_and_down_leaves_nothing(stack, saved):
+def test_up_recovers_from_a_killed_supervisor_and_neo4j_and_down_leaves_nothing(stack, saved):
     old = family(stack)
     old[0].kill()
+    os.kill(stack.first["pids"]["neo4j"], signal.SIGKILL)
     wait_until(lambda: not alive(old[:1]))
     assert "supervisor has died" in stack.status()["problems"][0]
     stack.run("up")
