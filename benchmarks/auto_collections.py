@@ -53,6 +53,28 @@ def training_collection(sets, models, rng):
     """A collection of random shape: made up, or real faces as a random imitation of some other model would see them."""
     crowded = rng.random() < 0.05
     collection = _made_up(crowded, rng) if rng.random() < 0.3 else _drawn(sets, models, crowded, rng)
+    return _finished(collection, rng)
+
+
+def album_collection(sets, models, rng):
+    """A few people with many faces each, who often look alike as relatives do, and sometimes passers-by."""
+    odds = np.array([{"lfw": 3, "cfp": 1, "pubfig": 5, "yale": 0.7, "orl": 0.3}[name] for name in sets])
+    name, (embed, models_used) = rng.choice(sets, p=odds / odds.sum()), _imitation(models, rng)
+    truth, centres = labelled(name, min(models_used))[1], _centres(name, min(models_used))
+    counts, people, largest = np.bincount(truth), _between(1, 12, rng), _between(15, 200, rng)
+    large = np.flatnonzero(counts >= min(20, counts.max()))
+    alike = large[np.argsort(-unit_rows(centres[large]) @ centres[rng.choice(large)])]
+    family = rng.choice(alike[: _between(people, len(alike), rng)], people, replace=False)
+    smallest = largest * rng.choice([0.1, 0.5, 1])
+    rows = [rng.permutation(np.flatnonzero(truth == one))[: _between(smallest, largest, rng)] for one in family]
+    others = np.flatnonzero(~np.isin(truth, family))
+    rows = np.concatenate([*rows, rng.choice(others, (rng.random() < 0.4) * _between(1, 40, rng), replace=False)])
+    scale, sources = measure_scale(embed(name, np.arange(400))), frozenset(map(str, {name, *models_used}))
+    return _finished(Collection(embed(name, rows), np.unique(truth[rows], return_inverse=True)[1], scale, sources), rng)
+
+
+def _finished(collection, rng):
+    """Sometimes add bursts, and mostly forget the model's scale."""
     vectors, truth, scale = collection.vectors, collection.truth, collection.known_scale
     if rng.random() < 0.12:
         gap = scale.unit * rng.uniform(0.07, 0.2)  # Closer copies never reach the network.

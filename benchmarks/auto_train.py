@@ -17,7 +17,7 @@ import platformdirs
 from scipy.sparse import csr_array
 from sklearn.neural_network import MLPClassifier
 
-from auto_collections import MODELS, SETS, training_collection
+from auto_collections import MODELS, SETS, album_collection, training_collection
 from facegraph.clustering import chinese_whispers, confidence
 from facegraph.clustering.auto import features
 from facegraph.clustering.auto.copies import distinct_faces
@@ -31,8 +31,9 @@ from facegraph.neighbours import find_neighbours
 
 WORK = platformdirs.user_cache_path("facegraph-benchmarks") / "auto"
 # Each network clusters the next batch of collections, and so shows the one after it the mistakes to mend.
-BATCHES = (range(80), range(80, 250), range(250, 520), range(520, 900))
-CONFIDENCE_BATCH = range(200, 450)
+BATCHES = (range(80), range(80, 250), range(250, 520), range(520, 900), range(900, 1400))
+ALBUMS = BATCHES[-1]
+CONFIDENCE_BATCH = range(640, 960)
 MERGE_LAYERS = (64, 32)
 NOISE = 0.05
 
@@ -49,7 +50,7 @@ def drawn(seeds, work):
 
     def draw(seed):
         rng = np.random.default_rng(seed)
-        collection = training_collection(SETS, MODELS, rng)
+        collection = (album_collection if seed in ALBUMS else training_collection)(SETS, MODELS, rng)
         return collection, find_neighbours(collection.vectors, K if rng.random() < 0.88 else int(rng.integers(3, 40)))
 
     for seed in seeds:

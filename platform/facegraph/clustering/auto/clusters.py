@@ -81,7 +81,7 @@ def _link_large(large: NDArray[np.int64], home: NDArray[np.int64], centres: NDAr
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
+def _dot(left: np.ndarray, right: np.ndarray) -> np.float32:
     total = np.float32(0)
     for column in range(len(left)):
         total += left[column] * right[column]

@@ -7,6 +7,7 @@ import numpy as np
 
 from facegraph.clustering.auto.copies import Distinct, distinct_faces
 from facegraph.clustering.auto.faces import describe_faces
+from facegraph.clustering.auto.limits import within_limits
 from facegraph.clustering.auto.network import Network, shipped
 from facegraph.clustering.auto.partition import Numbers
 from facegraph.clustering.auto.rounds import merge_in_rounds
@@ -43,5 +44,6 @@ def find_identities(
     distinct = distinct_faces(graph, known, floor)
     labels = np.arange(len(distinct.rows), dtype=np.int32)
     if len(labels) > 1:
-        labels = merge_in_rounds(describe_faces(graph, distinct), lambda merges, *_: judge(merges), floor, progress)
+        faces = describe_faces(graph, distinct)
+        labels = merge_in_rounds(faces, lambda merges, *_: judge(merges) * within_limits(merges), floor, progress)
     return Found(labels[distinct.groups], distinct, fingerprint(graph))

@@ -54,6 +54,6 @@ def _average(vectors: np.ndarray, old: Means, numbers: np.ndarray, new: Means) -
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _add(total: np.ndarray, share: float, values: np.ndarray) -> None:
+def _add(total: np.ndarray, share: np.float32, values: np.ndarray) -> None:
     for column in range(len(total)):
         total[column] += share * values[column]

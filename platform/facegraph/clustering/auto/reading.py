@@ -3,19 +3,20 @@
 import numpy as np
 
 from facegraph.clustering.auto.identities import Found, K
-from facegraph.clustering.auto.scale import FEWEST_FACES, known_scale
-from facegraph.clustering.auto.thresholds import Matches, best_matches, edge_threshold, match_curve, usual_distance
+from facegraph.clustering.auto.scale import FEWEST_FACES, known_scale, usual_distance
+from facegraph.clustering.auto.thresholds import Matches, best_matches, edge_threshold, match_curve
 from facegraph.clustering.calibration import Calibration
 from facegraph.neighbours import FaceGraph
 
 _REMEDY = "Give --model dlib or --model arcface, add other people's faces, or choose a --method and --threshold."
 _NEVER_ONE_PERSON = 0.25  # no model leaves one person's faces at a cosine this low
 _CLEAR_SHARE = 0.3
+_WIDEST_SPREAD = 0.4  # of true strangers; more means that one person's pairs were counted among them
 
 
 def read_calibration(graph: FaceGraph, found: Found, model: str | None) -> Calibration:
     graph, scale, faces = graph.nearest(K), found.distinct.scale, len(found.distinct.rows)
-    matches, threshold = Matches(*np.empty((3, 0))), scale.similarity(usual_distance(scale))
+    matches, threshold = Matches(*np.empty((3, 0))), scale.similarity(float(usual_distance(scale.spread)))
     if faces > 1:
         matches, threshold = best_matches(graph, found), edge_threshold(graph, found)
     match, width = match_curve(matches, scale)
@@ -39,7 +40,7 @@ def _doubt(found: Found, matches: Matches) -> str | None:
     faces = sizes.sum()
     if faces < FEWEST_FACES:
         return f"There are too few distinct faces ({faces}) to tell how alike strangers are. {_REMEDY}"
-    if sizes.max() > 0.85 * faces:
+    if sizes.max() > 0.85 * faces or found.distinct.scale.spread > _WIDEST_SPREAD:
         return f"Nearly all the faces look like one person, so few strangers show where a person ends. {_REMEDY}"
     # One person's photos also fall into small groups, by occasion, so groups count only if they hold many faces.
     if found.distinct.scale.strangers > _NEVER_ONE_PERSON and sizes[sizes > 2].sum() < _CLEAR_SHARE * faces:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from facegraph.neighbours import FaceGraph
 from facegraph.vectors import Vectors
@@ -36,6 +36,11 @@ class Scale:
 
 KNOWN_SCALES = {"dlib": Scale(0.84, 0.2), "arcface": Scale(0.02, 0.1)}
 FEWEST_FACES = 12
+
+
+def usual_distance(spread: ArrayLike) -> NDArray[np.floating]:
+    """Where one person ends when the faces do not say: nearer in, the more strangers vary."""
+    return np.clip(0.69 - 1.6 * np.asarray(spread), 0.33, 0.55)
 
 
 def sample_rows(graph: FaceGraph, rows: Rows, most: int) -> Rows:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.clustering.auto.identities import Found
-from facegraph.clustering.auto.scale import Scale, sample_rows
+from facegraph.clustering.auto.scale import Scale, sample_rows, usual_distance
 from facegraph.neighbours import FaceGraph
 
 Distances = NDArray[np.floating]
@@ -15,6 +15,7 @@ _CANDIDATES = np.geomspace(0.12, 0.8, 96)
 _USUAL_WIDTH = 0.1  # of the step from "same" to "stranger", as a share of the distance at its middle
 _ENOUGH_EDGES = 4
 _AS_GOOD = 0.002
+_EDGE_MARGIN = 0.88  # one wrong edge can join two people, so edges stop short of where a person ends
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,6 @@ class Matches:
     own: Distances  # to the nearest face of the same identity, copies aside
     other: Distances  # to the nearest face of another: what a search for a stranger would find
     mates: Distances  # between any two faces of one identity
-
-
-def usual_distance(scale: Scale) -> float:
-    """Where one person ends when the faces do not say: nearer in, the more strangers vary."""
-    return float(np.clip(0.69 - 1.6 * scale.spread, 0.33, 0.55))
 
 
 def edge_threshold(graph: FaceGraph, found: Found) -> float:
@@ -48,10 +44,12 @@ def edge_threshold(graph: FaceGraph, found: Found) -> float:
 
     inside = labels[listed] == labels[rows, None]
     right, wrong = 1 + edges_within(inside), edges_within(~inside)
-    wanted = np.minimum(np.bincount(labels)[labels[rows]], 1 + _ENOUGH_EDGES)[:, None]
-    scores = (right / (right + wrong) + np.minimum(right / wanted, 1)).mean(axis=0) / 2
+    sizes = np.bincount(labels)[labels[rows]]
+    drawn = right / (right + wrong) + np.minimum(right / np.minimum(sizes, 1 + _ENOUGH_EDGES)[:, None], 1)
+    # A small identity has the most to lose by a wrong edge, so its faces count for more.
+    scores = np.average(drawn, axis=0, weights=sizes**-0.25) / 2
     good = _CANDIDATES[scores >= scores.max() - _AS_GOOD]
-    return scale.similarity(float(good[np.abs(good - usual_distance(scale)).argmin()]))
+    return scale.similarity(float(good[np.abs(good - _EDGE_MARGIN * usual_distance(scale.spread)).argmin()]))
 
 
 def best_matches(graph: FaceGraph, found: Found) -> Matches:
@@ -72,7 +70,7 @@ def match_curve(matches: Matches, scale: Scale) -> tuple[float, float]:
     """The middle and the width, in cosine, of the logistic curve that best tells `own` from `other`."""
     middles, shares = _CANDIDATES[:, None], _USUAL_WIDTH * np.geomspace(0.4, 4, 9)
     # The prior decides where there are few faces, or a clear gap that any curve would fit.
-    cost = 12 * np.log(middles / usual_distance(scale)) ** 2 + 3 * np.log(shares / _USUAL_WIDTH) ** 2
+    cost = 12 * np.log(middles / usual_distance(scale.spread)) ** 2 + 3 * np.log(shares / _USUAL_WIDTH) ** 2
     weight = min(len(matches.own), len(matches.other))
     for distances, sign in ((matches.own, 1), (matches.other, -1)):
         if len(distances):
