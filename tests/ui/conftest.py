@@ -1,4 +1,5 @@
 import re
+import secrets
 from contextlib import ExitStack
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -23,7 +24,7 @@ def site(deps):
         yield served
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def chromium():
     program = need_program("chromium")
     expect.set_options(timeout=PATIENCE_MS)
@@ -103,4 +104,4 @@ def case(clustered, name):
 def archive(clustered):
     """For tests that change nothing. The first five faces share a photo each with the second person's."""
     seen = [{"media": f"gate/{day}.jpg", "taken_at": f"2024-03-{9 - day:02}", "place": "Quay"} for day in range(5)]
-    return clustered("archive of the pages", metadata=seen + [{}] * 55 + seen + [{}] * 7)
+    return clustered(f"archive {secrets.token_hex(4)}", metadata=seen + [{}] * 55 + seen + [{}] * 7)

@@ -102,7 +102,7 @@ def here() -> str:
 
 def link(**changes: Any) -> str:
     """This page with some of its query changed."""
-    query = {key: value for key, value in request.args.items() if key.isalpha() and key != "endpoint"}
+    query: dict[str, Any] = {key: value for key, value in request.args.items() if key.isalpha() and key != "endpoint"}
     return url_for(request.endpoint or "", **query | (request.view_args or {}) | changes)
 
 
