@@ -13,19 +13,19 @@ from facegraph.settings import Settings
 from servers import Stack, local_neo4j, local_redis, wait_until
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def own_neo4j(tmp_path_factory):
     with local_neo4j(tmp_path_factory.mktemp("trust")) as server:
         yield server
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def redis(tmp_path_factory):
     with local_redis(tmp_path_factory.mktemp("redis")) as server:
         yield server
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def empty_store(own_neo4j, tmp_path_factory):
     """Empties Neo4j, and gives the deps of a new home that uses it. `prepared` sets the store up, as `up` does."""
     unset = {name: None for name, field in Settings.model_fields.items() if field.default is None}
@@ -56,7 +56,7 @@ def store(empty_store):
     return empty_store()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def bolt(empty_store):
     """Runs any Cypher on the plain driver, and gives the rows as lists."""
     driver = empty_store(prepared=False).graph.driver
@@ -68,14 +68,14 @@ def bolt(empty_store):
     return run
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def command_line(own_neo4j):
     """Gives the command line for a store's home."""
     address = {"FACEGRAPH_NEO4J_URI": own_neo4j.uri, "FACEGRAPH_NEO4J_PASSWORD": own_neo4j.password}
     return lambda deps: Stack(deps.home.path, **address)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def format_1():
     """The names in the script that builds a store of format 1."""
     return runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "build_format_1_store.py"))

@@ -22,8 +22,8 @@ from web import path
 
 PHASES = ("import", "assignment", "run", "publish", "erasure")
 IN_CI = {
-    "sqlite": [("publish", "worker"), ("import", "api"), ("publish", "neo4j")],
-    "redis": [("run", "redis"), ("erasure", "api")],
+    "sqlite": [("publish", "worker"), ("import", "api")],
+    "redis": [("run", "redis"), ("erasure", "api"), ("publish", "neo4j")],
 }
 FACES = [
     {"id": f"f{row}", "embedding": vector.tolist(), "metadata": {"media": f"m{row % 10}"}}
