@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.sparse import coo_array
 from scipy.special import xlogy
 
-from facegraph.clustering import infomap
+from facegraph.clustering import infomap, map_equation
 from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
 from shared_data import labelled
@@ -29,6 +30,15 @@ def test_contracting_first_gives_as_short_a_code(monkeypatch, name, threshold):
     contracted = infomap.cluster(graph, settings)
     assert code_length(graph, contracted) < 1.002 * code_length(graph, plain)
     np.testing.assert_array_equal(contracted.labels, infomap.cluster(graph, settings).labels)
+
+
+def test_a_person_in_three_parts_is_joined_though_no_two_parts_gain():
+    weights = np.diag([25_444.0, 3549, 2519, 9000, 9000, 9000, 1000])
+    weights[0, 1], weights[0, 2], weights[1, 2] = 2411, 2006, 613
+    weights[3, 4] = weights[4, 5] = 600  # close enough to be tried, but better apart
+    modules = map_equation.united(coo_array(weights), np.arange(7))
+    assert len(set(modules[:3])) == 1
+    assert len(set(modules)) == 5
 
 
 @pytest.mark.parametrize("contract_from", [0, 1000])

@@ -51,6 +51,7 @@ def infomap_labels(
     groups = map_equation.moved(links, np.arange(n, dtype=np.int32), seed)
     between = map_equation.contracted(links, groups)
     modules = _modules(between.shape[0], between.row, between.col, between.data, False, seed)
+    modules = map_equation.united(between, modules)
     return map_equation.moved(links, modules[groups].astype(np.int32), seed).astype(np.int64)
 
 

@@ -1,4 +1,4 @@
-"""Single-face moves under the two-level map equation, which shrink a large graph before Infomap sees it.
+"""Moves and merges under the two-level map equation, which shrink a large graph before Infomap sees it.
 
 With p the weight at a module's faces, q the weight that leaves it, and Q the sum of all q, the code length of an
 undirected graph is Q log Q + Σ((p + q) log(p + q) − 2 q log q), up to a constant and a scale.
@@ -8,11 +8,15 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import xlogy
 
 Groups = NDArray[np.int32]
 
 _MOST_SWEEPS = 10
 _LEAST_GAIN = 1e-7
+# Two modules are close if the weight between them is this share of the lighter one's.
+_CLOSE_SHARES = (0.2, 0.05)
 
 
 def moved(links: csr_array, groups: Groups, seed: int) -> Groups:
@@ -32,6 +36,35 @@ def contracted(links: csr_array, groups: Groups) -> coo_array:
     between = (members.T.tocsr().astype(np.float64) @ (links @ members)).tocoo()
     upper = between.row <= between.col
     return coo_array((between.data[upper], (between.row[upper], between.col[upper])), shape=between.shape)
+
+
+def united(between: coo_array, modules: NDArray) -> NDArray:
+    """Join each chain of close modules whose union shortens the code. `between` is a contracted graph.
+
+    A large person may lie in three parts of which no two gain by merging. Infomap merges by twos, and stops there.
+    """
+
+    def cost(flow: NDArray, leaving: NDArray) -> NDArray:
+        return xlogy(flow + leaving, flow + leaving) - 2 * xlogy(leaving, leaving)
+
+    for share in _CLOSE_SHARES:
+        count, ends = modules.max() + 1, np.sort([modules[between.row], modules[between.col]], axis=0)
+        flow = np.bincount(modules[between.row], between.data, count)
+        flow += np.bincount(modules[between.col], between.data * (between.row != between.col), count)
+        apart = ends[0] != ends[1]
+        pairs = csr_array((between.data[apart], ends[:, apart]), shape=(count, count)).tocoo()
+        first, second, weights = pairs.row, pairs.col, pairs.data
+        leaving = np.bincount(first, weights, count) + np.bincount(second, weights, count)
+
+        close = weights >= share * np.minimum(flow[first], flow[second])
+        chains, chain = connected_components(coo_array((weights[close], (first[close], second[close])), pairs.shape))
+        saved = np.bincount(chain[first], 2 * weights * (chain[first] == chain[second]), chains)
+        before, after = leaving.sum(), np.maximum(leaving.sum() - saved, 0)
+        change = xlogy(after, after) - xlogy(before, before) - np.bincount(chain, cost(flow, leaving))
+        change += cost(np.bincount(chain, flow), np.maximum(np.bincount(chain, leaving) - saved, 0))
+        renamed = np.where(change[chain] < 0, count + chain, np.arange(count))
+        modules = np.unique(renamed[modules], return_inverse=True)[1]
+    return modules
 
 
 @numba.njit(cache=True, nogil=True)
