@@ -42,7 +42,7 @@ def measure(stack, name, vectors, truth):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("sets", nargs="*", default=["lfw-arc"])
+    parser.add_argument("sets", nargs="*", default=["lfw-arc", "cfp-dlib"])
     arguments = parser.parse_args()
     print("| Set | Probes | Right identity first | And called a match | Absent people's faces | Called a match |")
     print("| --- | ---: | ---: | ---: | ---: | ---: |")
