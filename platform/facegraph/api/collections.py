@@ -36,7 +36,7 @@ class Collection(CollectionSettings):
     version = fields.Integer(required=True, **about("Rises when its settings change."))
 
 
-_CREATED: dict[str, Any] = {"description": "Created", "content": {"application/json": {"schema": Collection}}}
+_CREATED: Any = {201: {"description": "Created", "content": {"application/json": {"schema": Collection}}}}
 
 
 @routes.get("/collections")
@@ -66,7 +66,7 @@ def get_collection(collection: str) -> tuple[dict[str, Any], dict[str, str]]:
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(CollectionSettings, arg_name="body")
 @routes.output(Collection)
-@routes.doc(responses={201: _CREATED})
+@routes.doc(responses=_CREATED)
 def put_collection(collection: str, body: dict[str, Any], _: object) -> tuple[dict[str, Any], int, dict[str, str]]:
     """Create a collection, or change the settings that are given"""
     if "retention_days" in body:
