@@ -58,6 +58,12 @@ def test_odd_collections(bench, name, model):
     assert np.mean([bench.score(*run) for run in odd_runs(bench, alone, name, model, named=True)]) >= 0.9
 
 
+@pytest.mark.parametrize("seed", [5, 7, 8])
+def test_large_look_alikes_stay_apart(bench, seed):
+    vectors, truth = bench.odd_collection("5 people, 100 faces each", "pubfig", "dlib", seed)
+    assert bench.score(bench.run(vectors), truth) >= 0.9
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_strangers_stay_alone(bench, model):
     runs = odd_runs(bench, "500 strangers (share left alone)", "lfw", model)
