@@ -9,13 +9,13 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from facegraph.errors import FacegraphError
 from facegraph.services.deps import open_deps
-from facegraph.services.presence import BEAT_SECONDS, beat, leave
+from facegraph.services.presence import BEAT_SECONDS, beat, extend_lease, leave
 from facegraph.settings import load_settings
 
 
@@ -58,11 +58,22 @@ def keep(queue_name: str, pid: int) -> None:
             state = json.loads(line)
         ended.set()
 
+    def repeat(action: Callable[[], None], seconds: float) -> None:
+        while not ended.is_set():
+            with suppress(FacegraphError):
+                action()
+            ended.wait(seconds)
+
     threading.Thread(target=listen, daemon=True).start()
-    while not ended.is_set():
-        with suppress(FacegraphError):
-            beat(deps, pid, queue_name, **state)
-        ended.wait(min(BEAT_SECONDS, deps.settings.lease_seconds / 4))
+    # In a thread of its own, or a worker would seem dead while its job holds one long transaction.
+    beating = threading.Thread(
+        target=repeat,
+        args=(lambda: beat(deps, pid, queue_name, busy=bool(state.get("busy"))), BEAT_SECONDS),
+        daemon=True,
+    )
+    beating.start()
+    repeat(lambda: extend_lease(deps, state.get("job")), deps.settings.lease_seconds / 4)
+    beating.join()
     with suppress(FacegraphError):
         leave(deps, pid, state.get("job"))
     deps.close()

@@ -13,11 +13,15 @@ BEAT_SECONDS = 2.0
 _SILENT_SECONDS = 15
 
 
-def beat(deps: Deps, pid: int, queue: str, *, busy: bool = False, job: tuple[str, int] | None = None) -> None:
-    """Say that the process lives, and renew the lease of the job and attempt that it has in hand."""
+def beat(deps: Deps, pid: int, queue: str, *, busy: bool = False) -> None:
     with deps.graph.write() as tx:
         tx.run("beat", id=_address(pid), queue=queue, busy=busy, seconds=_SILENT_SECONDS)
-        if job:
+
+
+def extend_lease(deps: Deps, job: tuple[str, int] | None) -> None:
+    """`job` is an id and an attempt. This waits for as long as that job's own transaction lasts."""
+    if job:
+        with deps.graph.write() as tx:
             tx.run("renew_job", id=job[0], attempt=job[1], seconds=deps.settings.lease_seconds, changes={})
 
 
