@@ -1,6 +1,6 @@
 """Photos per hour of `facegraph import`, against a plain one-process dlib loop with the same detector settings.
 
-Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 150] [--large 32]
+Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 200] [--large 60]
 
 The import is the whole command, into a fresh stack: its start, hashing, crops, previews and Neo4j are in the time.
 The loop stores nothing. The 12-megapixel photos are enlarged from PHOTOS, with grain added so that they decode as
@@ -56,8 +56,8 @@ def enlarge(paths: list[Path], folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--count", type=int, default=150, help="how many of the photos to use as they are")
-    parser.add_argument("--large", type=int, default=32, help="how many 12-megapixel photos to make")
+    parser.add_argument("--count", type=int, default=200, help="how many of the photos to use as they are")
+    parser.add_argument("--large", type=int, default=60, help="how many 12-megapixel photos to make")
     arguments = parser.parse_args()
     model = resolve_model(load_settings(), "dlib")
     paths = list_media(arguments.photos).paths
