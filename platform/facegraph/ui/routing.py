@@ -7,7 +7,8 @@ from http import HTTPStatus
 from typing import Any
 
 import structlog
-from flask import Blueprint, Response, current_app, g, redirect, render_template, request, session, url_for
+from apiflask import APIBlueprint
+from flask import Response, current_app, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf, validate_csrf
 from werkzeug.exceptions import HTTPException
@@ -31,7 +32,9 @@ _POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-pages = Blueprint("ui", __name__, url_prefix=PREFIX, template_folder="templates", static_folder="static")
+pages = APIBlueprint(
+    "ui", __name__, enable_openapi=False, url_prefix=PREFIX, template_folder="templates", static_folder="static"
+)
 
 
 def page(rule: str, role: str = "reader", *, methods: tuple[str, ...] = ("GET",)) -> Callable[[View], View]:
