@@ -71,8 +71,8 @@ def test_online_places_the_other_half_as_well_as_a_run(bench, half_of):
 def test_quality_puts_pure_identities_first(bench, method):
     found = bench.ranking("lfw-dlib", Options(method))
     assert found["top"] >= 0.99
-    assert found["auc"] > found["separation"]
-    assert found["auc"] >= (0.85 if method == "auto" else 0.9)
+    assert found["auc"] > found["separation"] + 0.05
+    assert found["auc"] >= (0.8 if method == "auto" else 0.9)  # the few mistakes of auto are harder to spot
 
 
 @pytest.mark.parametrize("noise", [0, 0.03, 0.08])

@@ -12,6 +12,7 @@ from facegraph.ingest.faces import Faces
 from facegraph.metrics.scores import overall
 from facegraph.services import offline
 from facegraph.services.additions import add_faces
+from facegraph.services.offline_source import stored_source
 from platform_data import load, membership, run
 from shared_data import shared
 
@@ -89,9 +90,10 @@ def test_a_stored_collection_is_scored_compared_and_reported(command, faces, dep
     assert max(homes.values(), key=list(homes.values()).count) in Path("report.html").read_text("utf-8")
 
 
-def test_a_stored_collection_is_studied_with_its_photos_as_a_run_is(command, faces, deps, cli, name):
-    ids, one_photo = [f"f{row}" for row in range(100)], np.zeros(100, np.int64)
-    seen_together = Faces(ids, faces.vectors, weak=np.zeros(100, bool), photo=one_photo)
-    add_faces(deps, name, seen_together, actor="test", live=False)
-    [row] = json.loads(command(f"compare -c {name} --method components:threshold=0.6 --json", env=cli.env).stdout)
-    assert row["identities"] > facegraph.cluster(faces.vectors, "components", threshold=0.6).labels.max() + 1
+def test_a_stored_collection_is_studied_with_the_evidence_that_a_run_has(faces, deps, name):
+    rows = np.arange(100)
+    given = Faces([f"f{row}" for row in rows], faces.vectors, model="dlib", weak=rows % 7 == 0, photo=rows // 2)
+    add_faces(deps, name, given, actor="test", live=False)
+    stored = stored_source(deps, name, actor="test").faces
+    assert stored.model == "dlib" and np.array_equal(stored.weak, given.weak)
+    assert np.array_equal(stored.photo[:, None] == stored.photo, given.photo[:, None] == given.photo)
