@@ -70,7 +70,7 @@ def _merge(vectors: Vectors, starts: Labels, targets: NDArray, following: NDArra
         seen[a] = visit
         b, best, kept, edge, mine = -1, -2.0, 0, head[a], total(a)
         for _ in range(degree[a]):
-            other = find_root(parent, np.int64(targets[edge]))
+            other = find_root(parent, int(np.int64(targets[edge])))
             if seen[other] != visit:
                 seen[other] = visit
                 if kept:

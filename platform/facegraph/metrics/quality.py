@@ -54,7 +54,7 @@ def _edge_measures(graph: FaceGraph, labels: Labels, sizes: Labels) -> dict[str,
     compactness = inner_sum / np.maximum(inner_count, 1)
     isolation = np.where(enclosed, inner_max, outer_sum / np.maximum(outer_count, 1))
     intra = inner_count / np.maximum(sizes * (sizes - 1.0), 1)
-    inter = crossing / max(np.count_nonzero(sizes) - 1, 1)
+    inter = crossing / max(int(np.count_nonzero(sizes)) - 1, 1)
     return {
         "compactness": compactness,
         "compactness_max": inner_max,

@@ -1,5 +1,6 @@
 """Scores of a clustering against true labels, all counted from one contingency table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from facegraph.errors import InvalidInput
 from facegraph.vectors import Labels
 
 Unlabelled = Literal["count", "ignore"]
+Names = ArrayLike | Sequence[Any]
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Table:
 
 
 def evaluate(
-    labels: ArrayLike, truth: ArrayLike, *, unlabelled: Unlabelled = "count", videos: ArrayLike | None = None
+    labels: Names, truth: Names, *, unlabelled: Unlabelled = "count", videos: Names | None = None
 ) -> dict[str, float]:
     """Every score, as docs/methods.md defines them.
 
@@ -80,7 +82,7 @@ def overall(scores: dict[str, float]) -> float:
     return (scores["pairwise_f"] + scores["bcubed_f"]) / 2
 
 
-def coded(values: ArrayLike) -> Labels:
+def coded(values: Names) -> Labels:
     """Numbers from 0 for labels of any type, and -1 for a missing one."""
     # As objects, since numpy would turn a NaN among names into the name "nan".
     array = values if isinstance(values, np.ndarray) else np.asarray(values, dtype=object)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -53,9 +54,9 @@ def precision_chart(judged: Judged, kind: str) -> str:
     for threshold, *point in zip(judged.curve, recall, precision, strict=True):
         room = min(np.hypot(*np.subtract(point, other)) for other in (last, own)) / (1 - least)
         if min(point) > least + 0.1 * (1 - least) and room > 0.13:
-            style = {"color": MUTED, "fontsize": 8.5, "ha": "right", "va": "top"}
-            axes.annotate(f"{threshold:.3f}", tuple(point), (-4, -4), textcoords="offset points", **style)
-            last = tuple(point)
+            style: dict[str, Any] = {"color": MUTED, "fontsize": 8.5, "ha": "right", "va": "top"}
+            axes.annotate(f"{threshold:.3f}", (point[0], point[1]), (-4, -4), textcoords="offset points", **style)
+            last = point[0], point[1]
     _legend(axes)
     return _svg(axes, kind)
 
@@ -74,8 +75,8 @@ def _axes(x_label: str, y_label: str) -> Axes:
 
 
 def _legend(axes: Axes) -> None:
-    place = {"loc": "lower right", "bbox_to_anchor": (1.02, 1.01), "ncols": 3, "columnspacing": 1, "handlelength": 1.3}
-    axes.legend(frameon=False, fontsize=9, labelcolor=INK, **place)
+    place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1.02, 1.01), "ncols": 3}
+    axes.legend(frameon=False, fontsize=9, labelcolor=INK, columnspacing=1, handlelength=1.3, **place)
 
 
 def _svg(axes: Axes, name: str) -> str:

@@ -27,7 +27,8 @@ class Study:
     """Faces with their neighbour lists, to be clustered in any number of ways. It calibrates at most once."""
 
     def __init__(self, faces: Faces, k: int, model: str | None = None, progress: Progress = silent) -> None:
-        require_memory(*faces.embeddings.shape, max(min(k, len(faces.ids) - 1), 0))
+        count, dimension = faces.embeddings.shape
+        require_memory(count, dimension, max(min(k, count - 1), 0))
         vectors = unit_rows(faces.embeddings, faces.ids)
         release_pages(faces.embeddings)
         self.faces, self.model, self.progress = faces, faces.model or model, progress

@@ -53,11 +53,11 @@ def cluster(
 
 
 def evaluate(
-    labels: Result | ArrayLike,
-    truth: ArrayLike,
+    labels: Result | scores.Names,
+    truth: scores.Names,
     *,
     unlabelled: scores.Unlabelled = "count",
-    videos: ArrayLike | None = None,
+    videos: scores.Names | None = None,
 ) -> dict[str, float]:
     """Score a clustering against true labels, with the keys of `facegraph evaluate --json`.
 
