@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from facegraph.clustering.auto.features import FEATURES
 from facegraph.clustering.auto.scale import usual_distance
 
-_REACH, _LEAST_REACH = 1.2, 0.42
+_REACH, _LEAST_USUAL = 1.2, 0.35
 _ESTABLISHED = 8  # faces
 _BURST = 0.18  # the mean distance within a cluster, up to which it may be one occasion and not a whole person
 _APART, _UNRELATED = 0.2, 0.1
@@ -15,7 +15,8 @@ _APART, _UNRELATED = 0.2, 0.1
 def within_limits(merges: NDArray[np.float32]) -> NDArray[np.bool_]:
     """For rows of FEATURES."""
     of = dict(zip(FEATURES, merges.T, strict=True))
-    near = of["closest_pair"] <= np.maximum(_REACH * usual_distance(of["stranger_spread"]), _LEAST_REACH)
+    usual = np.maximum(usual_distance(of["stranger_spread"]), of["usual_inner_distance"]).clip(min=_LEAST_USUAL)
+    near = of["closest_pair"] <= _REACH * usual
     # Two varied samples of one person have nearly the same centre.
     two_people = (
         (of["smaller_log_size"] > np.log(_ESTABLISHED - 0.5))

@@ -15,6 +15,7 @@ _CANDIDATES = np.geomspace(0.12, 0.8, 96)
 _USUAL_WIDTH = 0.1  # of the step from "same" to "stranger", as a share of the distance at its middle
 _ENOUGH_EDGES = 4
 _AS_GOOD = 0.002
+_STRICTEST = 0.7
 _EDGE_MARGIN = 0.88  # one wrong edge can join two people, so edges stop short of where a person ends
 
 
@@ -44,10 +45,10 @@ def edge_threshold(graph: FaceGraph, found: Found) -> float:
 
     inside = labels[listed] == labels[rows, None]
     right, wrong = 1 + edges_within(inside), edges_within(~inside)
-    sizes = np.bincount(labels)[labels[rows]]
-    drawn = right / (right + wrong) + np.minimum(right / np.minimum(sizes, 1 + _ENOUGH_EDGES)[:, None], 1)
-    # A small identity has the most to lose by a wrong edge, so its faces count for more.
-    scores = np.average(drawn, axis=0, weights=sizes**-0.25) / 2
+    wanted = np.minimum(np.bincount(labels)[labels[rows]], 1 + _ENOUGH_EDGES)[:, None]
+    scores = (right / (right + wrong) + np.minimum(right / wanted, 1)).mean(axis=0) / 2
+    # A dense heap of junk, cut in two, would draw the threshold in to where no real face has an edge.
+    scores[_STRICTEST * usual_distance(scale.spread) > _CANDIDATES] = 0
     good = _CANDIDATES[scores >= scores.max() - _AS_GOOD]
     return scale.similarity(float(good[np.abs(good - _EDGE_MARGIN * usual_distance(scale.spread)).argmin()]))
 
