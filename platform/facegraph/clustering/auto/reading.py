@@ -10,7 +10,7 @@ from facegraph.neighbours import FaceGraph
 
 _REMEDY = "Give --model dlib or --model arcface, add other people's faces, or choose a --method and --threshold."
 _NEVER_ONE_PERSON = 0.25  # no model leaves one person's faces at a cosine this low
-_CLEAR_SHARE = 0.3
+_CLEAR_SHARE, _CLEAR_DISTANCE = 0.3, 0.5
 _WIDEST_SPREAD = 0.4  # of true strangers; more means that one person's pairs were counted among them
 
 
@@ -42,8 +42,10 @@ def _doubt(found: Found, matches: Matches) -> str | None:
         return f"There are too few distinct faces ({faces}) to tell how alike strangers are. {_REMEDY}"
     if sizes.max() > 0.85 * faces or found.distinct.scale.spread > _WIDEST_SPREAD:
         return f"Nearly all the faces look like one person, so few strangers show where a person ends. {_REMEDY}"
-    # One person's photos also fall into small groups, by occasion, so groups count only if they hold many faces.
-    if found.distinct.scale.strangers > _NEVER_ONE_PERSON and sizes[sizes > 2].sum() < _CLEAR_SHARE * faces:
+    # One person's photos also fall into groups, by occasion, so groups count only if they are tight and hold many.
+    tight = len(matches.mates) > 0 and np.median(matches.mates) < _CLEAR_DISTANCE
+    clear = tight and sizes[sizes > 2].sum() >= _CLEAR_SHARE * faces
+    if found.distinct.scale.strangers > _NEVER_ONE_PERSON and not clear:
         return (
             "Few of the faces fall into clear groups. They were taken for strangers, but one person's faces from "
             f"another model would look the same. {_REMEDY}"
