@@ -37,9 +37,9 @@ def make_app(url: str, *, sender: bool) -> "Celery":
         task_publish_retry=False,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
-        worker_prefetch_multiplier=1,
-        # Until it acknowledges, a busy worker takes no second message from under an idle one.
-        task_acks_late=True,
+        # A worker fetches nothing while it runs a task, so it needs no limit. With one, an acknowledgement that
+        # fails because Redis is down would keep its place for ever, and the worker would take no more messages.
+        worker_prefetch_multiplier=0,
     )
     return app
 

@@ -113,12 +113,14 @@ class Round:
         def at_rest():
             steps = self.deployment.steps()
             time.sleep(0.3)
-            if self.victim and self.deployment.sprung():
+            quiet = self.deployment.steps() == steps
+            # Redis stays down until the task in hand has ended, which is the harder case.
+            if self.victim and self.deployment.sprung() and (quiet or self.victim != "redis"):
                 wait_until(lambda victim=self.victim: not self.deployment.is_alive(victim), what="the kill")
                 self.victim = None
                 self.deployment.revive()
             try:
-                idle = self.deployment.steps() == steps and self.bolt(BUSY, name=self.name) == [[0]]
+                idle = quiet and self.bolt(BUSY, name=self.name) == [[0]]
                 return idle and self.deployment.client.get("/collections").is_success
             except (DriverError, Neo4jError, Unavailable, httpx.TransportError):
                 return False

@@ -5,7 +5,7 @@ from collections import Counter
 from facegraph.services.checking.survey import Face, Fault, Identity, Survey
 from facegraph.services.consistency import update_collection
 from facegraph.services.events import announce
-from facegraph.services.membership import apply_steps
+from facegraph.services.membership import Step, apply_steps
 from facegraph.services.rearranging import mark_stale
 
 
@@ -61,7 +61,7 @@ def _standing(survey: Survey) -> Fault:
     def mend(ids: list[str]) -> None:
         survey.ask("mend_identities", ids=ids)
         heirs = {id_: heir(survey.identities[id_]) for id_ in ids if not sizes[id_]}
-        step = {
+        step: Step = {
             "revise_identities": [{"id": id_, "size": sizes[id_]} for id_ in ids if sizes[id_]],
             "retire_identities": [
                 {
