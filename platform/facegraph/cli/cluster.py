@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+from facegraph.cli.context import json_option
 from facegraph.cli.offline_parts import read_input, refuse_overwriting, say
-from facegraph.cli.options import FILE, input_options, json_option, method_options
+from facegraph.cli.options import FILE, input_options, method_options
 from facegraph.cli.progress import progress_bars
 
 

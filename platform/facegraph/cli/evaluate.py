@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+from facegraph.cli.context import json_option
 from facegraph.cli.offline_parts import collection_option, load_source, print_table, require_one_source, truth_option
-from facegraph.cli.options import FILE, json_option, unlabelled_option
+from facegraph.cli.options import FILE, unlabelled_option
 
 _TRIPLES = {
     "Pairwise": "pairwise_{}",

@@ -48,8 +48,6 @@ input_options = together(
 )
 """Gives a command `ids`, `dimension` and `skip_invalid`, as read_faces takes them."""
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
 
 def unlabelled_option(default: str = "count") -> Callable[[Command], Command]:
     return click.option(

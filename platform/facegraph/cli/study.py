@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+from facegraph.cli.context import json_option
 from facegraph.cli.offline_parts import load_source, print_table, refuse_overwriting, say, source_options, truth_option
-from facegraph.cli.options import FILE, json_option, method_options, model_option, unlabelled_option
+from facegraph.cli.options import FILE, method_options, model_option, unlabelled_option
 from facegraph.cli.progress import progress_bars
 
 _SCORES = {"pairwise_f": "Pairwise F", "bcubed_f": "BCubed F", "identity_f": "Identity F"}
