@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from facegraph.clustering.auto.features import FEATURES
 from facegraph.clustering.auto.scale import usual_distance
 
-_REACH, _LEAST_USUAL = 1.2, 0.35
+_LEAST_USUAL = 0.35
+# How far past a person's usual end the closest pair may lie. The more clusters, the nearer the nearest stranger.
+_CLUSTERS, _REACH = (8, 25, 1000, 5000), (1.35, 1.2, 1.2, 0.95)
 _ESTABLISHED = 8  # faces
 _BURST = 0.18  # the mean distance within a cluster, up to which it may be one occasion and not a whole person
 _APART, _UNRELATED = 0.2, 0.1
@@ -16,7 +18,7 @@ def within_limits(merges: NDArray[np.float32]) -> NDArray[np.bool_]:
     """For rows of FEATURES."""
     of = dict(zip(FEATURES, merges.T, strict=True))
     usual = np.maximum(usual_distance(of["stranger_spread"]), of["usual_inner_distance"]).clip(min=_LEAST_USUAL)
-    near = of["closest_pair"] <= _REACH * usual
+    near = of["closest_pair"] <= np.interp(of["log_clusters"], np.log(_CLUSTERS), _REACH) * usual
     # Two varied samples of one person have nearly the same centre.
     two_people = (
         (of["smaller_log_size"] > np.log(_ESTABLISHED - 0.5))
