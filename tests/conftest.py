@@ -89,6 +89,14 @@ def cypher(deps):
     return run
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests stay in one process, and so do all that share a costly second Neo4j or compile the methods."""
+    for item in items:
+        whole_folder = item.path.parent.name in ("trust", "methods")
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name if whole_folder else item.path.stem))
+
+
 def pytest_configure():
     for variable in [name for name in os.environ if name.startswith(("FACEGRAPH_NEO4J_", "FACEGRAPH_BROKER_"))]:
         del os.environ[variable]  # it could aim a test at someone's real data

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from scipy.stats import ortho_group
 
+import facegraph
 from facegraph.clustering.options import Options
 from facegraph.clustering.pipeline import cluster_graph
 from facegraph.metrics.scores import evaluate
 from facegraph.vectors import unit_rows
-from shared_data import shared
+from shared_data import labelled, shared
 
 MODELS = ["dlib", "arc"]
 
@@ -99,3 +100,17 @@ def test_confidence_reads_as_a_probability(bench):
         for file in bench.FILES
     ]
     assert np.mean(errors) <= 0.04
+
+
+def test_where_most_people_appear_once_a_held_out_face_is_nearest_to_its_own_identity():
+    vectors, truth = labelled("lfw-arc")
+    _, firsts, sizes = np.unique(truth, return_index=True, return_counts=True)
+    probes = firsts[sizes > 1]
+    kept = np.setdiff1d(np.arange(len(truth)), probes)
+    vectors = unit_rows(vectors)
+    homes = facegraph.cluster(vectors[kept]).labels
+    found = homes[(vectors[probes] @ vectors[kept].T).argmax(axis=1)]
+    right = [
+        np.mean(truth[kept][homes == home] == person) >= 0.5 for home, person in zip(found, truth[probes], strict=True)
+    ]
+    assert np.mean(right) >= 0.96

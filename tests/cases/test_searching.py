@@ -8,7 +8,6 @@ import pytest
 from facegraph.services.collections import read_collection
 from facegraph.services.decisions import decide
 from facegraph.services.erasure import erase_face
-from facegraph.services.search import search_embedding
 from platform_data import ACTOR, load, membership, run
 from shared_data import labelled
 from web import path
@@ -129,18 +128,3 @@ def test_the_command_searches_by_file_and_by_face(command, sites, tmp_path):
     assert (found["items"][0]["id"], found["items"][0]["collection"]) == (sites.homes["31/5"], sites.south)
     assert sites.homes["25/5"] in command("search", "--face", "25/0", "--from", sites.north)
     assert "absent.jpg" in command("search", tmp_path / "absent.jpg", "-c", sites.north, fails=True)
-
-
-def test_held_out_faces_of_lfw_find_their_identity_first(deps, workers, cypher, name):
-    vectors, truth = labelled("lfw-arc")
-    _, firsts, sizes = np.unique(truth, return_index=True, return_counts=True)
-    probes = firsts[sizes > 1]
-    kept = np.setdiff1d(np.arange(len(truth)), probes)
-    load(deps, name, vectors[kept])
-    run(deps, name)
-    homes = np.array(list(membership(cypher, name).values()))
-    right = []
-    for probe in probes:
-        found = search_embedding(deps, [name], vectors[probe], limit=1, actor=ACTOR)["items"]
-        right.append(bool(found) and np.mean(truth[kept][homes == found[0]["id"]] == truth[probe]) >= 0.5)
-    assert np.mean(right) >= 0.96

@@ -49,7 +49,9 @@ def check_line(line):
 def test_every_command_is_listed_and_has_a_true_example():
     for name, command in commands():
         assert f"`{name.removeprefix('facegraph ')}`" in text("commands.md"), name
-        examples = re.findall(r"^\s+(facegraph .*)", command.help.partition("Example")[2].replace("\\\n", ""), re.M)
+        examples = re.findall(
+            r"^\s+(?:\w+=\S+ )*(facegraph .*)", command.help.partition("Example")[2].replace("\\\n", ""), re.M
+        )
         assert any(example.startswith(name) for example in examples) or f"$({name}" in command.help, name
         for example in examples:
             check_line(example)
