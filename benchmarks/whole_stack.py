@@ -21,7 +21,7 @@ from bare_loop import bare_loop
 from live_stack import live_stack
 from scale_data import SETS, Crowd
 
-_REQUESTS = 200
+_REQUESTS = 100
 _WRITING = ("publish", "write scores", "write edges")
 
 
