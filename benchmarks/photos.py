@@ -2,7 +2,7 @@
 
 Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 200] [--large 60]
 
-The import is the whole command, into a fresh stack: its start, hashing, crops, previews and Neo4j are in the time.
+The import is the whole command, into a stack that has had one photo: its start, crops and Neo4j are in the time.
 The loop stores nothing. The 12-megapixel photos are enlarged from PHOTOS, with grain added so that they decode as
 slowly as a camera's.
 """
@@ -68,6 +68,7 @@ def main() -> None:
     print("| --- | ---: | ---: | ---: | ---: |")
     with live_stack() as stack:
         stack.env["FACEGRAPH_MODELS"] = str(model.recogniser.parent)
+        stack.command("import", paths[0], "-c", "warm-up", "--model", "dlib")
         for name, make, chosen in sets:
             with tempfile.TemporaryDirectory() as folder:
                 make(chosen, Path(folder))
