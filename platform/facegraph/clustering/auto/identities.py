@@ -4,14 +4,15 @@ import zlib
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facegraph.clustering.auto.copies import Distinct, distinct_faces
 from facegraph.clustering.auto.faces import describe_faces
-from facegraph.clustering.auto.limits import within_limits
+from facegraph.clustering.auto.limits import typical_of_model, within_limits
 from facegraph.clustering.auto.network import Network, shipped
 from facegraph.clustering.auto.partition import Numbers
-from facegraph.clustering.auto.rounds import merge_in_rounds
-from facegraph.clustering.auto.scale import Scale
+from facegraph.clustering.auto.rounds import BARS, merge_in_rounds
+from facegraph.clustering.auto.scale import FEWEST_FACES, Scale
 from facegraph.clustering.base import ALMOST_ONE
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
@@ -43,7 +44,12 @@ def find_identities(
     floor = -1.0 if floor is None else min(float(floor), ALMOST_ONE)
     distinct = distinct_faces(graph, known, floor)
     labels = np.arange(len(distinct.rows), dtype=np.int32)
+    least = BARS[-1] if known and len(labels) < FEWEST_FACES else 0
+
+    def score(merges: NDArray[np.float32], *_: Numbers) -> NDArray[np.float32]:
+        scores = np.maximum(judge(merges), least * typical_of_model(merges)) if least else judge(merges)
+        return scores * within_limits(merges)
+
     if len(labels) > 1:
-        faces = describe_faces(graph, distinct)
-        labels = merge_in_rounds(faces, lambda merges, *_: judge(merges) * within_limits(merges), floor, progress)
+        labels = merge_in_rounds(describe_faces(graph, distinct), score, floor, progress)
     return Found(labels[distinct.groups], distinct, fingerprint(graph))

@@ -1,4 +1,4 @@
-"""Merges that are refused whatever the network says. It is too bold where a small collection offers no rivals."""
+"""Merges that are refused or allowed whatever the network says. It judges poorly where there are no rivals."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from facegraph.clustering.auto.scale import usual_distance
 _LEAST_USUAL = 0.35
 # How far past a person's usual end the closest pair may lie. The more clusters, the nearer the nearest stranger.
 _CLUSTERS, _REACH = (8, 25, 1000, 5000), (1.35, 1.2, 1.2, 0.95)
+_TYPICAL = 1.3
 _ESTABLISHED = 8  # faces
 _BURST = 0.18  # the mean distance within a cluster, up to which it may be one occasion and not a whole person
 _APART, _UNRELATED = 0.2, 0.1
@@ -27,3 +28,9 @@ def within_limits(merges: NDArray[np.float32]) -> NDArray[np.bool_]:
         & (of["whitened_cosine"] < _UNRELATED)
     )
     return np.asarray(near & ~two_people)
+
+
+def typical_of_model(merges: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """The merges that a known model's scale vouches for. Only among a handful is a look-alike that near unlikely."""
+    of = dict(zip(FEATURES, merges.T, strict=True))
+    return np.asarray(of["distance"] <= _TYPICAL * usual_distance(of["stranger_spread"]))
