@@ -38,7 +38,7 @@ def measure(work, everyone, truth, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--cosine", type=float, default=0.95, help="facegraph's threshold")
-    parser.add_argument("--distance", type=float, nargs="+", default=[0.44, 0.45], help="dlib's, between raw vectors")
+    parser.add_argument("--distance", type=float, nargs="+", default=[0.44], help="dlib's, between raw vectors")
     arguments = parser.parse_args()
     vectors = np.load(FACES / "lfw-dlib.npy").astype(np.float32)
     truth = np.loadtxt(FACES / "lfw-dlib.labels.txt", dtype=np.int64)
