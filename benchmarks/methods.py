@@ -8,7 +8,6 @@ python benchmarks/methods.py --write    puts them in the page
 import argparse
 import csv
 import re
-import time
 from functools import cache
 from pathlib import Path
 
@@ -68,25 +67,6 @@ def untuned():
     for method in METHODS.values():
         scores = [score(method, file) for file in FILES]
         yield [f"`{method.name}`", *scores, "–" if "–" in scores else float(np.mean(scores))]
-
-
-def cost():
-    def seconds(work):
-        started = time.process_time()
-        work()
-        return time.process_time() - started
-
-    graph = graph_of("lfw-dlib")
-    labels_of("lfw-dlib", Options())  # so that nothing is being loaded or compiled
-    search = seconds(lambda: find_neighbours(graph.vectors, LEAST_K))
-    yield ["Step", "Default k", "Processor time, where the search for 50 neighbours takes 1"]
-    yield ["`auto`, or estimating a threshold", LEAST_K, f"{seconds(lambda: calibrate(graph)) / search:.2f}"]
-    for method in list(METHODS.values())[1:]:
-        if "clusters" not in method.knobs:
-            options = Options(method.name, 0.95)
-            labels_of("orl-dlib", options)
-            taken = seconds(lambda options=options: labels_of("lfw-dlib", options))
-            yield [f"`{method.name}`", method.k, f"{taken / search:.2f}"]
 
 
 def reference_rows():
@@ -191,7 +171,7 @@ def quality():
             yield [file, f"`{method}`", *(found.get(key, "–") for key in keys)]
 
 
-TABLES = {table.__name__: table for table in (untuned, reference, cost, lfw, streams, quality)}
+TABLES = {table.__name__: table for table in (untuned, reference, lfw, streams, quality)}
 
 
 def markdown(header, *rows):
