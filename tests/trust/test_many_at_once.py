@@ -155,6 +155,8 @@ def test_sixteen_clients_lose_nothing(deployment, deps, client, bolt, name, tmp_
                     assert response.is_success or response.status_code in allowed, response.text
                     return response.json()
                 assert response.headers["Retry-After"]
+                if "The erasure is recorded" in response.text:
+                    allowed = [404]
 
         def add():
             # Each has vectors of its own, since the ledger also knows an erased face by its vector.
