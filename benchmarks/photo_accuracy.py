@@ -16,7 +16,7 @@ from facegraph.clustering.options import Options
 from facegraph.ingest.media import list_media
 from facegraph.ingest.read import read_faces
 from facegraph.progress import silent
-from facegraph.services.offline import cluster_faces
+from facegraph.services.offline.study import cluster_faces
 
 
 def is_central(face: dict) -> bool:

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from facegraph.clustering.options import Options
 from facegraph.ingest.faces import Faces
 from facegraph.metrics.scores import evaluate
-from facegraph.services.offline import cluster_faces
+from facegraph.services.offline.study import cluster_faces
 
 FACES = Path(__file__).resolve().parents[2] / "shared" / "faces"
 

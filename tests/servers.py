@@ -14,7 +14,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from facegraph.home import Home, write_private
+from facegraph.home import Home
+from facegraph.private_files import write_private
 from facegraph.settings import Settings
 from facegraph.stack.jars import fetch_jars
 from facegraph.stack.java import find_java

@@ -60,3 +60,10 @@ def unit_rows(embeddings: ArrayLike, ids: Sequence[str] | None = None, first_row
         chunk /= np.sqrt(np.einsum("ij,ij->i", chunk, chunk))[:, None]
         unit[start : start + step] = chunk
     return unit
+
+
+def read_only(vectors: Vectors) -> Vectors:
+    """A view of one type for memory maps and plain arrays, so that numba compiles a function once for both."""
+    view = np.ascontiguousarray(vectors, np.float32).view()
+    view.flags.writeable = False
+    return view

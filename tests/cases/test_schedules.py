@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from facegraph.services import schedules
+from facegraph.services import firing, schedules
 from facegraph.services.decisions import decide
 from facegraph.services.edits import edit_identity
 from facegraph.services.jobs import await_job
@@ -31,7 +31,7 @@ class Nightly:
     def fire(self, days=1, sweepers=1):
         self.now += timedelta(days=days)
         with ThreadPoolExecutor(sweepers) as pool:
-            list(pool.map(lambda _: schedules.fire_due(self.deps, self.now), range(sweepers)))
+            list(pool.map(lambda _: firing.fire_due(self.deps, self.now), range(sweepers)))
         return self.read()
 
     def run(self):
@@ -61,7 +61,7 @@ def nightly(deps, case):
     ],
 )
 def test_a_cron_line_follows_its_time_zone(cron, zone, after, expected):
-    assert schedules.next_time(cron, zone, utc(after)) == utc(expected)
+    assert cron.next_time(cron, zone, utc(after)) == utc(expected)
 
 
 def test_it_fires_once_for_many_sweepers_and_many_missed_nights_then_skips(deps, case, nightly):
@@ -82,12 +82,12 @@ def test_it_fires_once_for_many_sweepers_and_many_missed_nights_then_skips(deps,
 def test_the_sweeper_runs_after_enough_new_faces(api, deps, cypher, case):
     url = api.url + api.editor.post(path(case.name, "schedules"), json={"after_faces": 3}).headers["Location"]
     case.add("c8", "c9")
-    schedules.fire_due(deps)
+    firing.fire_due(deps)
     assert api.reader.get(url).json()["last_at"] is None
     case.add("z0")
     await_job(deps, wait_until(lambda: api.reader.get(url).json()["last_run"], what="the sweeper"))
     assert membership(cypher, case.name)["c9"] == case.c
-    schedules.fire_due(deps)
+    firing.fire_due(deps)
     assert len(list_runs(deps, case.name).items) == 2
 
 
@@ -133,7 +133,7 @@ def test_an_overdue_schedule_is_reported(api, deps, name):
     schedule = Nightly(deps, name)
 
     def overdue(seconds):
-        found = schedules.overdue(deps, schedule.read()["due_at"] + timedelta(seconds=seconds))
+        found = firing.overdue(deps, schedule.read()["due_at"] + timedelta(seconds=seconds))
         return [one["id"] for one in found if one["collection"] == name]
 
     assert (overdue(30), overdue(90)) == ([], [schedule.id])

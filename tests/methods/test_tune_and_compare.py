@@ -12,7 +12,7 @@ from facegraph.ingest.faces import Faces
 from facegraph.metrics.scores import overall
 from facegraph.services import offline
 from facegraph.services.additions import add_faces
-from facegraph.services.offline_source import stored_source
+from facegraph.services.offline.source import stored_source
 from platform_data import load, membership, run
 from shared_data import shared
 

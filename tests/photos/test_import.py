@@ -9,20 +9,21 @@ from PIL import ExifTags, Image
 from facegraph.errors import Conflict, NotFound
 from facegraph.ingest.media import file_sha256
 from facegraph.ingest.read import read_faces
-from facegraph.services import erasure, media_imports
+from facegraph.services import erasure
 from facegraph.services.additions import import_faces
 from facegraph.services.collections import put_collection, read_collection
 from facegraph.services.edits import edit_identity
 from facegraph.services.exports import export_collection
 from facegraph.services.face_reads import face_crop
-from facegraph.services.media_reads import get_media, media_preview
+from facegraph.services.media import importing
+from facegraph.services.media.reads import get_media, media_preview
 from photo_files import portrait
 from platform_data import ACTOR, assert_sound, load, membership, run
 from shared_data import people, shared
 
 
 def imported(deps, name, source, model="dlib", **options):
-    return media_imports.import_media(deps, name, source, model=model, actor=ACTOR, **options)
+    return importing.import_media(deps, name, source, model=model, actor=ACTOR, **options)
 
 
 def pictures(deps, name):
@@ -78,7 +79,7 @@ def test_an_interrupted_import_goes_on(deps, cypher, name, album, monkeypatch):
         if (stage, done) == ("find faces", 5):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(media_imports, "_FILES_A_COMMIT", 2)
+    monkeypatch.setattr(importing, "_FILES_A_COMMIT", 2)
     with pytest.raises(KeyboardInterrupt):
         imported(deps, name, album, progress=interrupt)
     before = len(membership(cypher, name))

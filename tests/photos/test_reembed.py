@@ -9,8 +9,8 @@ from facegraph.services.decisions import decide
 from facegraph.services.edits import edit_identity
 from facegraph.services.erasure import erase_face
 from facegraph.services.jobs import await_job
-from facegraph.services.media_imports import import_media
-from facegraph.services.reembedding import reembed
+from facegraph.services.media.importing import import_media
+from facegraph.services.media.reembedding import reembed
 from platform_data import ACTOR, assert_sound, membership, run
 
 pytestmark = pytest.mark.usefixtures("workers")

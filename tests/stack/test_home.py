@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from facegraph.errors import Conflict, InvalidInput, Unavailable
-from facegraph.home import Home, ensure_secret
+from facegraph.home import Home
+from facegraph.private_files import ensure_secret
 from facegraph.settings import Settings
 from facegraph.stack import ports
 from facegraph.stack.logs import last_words, log_path, open_log, trim_logs

@@ -11,7 +11,7 @@ import pytest
 
 from by_hand import COMPONENTS, cluster, problems, work
 from facegraph.errors import Conflict, Gone, InvalidInput, Unauthorized, Unavailable
-from facegraph.home import write_private
+from facegraph.private_files import write_private
 from facegraph.services import erasure, history, holding, tokens
 from facegraph.services.backup import schedule
 from facegraph.services.backup.restoring import restore_backup
@@ -47,7 +47,7 @@ def seen_by_users(deps, folder):
     return {
         "export": (folder / "faces.csv").read_text(),
         "identities": identities,
-        "decisions": list_decisions(deps, "case").items,
+        "decisions": list_decisions(deps, "case", actor=ACTOR).items,
         "runs": list_runs(deps, "case").items,
         "identity history": [history.identity_history(deps, "case", i["id"], actor=ACTOR).items for i in identities],
         "face history": history.face_history(deps, "case", "p6-0", actor=ACTOR).items,

@@ -5,7 +5,7 @@ from facegraph.services.decision_log import list_decisions
 from facegraph.services.decisions import decide
 from facegraph.services.edits import edit_identity
 from facegraph.services.review import review_queue
-from platform_data import assert_sound, groups, load, membership, run
+from platform_data import ACTOR, assert_sound, groups, load, membership, run
 from shared_data import labelled
 
 
@@ -114,7 +114,9 @@ def test_the_review_queue_is_worked_by_keyboard(editor, deps, cypher, name):
         return [side.get_attribute("data-face") for side in editor.locator("[data-face]").all()]
 
     def standing():
-        return [(one["kind"], one["faces"]) for one in list_decisions(deps, name).items if not one["undone"]]
+        return [
+            (one["kind"], one["faces"]) for one in list_decisions(deps, name, actor=ACTOR).items if not one["undone"]
+        ]
 
     editor.goto(f"/ui/collections/{name}/review?kind=merge")
     first = asked()

@@ -53,9 +53,7 @@ class Decision(Schema):
 @routes.output(page_of(Decision))
 def list_decisions(collection: str, query: dict[str, Any]) -> Page:
     """List decisions, the newest first"""
-    page = decision_log.list_decisions(g.deps, collection, **query)
-    audit_read(g.deps, g.actor, "decisions.list", collection, face=query.get("face"), identity=query.get("identity"))
-    return page
+    return decision_log.list_decisions(g.deps, collection, **query, actor=g.actor)
 
 
 @routes.post(f"{COLLECTION}/decisions")

@@ -9,8 +9,7 @@ from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import about, batch, text
 from facegraph.api.versions import Conditional, check_face, expected_version
-from facegraph.errors import PreconditionFailed
-from facegraph.services import collections, erasure, face_reads
+from facegraph.services import erasure, face_reads
 
 routes = APIBlueprint("erasure", __name__)
 
@@ -69,9 +68,7 @@ def erase_media(collection: str, id: str) -> dict[str, int]:
 @routes.output(Erased)
 def erase_collection(collection: str, _: object) -> dict[str, int]:
     """Erase a whole collection"""
-    if expected_version() not in (None, collections.read_collection(g.deps, collection).version):
-        raise PreconditionFailed(f"The collection {collection!r} has changed since that ETag. Read it again.")
-    return erasure.erase_collection(g.deps, collection, actor=g.actor)
+    return erasure.erase_collection(g.deps, collection, actor=g.actor, version=expected_version())
 
 
 @routes.post(f"{COLLECTION}/ledger/lift")

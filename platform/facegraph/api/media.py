@@ -11,7 +11,7 @@ from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import Query, about, text
 from facegraph.api.shapes import Job
 from facegraph.errors import InvalidInput
-from facegraph.services import media_reads, uploads
+from facegraph.services.media import reads, uploads
 
 routes = APIBlueprint("media", __name__)
 
@@ -74,7 +74,7 @@ def upload_media(collection: str, query: dict[str, str]) -> tuple[dict[str, Any]
 @routes.output(Media)
 def get_media(collection: str, id: str) -> dict[str, Any]:
     """Read the record of a photo or video"""
-    return media_reads.get_media(g.deps, collection, id, actor=g.actor)
+    return reads.get_media(g.deps, collection, id, actor=g.actor)
 
 
 @routes.get(f"{COLLECTION}/media/<id>/preview")
@@ -82,4 +82,4 @@ def get_media(collection: str, id: str) -> dict[str, Any]:
 @routes.output(FileSchema(), content_type="image/jpeg")
 def media_preview(collection: str, id: str) -> Response:
     """Get a small picture of a photo, or of a video's frame with the most faces"""
-    return Response(media_reads.media_preview(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")
+    return Response(reads.media_preview(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")

@@ -1,7 +1,6 @@
 """What the routes' inputs and answers share."""
 
 import json
-import re
 from functools import cache
 from typing import Any
 
@@ -14,8 +13,7 @@ from werkzeug.exceptions import BadRequest
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_BATCH, MAX_ID_LENGTH, MAX_NESTING, MAX_PAGE
 from facegraph.services.paging import DEFAULT_LIMIT
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
+from facegraph.values import is_unicode
 
 
 def text(longest: int = MAX_ID_LENGTH, shortest: int = 1, **options: Any) -> fields.String:
@@ -90,5 +88,5 @@ def _json_body(request: Request, schema: Schema) -> Any:
 
 
 def _whole_characters(value: str) -> None:
-    if _SURROGATE.search(value):
+    if not is_unicode(value):
         raise ValidationError("Holds half of a surrogate pair. Send valid Unicode.")

@@ -14,7 +14,8 @@ from facegraph.api.schemas import Query, about, text, whole
 from facegraph.api.shapes import Embedding
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_PAGE
-from facegraph.services import photo_search, search
+from facegraph.services import search
+from facegraph.services.media.search import search_photo
 
 routes = APIBlueprint("search", __name__)
 
@@ -82,7 +83,7 @@ def _or_photo(view: Callable[..., Any]) -> Callable[..., Any]:
                 raise InvalidInput("`number` chooses among the faces of a photo, and no photo was sent.")
             return view(query=query, **place)
         names = _collections(query, place.get("collection"))
-        return photo_search.search_photo(g.deps, names, photo, face=query.pop("number", None), **query, actor=g.actor)
+        return search_photo(g.deps, names, photo, face=query.pop("number", None), **query, actor=g.actor)
 
     either.takes_file = True  # type: ignore[attr-defined]
     return either

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from facegraph.cli.context import actor, connect, json_option
-from facegraph.cli.listing import echo_pages, limit_option
-from facegraph.cli.options import FILE
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import FILE, json_option
+from facegraph.cli.pages import echo_first, first_option
 
 
 @click.command()
@@ -20,7 +20,7 @@ from facegraph.cli.options import FILE
 @click.option("--since", type=datetime.fromisoformat, metavar="TIME", help="ISO 8601; in UTC unless it names a zone.")
 @click.option("--until", type=datetime.fromisoformat, metavar="TIME", help="The first moment to leave out.")
 @click.option("-o", "--output", type=FILE, help="Write all that match, the oldest first, to a .jsonl or .csv file.")
-@limit_option(50)
+@first_option(50)
 @json_option
 def audit(output: Path | None, limit: int, as_json: bool, **filters: Any) -> None:
     """Show who changed, viewed, searched, exported or queried what, the newest first.
@@ -40,7 +40,7 @@ def audit(output: Path | None, limit: int, as_json: bool, **filters: Any) -> Non
                 file.writelines(export_events(deps, Filter(**filters), output.suffix.lower()[1:], actor=actor()))
         else:
             read = partial(list_events, deps, Filter(**filters), actor=actor())
-            echo_pages(read, limit, ["at", "actor", "action", "collection", "details"], as_json)
+            echo_first(read, limit, ["at", "actor", "action", "collection", "details"], as_json)
 
 
 COMMANDS = [audit]

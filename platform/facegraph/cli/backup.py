@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
-from facegraph.cli.context import actor, connect, echo_json, json_option
+from facegraph.cli.context import actor, connect, connect_up_or_down
+from facegraph.cli.options import json_option
+from facegraph.cli.output import echo_json
 from facegraph.cli.progress import progress_bars
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -24,10 +26,8 @@ def backup(path: Path, as_json: bool) -> None:
       facegraph backup /mnt/backups
     """
     from facegraph.services.backup.taking import take_backup
-    from facegraph.settings import load_settings
-    from facegraph.stack.alone import neo4j_running
 
-    with progress_bars() as progress, neo4j_running(load_settings(), progress), connect() as deps:
+    with progress_bars() as progress, connect_up_or_down(progress) as deps:
         taken = take_backup(deps, path, actor=actor(), progress=progress)
     click.echo(f"Backed up {taken['faces']:,} faces. A restore also needs the ledger, {deps.ledger.path}.", err=True)
     if as_json:
@@ -85,19 +85,13 @@ def restore(path: Path, ledger: Path | None, no_ledger: bool, as_json: bool) -> 
       FACEGRAPH_HOME=~/restored facegraph restore backup.zip --ledger /mnt/keys/ledger
     """
     from facegraph.services.backup.restoring import restore_backup
-    from facegraph.settings import load_settings
-    from facegraph.stack.alone import neo4j_running
 
     if (ledger is not None) == no_ledger:
         raise click.UsageError(
             "Give either --ledger FILE, so that erased people and revoked tokens stay away, or --no-ledger. "
             "The ledger is the file `ledger` in the old home, unless FACEGRAPH_LEDGER named another."
         )
-    with (
-        progress_bars() as progress,
-        neo4j_running(load_settings(), progress, create=True),
-        connect(verified=False) as deps,
-    ):
+    with progress_bars() as progress, connect_up_or_down(progress, empty=True) as deps:
         done = restore_backup(deps, path, ledger=ledger, actor=actor(), progress=progress)
         deps.home.remember()
     if as_json:

@@ -5,7 +5,9 @@ from dataclasses import asdict
 
 import click
 
-from facegraph.cli.context import actor, connect, echo_json, json_option
+from facegraph.cli.context import actor, connect_up_or_down
+from facegraph.cli.options import json_option
+from facegraph.cli.output import echo_json
 from facegraph.cli.progress import progress_bars
 
 
@@ -24,10 +26,8 @@ def check(collection: str | None, repair: bool, as_json: bool) -> None:
       facegraph check -c case-7 --repair
     """
     from facegraph.services.checking import check_store
-    from facegraph.settings import load_settings
-    from facegraph.stack.alone import neo4j_running
 
-    with progress_bars() as progress, neo4j_running(load_settings(), progress), connect() as deps:
+    with progress_bars() as progress, connect_up_or_down(progress) as deps:
         problems = check_store(deps, collection, repair=repair, actor=actor(), progress=progress)
     sound = all(problem.repaired for problem in problems)
     if as_json:

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from facegraph.cli.context import json_option
-from facegraph.cli.offline_parts import read_input, refuse_overwriting, say
-from facegraph.cli.options import FILE, input_options, method_options
+from facegraph.cli.options import FILE, input_options, json_option, method_options
+from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.sources import read_input, refuse_overwriting
 
 
 @click.command()
@@ -47,13 +47,14 @@ def cluster(
 
     from facegraph.clustering.options import Options, check_options
     from facegraph.ingest.write import check_output
-    from facegraph.services.offline import cluster_faces, write_clustering
+    from facegraph.services.offline.study import cluster_faces, write_clustering
 
     options = Options("auto" if method is None else method, threshold, k, settings, model)
     check_options(options)
     check_output(output)
     refuse_overwriting(output, path, how["ids"])
     faces = read_input(path, model=model, **how)
+    say(*faces.notes)
     with progress_bars() as progress:
         clustered = cluster_faces(faces, options, progress)
         write_clustering(output, clustered, scores=options.method == "auto" if scores is None else scores)
@@ -78,7 +79,7 @@ def methods(as_json: bool) -> None:
 
     described = [method.describe() for method in METHODS.values()]
     if as_json:
-        click.echo(json.dumps(described, indent=2))
+        echo_json(described)
         return
     for method in described:
         click.echo(f"{click.style(method['name'], bold=True)}\n  {method['summary']}")

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
-from facegraph.cli.options import method_options
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import collection_option, json_option, method_options
+from facegraph.cli.output import echo_json, echo_table
 
 
 @click.command()

@@ -5,29 +5,26 @@ from typing import TYPE_CHECKING
 
 import click
 
-from facegraph.cli.context import actor, connect, echo_json, echo_table, json_option
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import json_option, pairs
+from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.query import echo_result
 
 if TYPE_CHECKING:
     from facegraph.services.cookbook import Recipe
 
 
-def _parameters(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise click.BadParameter(f"{pair!r} has no value. Write NAME=VALUE.")
-    return dict(pair.split("=", 1) for pair in pairs)
-
-
 @click.command()
 @click.argument("name", required=False)
 @click.option("-c", "--collection", help="The collection to run it on.")
 @click.option(
-    "-p", "--parameter", "parameters", multiple=True, metavar="NAME=VALUE", callback=_parameters, help="A parameter."
+    "-p", "--parameter", "parameters", multiple=True, metavar="NAME=VALUE", callback=pairs, help="A parameter."
 )
 @click.option("--show", is_flag=True, help="Print its Cypher instead of running it.")
 @json_option
-def cookbook(name: str | None, collection: str | None, parameters: dict[str, str], show: bool, as_json: bool) -> None:
+def cookbook(
+    name: str | None, collection: str | None, parameters: list[tuple[str, str]], show: bool, as_json: bool
+) -> None:
     """Run a ready-made query by its name. With no name, list them.
 
     \b
@@ -47,7 +44,7 @@ def cookbook(name: str | None, collection: str | None, parameters: dict[str, str
         raise click.UsageError(f"Give the collection to run {get_recipe(name).name} on with -c, or --show to read it.")
     else:
         with connect() as deps:
-            echo_result(run_recipe(deps, collection, name, parameters, actor=actor()), as_json)
+            echo_result(run_recipe(deps, collection, name, dict(parameters), actor=actor()), as_json)
 
 
 def _row(recipe: "Recipe") -> dict[str, str]:

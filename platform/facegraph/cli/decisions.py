@@ -2,7 +2,9 @@
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import collection_option, json_option
+from facegraph.cli.output import echo_json, echo_table
 
 # Where the identities begin among the arguments of each kind. Those before them are faces.
 _FIRST_IDENTITY = {"merge": 0, "confirm": 0, "move": 1, "reject": 1}
@@ -79,7 +81,7 @@ def decisions(collection: str, face: str | None, identity: str | None, limit: in
     from facegraph.services.decision_log import list_decisions
 
     with connect() as deps:
-        found = list_decisions(deps, collection, face=face, identity=identity, limit=limit).items
+        found = list_decisions(deps, collection, face=face, identity=identity, limit=limit, actor=actor()).items
     if as_json:
         echo_json(found)
     else:

@@ -7,11 +7,12 @@ from urllib.parse import quote
 
 import click
 
-from facegraph.cli.context import actor, connect, echo_table
+from facegraph.cli.context import actor, connect
+from facegraph.cli.following import await_run, request, run_summary
 from facegraph.cli.importing import import_input, summary
 from facegraph.cli.options import input_options, method_options
-from facegraph.cli.progress import progress_bars
-from facegraph.cli.runs import await_run, request, run_summary
+from facegraph.cli.output import echo_table
+from facegraph.cli.stack import start_stack
 
 if TYPE_CHECKING:
     from facegraph.services.deps import Deps
@@ -40,14 +41,9 @@ def demo(
     Example:
       facegraph demo faces.npy
     """
-    from facegraph.settings import load_settings
-    from facegraph.stack import control
 
     collection = collection or (source.resolve().stem.strip() if source else "synthetic")
-    with progress_bars() as progress:
-        stack = control.up(load_settings(), progress)
-    for note in stack["notes"]:
-        click.echo(note, err=True)
+    stack = start_stack()
     with connect() as deps:
         if source:
             reading = {"ids": ids, "dimension": dimension, "skip_invalid": skip_invalid, "model": how["model"]}
@@ -75,9 +71,8 @@ def _show_the_way(deps: "Deps", collection: str, api_url: str) -> None:
     click.echo("\nThe largest identities:")
     echo_table(top, ["id", "size", "quality", "name"])
 
-    token = create_token(deps, "editor", name="demo", collections=[collection], days=_TOKEN_DAYS, actor=actor())[
-        "token"
-    ]
+    made = create_token(deps, "editor", name="demo", collections=[collection], days=_TOKEN_DAYS, actor=actor())
+    token = made["token"]
     url = f"{api_url}/api/v1/collections/{quote(collection, safe='')}/identities/{top[0]['id']}/faces?limit=5"
     curl = ["curl", "-s", "-H", f"Authorization: Bearer {token}", url]
     cypher = ["facegraph", "cypher", _QUERY, "-p", f"collection={collection}", "-p", f"id={top[0]['id']}"]

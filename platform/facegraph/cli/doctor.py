@@ -1,17 +1,18 @@
 """The command that checks an installation."""
 
-import json
 import sys
 from dataclasses import asdict
 
 import click
 
+from facegraph.cli.options import json_option
+from facegraph.cli.output import echo_json
 from facegraph.cli.progress import progress_bars
 
 
 @click.command()
 @click.option("--fetch", is_flag=True, help="First fetch Neo4j into the cache, so that `up` needs no network.")
-@click.option("--json", "as_json", is_flag=True, help="Print a JSON list of the findings.")
+@json_option
 def doctor(fetch: bool, as_json: bool) -> None:
     """Check this installation, and say how to get what is missing.
 
@@ -31,7 +32,7 @@ def doctor(fetch: bool, as_json: bool) -> None:
             fetch_jars(settings, progress)
     findings = examine(settings)
     if as_json:
-        click.echo(json.dumps([asdict(finding) for finding in findings], indent=2))
+        echo_json([asdict(finding) for finding in findings])
     else:
         for finding in findings:
             click.echo(f"{finding.level:<6} {finding.subject:<10} {finding.text}")

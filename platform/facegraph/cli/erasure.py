@@ -2,7 +2,9 @@
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect, echo_json, json_option
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import collection_option, json_option
+from facegraph.cli.output import echo_json
 
 
 @click.command()

@@ -1,14 +1,13 @@
 """Scores a clustering against true labels."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 
-from facegraph.cli.context import json_option
-from facegraph.cli.offline_parts import collection_option, load_source, print_table, require_one_source, truth_option
-from facegraph.cli.options import FILE, unlabelled_option
+from facegraph.cli.options import FILE, json_option, unlabelled_option
+from facegraph.cli.output import echo_aligned, echo_json
+from facegraph.cli.sources import load_source, require_one_source, stored_option, truth_option
 
 _TRIPLES = {
     "Pairwise": "pairwise_{}",
@@ -28,7 +27,7 @@ _COUNTS = {"faces": "Faces", "labelled_faces": "Labelled faces", "clusters": "Cl
 
 @click.command()
 @click.argument("path", metavar="[OUT.csv]", type=FILE, required=False)
-@collection_option
+@stored_option
 @truth_option(required=True)
 @unlabelled_option()
 @click.option("--videos", metavar="COLUMN|FILE", help="Each face's video, for recall within and across videos.")
@@ -43,7 +42,7 @@ def evaluate(
       facegraph evaluate identities.csv --truth labels.txt
       facegraph evaluate -c case-7 --truth labels.csv --json
     """
-    from facegraph.services.offline_scores import evaluate_file, evaluate_stored
+    from facegraph.services.offline.scores import evaluate_file, evaluate_stored
 
     require_one_source(path, collection)
     if path is not None:
@@ -51,16 +50,16 @@ def evaluate(
     else:
         scores = evaluate_stored(load_source(None, collection), truth, unlabelled, videos)
     if as_json:
-        click.echo(json.dumps(scores, indent=2))
+        echo_json(scores)
         return
     rows = [
         [title, *(f"{scores[key.format(part)]:.4f}" for part in ("precision", "recall", "f"))]
         for title, key in _TRIPLES.items()
     ]
-    print_table([["", "Precision", "Recall", "F"], *rows], "<>>>")
+    echo_aligned([["", "Precision", "Recall", "F"], *rows], "<>>>")
     click.echo()
     singles = [[title, f"{scores[key]:.4f}"] for key, title in _SINGLES.items() if key in scores]
-    print_table(singles + [[title, f"{scores[key]:,}"] for key, title in _COUNTS.items()], "<>")
+    echo_aligned(singles + [[title, f"{scores[key]:,}"] for key, title in _COUNTS.items()], "<>")
 
 
 COMMANDS = [evaluate]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect
-from facegraph.cli.options import FILE
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import FILE, collection_option
 from facegraph.cli.progress import progress_bars
 
 

@@ -1,30 +1,27 @@
 """`facegraph import`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect, echo_json, json_option
-from facegraph.cli.options import input_options, model_option
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import collection_option, input_options, json_option, model_option
+from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.sources import read_input, say_skipped
 
 if TYPE_CHECKING:
     from facegraph.ingest.faces import Faces
     from facegraph.services.deps import Deps
 
 
-def read_input(source: Path, **reading: Any) -> "Faces":
-    from dataclasses import replace
-
-    from facegraph.ingest.read import read_faces
+def _read_for_import(source: Path, **reading: Any) -> "Faces":
     from facegraph.services.intake import check_face
 
     # The import checks every face too, but stops at the first bad one.
-    check = check_face if reading.get("skip_invalid") else None
-    with progress_bars() as progress:
-        faces = read_faces(source, check=check, progress=progress, **reading)
-    _list_skipped(faces.skipped)
+    faces = read_input(source, check=check_face if reading.get("skip_invalid") else None, **reading)
     return replace(faces, model=faces.model or reading.get("model"))
 
 
@@ -36,7 +33,7 @@ def import_input(deps: "Deps", source: Path, collection: str, **reading: Any) ->
     from facegraph.ingest.media import is_media
     from facegraph.ingest.read import check_media_source
     from facegraph.services.additions import import_faces
-    from facegraph.services.media_imports import import_media
+    from facegraph.services.media.importing import import_media
 
     if is_media(source):
         check_media_source(source, reading.get("ids"))
@@ -44,15 +41,14 @@ def import_input(deps: "Deps", source: Path, collection: str, **reading: Any) ->
             report = import_media(
                 deps, collection, source, model=reading.get("model"), actor=actor(), progress=progress
             )
-        _list_skipped(report.skipped)
+        say_skipped(report.skipped)
         counts, notes = report.counts, report.notes
     else:
-        faces = read_input(source, **reading)
+        faces = _read_for_import(source, **reading)
         with progress_bars() as progress:
             added = import_faces(deps, collection, faces, actor=actor(), progress=progress)
         counts, notes = {**added.counts, "invalid": len(faces.skipped)}, added.notes
-    for note in notes:
-        click.echo(note, err=True)
+    say(*notes)
     return counts
 
 
@@ -73,11 +69,6 @@ def summary(counts: dict[str, int], collection: str) -> str:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _list_skipped(skipped: list[str]) -> None:
-    for reason in skipped:
-        click.echo(f"Skipped {reason}", err=True)
 
 
 @click.command("import")
@@ -102,7 +93,7 @@ def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **readi
         from facegraph.progress import silent
         from facegraph.services.intake import check_faces
 
-        faces = read_input(source, **reading)
+        faces = _read_for_import(source, **reading)
         check_faces(faces, silent)
         count, dimension = faces.embeddings.shape
         if as_json:

@@ -2,38 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
-from facegraph.limits import MAX_PAGE
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import collection_option, json_option, pairs
+from facegraph.cli.pages import echo_first, first_option
 
 if TYPE_CHECKING:
     from facegraph.services.paging import Page
-
-
-def limit_option(default: int) -> Callable[..., Any]:
-    return click.option(
-        "--limit", type=click.IntRange(0), default=default, show_default=True, help="How many to show; 0 for all."
-    )
-
-
-def echo_pages(read: Callable[..., "Page"], limit: int, columns: list[str], as_json: bool) -> None:
-    """`read` takes `limit` and `cursor`."""
-    items: list[dict[str, Any]] = []
-    cursor = None
-    while not limit or len(items) < limit:
-        page = read(limit=min(limit - len(items), MAX_PAGE) if limit else MAX_PAGE, cursor=cursor)
-        items += page.items
-        if not (cursor := page.next_cursor):
-            break
-    if as_json:
-        echo_json(items)
-    else:
-        echo_table(items, columns)
-    if cursor:
-        click.echo(f"These are the first {limit:,}. --limit 0 shows all.", err=True)
 
 
 @click.command()
@@ -43,7 +21,7 @@ def echo_pages(read: Callable[..., "Page"], limit: int, columns: list[str], as_j
 )
 @click.option("--min-size", type=click.IntRange(1, 2**31), default=1, help="Only those with at least so many faces.")
 @click.option("--name", help="Only those whose name contains this, in any letter case.")
-@limit_option(20)
+@first_option(20)
 @json_option
 def identities(collection: str, sort: str, min_size: int, name: str | None, limit: int, as_json: bool) -> None:
     """List a collection's identities, the most trustworthy first.
@@ -59,7 +37,7 @@ def identities(collection: str, sort: str, min_size: int, name: str | None, limi
         read = partial(
             list_identities, deps, collection, sort=sort, min_size=min_size, name_contains=name, actor=actor()
         )
-        echo_pages(read, limit, columns, as_json)
+        echo_first(read, limit, columns, as_json)
 
 
 @click.command()
@@ -67,15 +45,21 @@ def identities(collection: str, sort: str, min_size: int, name: str | None, limi
 @click.option("--identity", help="The faces of this identity, or of the one that it was merged into.")
 @click.option("--near", metavar="FACE", help="The nearest faces to this one.")
 @click.option("--media", help="The faces in this photo or video.")
-@click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only those with this metadata. Repeat for more.")
-@limit_option(1000)
+@click.option(
+    "--where",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=pairs,
+    help="Only those with this metadata. Repeat for more.",
+)
+@first_option(1000)
 @json_option
 def faces(
     collection: str,
     identity: str | None,
     near: str | None,
     media: str | None,
-    where: tuple[str, ...],
+    where: list[tuple[str, str]],
     limit: int,
     as_json: bool,
 ) -> None:
@@ -83,7 +67,7 @@ def faces(
 
     \b
     Example:
-      facegraph faces -c case-7 --identity 5c1d0e9a7b3f2a64
+      facegraph faces -c case-7 --identity p6c1e0d9b44a7f235
       facegraph faces -c case-7 --where camera=north
     """
     from facegraph.services.face_reads import face_neighbours, find_faces
@@ -92,9 +76,7 @@ def faces(
     if sum(map(bool, (identity, near, media or where))) > 1:
         raise click.UsageError("--identity and --near each stand alone. Only --media and --where go together.")
     wanted: dict[str, list[str]] = {}
-    for key, equals, value in (pair.partition("=") for pair in where):
-        if not equals:
-            raise click.UsageError(f"--where {key} has no value. Write it as {key}=VALUE.")
+    for key, value in where:
         wanted.setdefault(key, []).append(value)
     with connect() as deps:
         read: Callable[..., Page] = partial(find_faces, deps, collection, media=media, metadata=wanted, must_exist=True)
@@ -109,7 +91,7 @@ def faces(
                 identity = str(merged.details["heir"])
             read = partial(identity_faces, deps, collection, identity)
         columns = ["id", "identity_id", "confidence", *["similarity", "used"] * bool(near), "metadata"]
-        echo_pages(partial(read, actor=actor()), limit, columns, as_json)
+        echo_first(partial(read, actor=actor()), limit, columns, as_json)
 
 
 COMMANDS = [identities, faces]

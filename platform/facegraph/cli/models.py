@@ -2,6 +2,9 @@
 
 import click
 
+from facegraph.cli.output import echo_aligned
+from facegraph.cli.progress import progress_bars
+
 
 @click.group()
 def models() -> None:
@@ -32,8 +35,7 @@ def list_models() -> None:
     rows = [("MODEL", "DIMENSION", "STATE", "FILE"), ("dlib", "128", "ready" if ready else "missing", known.RESNET)]
     state = "ready" if known.is_intact(folder / known.LANDMARKS) else "unusable"
     rows += [(model.name, str(model.dimension), state, model.recogniser.name) for model in known.onnx_models(folder)]
-    for row in rows:
-        click.echo("{:<22}{:<11}{:<10}{}".format(*row))
+    echo_aligned(rows, "<><<")
     try:
         click.echo(f"The folder is {folder}, and the default is {known.resolve_model(settings).name}.")
     except InvalidInput as error:
@@ -49,20 +51,14 @@ def download(source: str | None) -> None:
     Example:
       facegraph models download
     """
-    from tqdm import tqdm
 
     from facegraph.ingest.media.download import PUBLISHER, download_models
     from facegraph.ingest.media.models import models_folder
     from facegraph.settings import load_settings
 
     folder = models_folder(load_settings())
-    with tqdm(unit="B", unit_scale=True, leave=False, disable=None) as bar:
-
-        def show(name: str, done: int, total: int) -> None:
-            bar.desc, bar.total = name, total
-            bar.update(done - bar.n)
-
-        download_models(folder, source or PUBLISHER, show)
+    with progress_bars() as progress:
+        download_models(folder, source or PUBLISHER, progress)
     click.echo(f"dlib's models are ready in {folder}.")
 
 

@@ -9,6 +9,8 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILE = click.Path(path_type=Path)
+collection_option = click.option("-c", "--collection", required=True, help="The collection's name.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -20,10 +22,18 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return decorate
 
 
-def _settings(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def pairs(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The callback of a repeated NAME=VALUE option."""
+    for pair in given:
+        if "=" not in pair:
+            raise click.BadParameter(f"{pair!r} has no value. Write NAME=VALUE.")
+    return [(name, value) for name, _, value in (pair.partition("=") for pair in given)]
+
+
+def _settings(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     from facegraph.clustering.options import parse_settings
 
-    return parse_settings(pairs)
+    return parse_settings(given)
 
 
 model_option = click.option(

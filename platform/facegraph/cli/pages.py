@@ -1,11 +1,12 @@
-"""How a command shows one page of a long list."""
+"""How a command shows a long list: a page with its cursor, or the first so many items."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from facegraph.cli.context import echo_json, echo_table
+from facegraph.cli.output import echo_json, echo_table
+from facegraph.limits import MAX_PAGE
 
 if TYPE_CHECKING:
     from facegraph.services.paging import Page
@@ -30,3 +31,26 @@ def echo_page(
 def echo_more(cursor: str | None) -> None:
     if cursor:
         click.echo(f"There is more. Raise --limit, or go on with --cursor {cursor}", err=True)
+
+
+def first_option(default: int) -> Callable[..., Any]:
+    return click.option(
+        "--limit", type=click.IntRange(0), default=default, show_default=True, help="How many to show; 0 for all."
+    )
+
+
+def echo_first(read: Callable[..., "Page"], limit: int, columns: list[str], as_json: bool) -> None:
+    """Reads as many pages as `limit` needs. `read` takes `limit` and `cursor`."""
+    items: list[dict[str, Any]] = []
+    cursor = None
+    while not limit or len(items) < limit:
+        page = read(limit=min(limit - len(items), MAX_PAGE) if limit else MAX_PAGE, cursor=cursor)
+        items += page.items
+        if not (cursor := page.next_cursor):
+            break
+    if as_json:
+        echo_json(items)
+    else:
+        echo_table(items, columns)
+    if cursor:
+        click.echo(f"These are the first {limit:,}. --limit 0 shows all.", err=True)

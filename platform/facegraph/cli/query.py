@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from facegraph.cli.context import actor, connect, echo_json, echo_table, json_option
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import json_option, pairs
+from facegraph.cli.output import echo_json, echo_table
 
 if TYPE_CHECKING:
     from facegraph.store.user_cypher import Table
 
 
-def _parameters(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+def _parameters(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
     parameters = {}
-    for pair in pairs:
-        name, equals, value = pair.partition("=")
-        if not equals:
-            raise click.BadParameter(f"{pair!r} has no value. Write NAME=TEXT, or NAME:=JSON for a number or a list.")
+    for name, value in pairs(context, parameter, given):
         try:
             parameters[name.removesuffix(":")] = json.loads(value) if name.endswith(":") else value
         except (ValueError, RecursionError) as error:

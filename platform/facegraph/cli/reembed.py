@@ -2,7 +2,8 @@
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import collection_option
 from facegraph.cli.progress import progress_bars
 
 
@@ -17,8 +18,8 @@ def reembed(collection: str, model: str, no_wait: bool) -> None:
     Example:
       facegraph reembed -c case-7 --model arcface
     """
-    from facegraph.services import reembedding
     from facegraph.services.jobs import await_job
+    from facegraph.services.media import reembedding
 
     with connect() as deps, progress_bars() as progress:
         run = reembedding.reembed(deps, collection, model, actor=actor(), progress=progress)

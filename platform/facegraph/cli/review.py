@@ -4,7 +4,9 @@ from typing import Any
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import collection_option, json_option
+from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.pages import cursor_option, echo_page, limit_option
 
 

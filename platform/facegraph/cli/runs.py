@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
-from facegraph.cli.options import method_options, together
-from facegraph.cli.progress import progress_bars
-from facegraph.errors import FacegraphError, Unavailable
+from facegraph.cli.context import actor, connect
+from facegraph.cli.following import await_run, request, run_summary
+from facegraph.cli.options import collection_option, json_option, method_options, together
+from facegraph.cli.output import echo_json, echo_table
 
 if TYPE_CHECKING:
     from facegraph.services.deps import Deps
@@ -16,73 +16,12 @@ _waiting = together(click.option("--no-wait", is_flag=True, help="Print the run'
 _dry_run = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 
 
-def require_worker(deps: "Deps") -> None:
-    from facegraph.services.health import health
-
-    found = health(deps)
-    if not found["workers"]["work"]:
-        raise Unavailable("No worker is running, so nothing was queued. Run `facegraph up`.")
-    if not found["broker"]:
-        raise Unavailable("The broker does not answer, so nothing was queued. Start it, or check FACEGRAPH_BROKER_URL.")
-
-
-def await_run(deps: "Deps", queued: dict[str, Any]) -> dict[str, Any]:
-    from facegraph.services.jobs import await_job
-    from facegraph.services.runs import get_run
-
-    try:
-        with progress_bars() as progress:
-            await_job(deps, queued["id"], progress)
-    except KeyboardInterrupt:
-        click.echo(f"The run goes on. To stop it: facegraph cancel {queued['id']}", err=True)
-        raise
-    found = get_run(deps, queued["collection"], queued["id"])
-    if found["status"] in ("failed", "cancelled"):
-        raise FacegraphError(f"{found['id']} {found['status']}. {found['error'] or ''}".strip())
-    for warning in found["warnings"]:
-        click.echo(f"Warning: {warning}", err=True)
-    return found
-
-
-def run_summary(found: dict[str, Any]) -> str:
-    counts = found["counts"]
-    threshold = "" if found["threshold"] is None else f" at the threshold {found['threshold']:.4g}"
-    how = f"a rollback to {found['rollback_to']}" if found["rollback_to"] else f"{found['method']}{threshold}"
-    lines = [
-        f"{found['id']}: {counts['faces']:,} faces in {counts['identities']:,} identities, by {how}.",
-        f"Faces: {counts['placed']:,} placed, {counts['moved']:,} moved. Identities: "
-        + ", ".join(f"{counts[what]:,} {what}" for what in ("created", "merged", "split", "dissolved"))
-        + ".",
-        found["calibration"],
-    ]
-    if found["dry_run"] or found["status"] == "awaiting_approval":
-        moves = found["result"]["moves"][:20]
-        lines += [f"  {move['faces']:,} from {move['from']} to {move['to'] or 'a new identity'}" for move in moves]
-        lines += [f"  It would split the named identity {id_}." for id_ in found["result"]["named_splits"]]
-        lines.append("Nothing was changed.")
-    return "\n".join(lines)
-
-
 def _follow(deps: "Deps", queued: dict[str, Any], no_wait: bool, as_json: bool) -> None:
     found = queued if no_wait else await_run(deps, queued)
     if as_json:
         echo_json(found)
     else:
         click.echo(found["id"] if no_wait else run_summary(found))
-
-
-def request(deps: "Deps", collection: str, options: dict[str, Any], *, wait: bool = True, **how: Any) -> dict[str, Any]:
-    from facegraph.services.collections import put_collection, read_collection
-    from facegraph.services.runs import request_run
-
-    read_collection(deps, collection)
-    if wait:
-        require_worker(deps)
-    if model := options.get("model"):
-        put_collection(deps, collection, {"model": model}, actor=actor())
-    return request_run(
-        deps, collection, {**options, "model": None, "settings": options.get("settings") or None}, actor=actor(), **how
-    )
 
 
 @click.command()

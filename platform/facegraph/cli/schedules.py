@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from facegraph.cli.context import actor, collection_option, connect, echo_json, echo_table, json_option
-from facegraph.cli.options import together
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import collection_option, json_option, together
+from facegraph.cli.output import echo_json, echo_table
 
 _COLUMNS = ["id", "cron", "timezone", "after_faces", "enabled", "due_at", "last_at", "last_run", "last_reason"]
 

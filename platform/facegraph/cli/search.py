@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from facegraph.cli.context import actor, connect, echo_json, echo_table, json_option
-from facegraph.cli.options import FILE
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import FILE, json_option
+from facegraph.cli.output import echo_json, echo_table
 from facegraph.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def _search_file(
     deps: "Deps", probe: Path, number: int | None, where: dict[str, Any], options: dict[str, Any]
 ) -> dict[str, Any]:
     from facegraph.ingest.media import is_media
-    from facegraph.services.photo_search import search_photo
+    from facegraph.services.media.search import search_photo
     from facegraph.services.search import comparable, search_embedding
 
     if is_media(probe):

@@ -1,12 +1,24 @@
 """The commands that start, stop and inspect the local stack."""
 
-import json
 import sys
 from typing import Any
 
 import click
 
+from facegraph.cli.options import json_option
+from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+
+
+def start_stack() -> dict[str, Any]:
+    """Gives its status."""
+    from facegraph.settings import load_settings
+    from facegraph.stack import control
+
+    with progress_bars() as progress:
+        report = control.up(load_settings(), progress)
+    say(*report["notes"])
+    return report
 
 
 @click.command()
@@ -24,13 +36,10 @@ def up(foreground: bool) -> None:
     from facegraph.settings import load_settings
     from facegraph.stack import control
 
-    with progress_bars() as progress:
-        if foreground:
+    if foreground:
+        with progress_bars() as progress:
             control.up_in_foreground(load_settings(), progress)
-        report = control.up(load_settings(), progress)
-    for note in report["notes"]:
-        click.echo(note, err=True)
-    _show(report)
+    _show(start_stack())
 
 
 @click.command()
@@ -48,7 +57,7 @@ def down() -> None:
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 def status(as_json: bool) -> None:
     """Show where the stack is and whether each part works.
 
@@ -63,7 +72,7 @@ def status(as_json: bool) -> None:
 
     report = control.status(load_settings())
     if as_json:
-        click.echo(json.dumps(report, indent=2, default=str))
+        echo_json(report)
     else:
         _show(report)
     if not report["up"]:

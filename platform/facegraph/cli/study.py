@@ -1,15 +1,14 @@
 """Commands for choosing a method on one's own faces: tune, compare and report."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 
-from facegraph.cli.context import json_option
-from facegraph.cli.offline_parts import load_source, print_table, refuse_overwriting, say, source_options, truth_option
-from facegraph.cli.options import FILE, method_options, model_option, unlabelled_option
+from facegraph.cli.options import FILE, json_option, method_options, model_option, unlabelled_option
+from facegraph.cli.output import echo_aligned, echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.sources import load_source, refuse_overwriting, source_options, truth_option
 
 _SCORES = {"pairwise_f": "Pairwise F", "bcubed_f": "BCubed F", "identity_f": "Identity F"}
 
@@ -49,8 +48,8 @@ def tune(
     """
     from facegraph.clustering.options import Options, as_flags, check_size
     from facegraph.ingest.labels import read_truth
-    from facegraph.services import offline_tuning as tuning
-    from facegraph.services.offline import Study
+    from facegraph.services.offline import tuning
+    from facegraph.services.offline.study import Study
 
     options = Options("auto" if method is None else method, threshold, k, settings, model)
     neighbours = tuning.neighbours_to_tune(options)
@@ -65,7 +64,7 @@ def tune(
     if as_json:
         chosen = {name: getattr(best.options, name) for name in ("method", "threshold", "k", "settings")}
         result = {"options": as_flags(best.options), **chosen, "scores": best.scores, "trials": len(trials)}
-        click.echo(json.dumps(result, indent=2))
+        echo_json(result)
         return
     for title, trial in (("Before tuning", trials[0]), (f"Best of {len(trials)} trials", best)):
         say(f"{title}: " + ", ".join(f"{name} {trial.scores[key]:.4f}" for key, name in _SCORES.items()) + ".")
@@ -112,7 +111,7 @@ def compare(
     """
     from facegraph.clustering.registry import METHODS
     from facegraph.ingest.labels import read_truth
-    from facegraph.services import offline_comparing as comparing
+    from facegraph.services.offline import comparing
 
     if tuned and truth is None:
         raise click.UsageError("--tune needs labels. Give them with --truth.")
@@ -131,7 +130,7 @@ def compare(
 
     say(*{f"Warning: {warning}" for row in rows for warning in row["warnings"]})
     if as_json:
-        click.echo(json.dumps(rows, indent=2))
+        echo_json(rows)
         return
     scores = {"agreement": "Agreement"} if truth is None else _SCORES
     lines = [
@@ -145,7 +144,7 @@ def compare(
         for row in rows
     ]
     header = ["Method", *scores.values(), "Identities", "Alone", "Largest", "Seconds", "Options"]
-    print_table([header, *lines], "<" + ">" * (len(header) - 2) + "<")
+    echo_aligned([header, *lines], "<" + ">" * (len(header) - 2) + "<")
 
 
 @click.command()
@@ -181,7 +180,7 @@ def report(
     from facegraph.clustering.options import Options, check_options
     from facegraph.ingest.atomic import check_destination
     from facegraph.ingest.labels import read_truth
-    from facegraph.services.offline_report import with_identities, write_report
+    from facegraph.services.offline.report import with_identities, write_report
 
     asked = method is not None or threshold is not None or k is not None or bool(settings)
     if asked and identities:

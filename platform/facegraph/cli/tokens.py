@@ -2,7 +2,9 @@
 
 import click
 
-from facegraph.cli.context import actor, connect, echo_json, echo_table, json_option
+from facegraph.cli.context import actor, connect
+from facegraph.cli.options import json_option
+from facegraph.cli.output import echo_json, echo_table
 
 
 @click.group()

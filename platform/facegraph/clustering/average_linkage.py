@@ -11,19 +11,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.clustering.base import (
-    ALMOST_ONE,
-    Clustering,
-    accepted,
-    dot,
-    find_root,
-    read_only,
-    renumbered,
-    undirected,
-)
+from facegraph.clustering.base import ALMOST_ONE, Clustering, accepted, dot, find_root, renumbered, undirected
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
-from facegraph.vectors import Labels, Vectors
+from facegraph.vectors import Labels, Vectors, read_only
 
 K = 50
 

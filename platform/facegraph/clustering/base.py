@@ -75,13 +75,6 @@ def joined(neighbours: NDArray[np.int32], used: Mask) -> Labels:
     return renumbered(_roots(neighbours, used))
 
 
-def read_only(vectors: Vectors) -> Vectors:
-    """A view of one type for memory maps and plain arrays, so that numba compiles a function once for both."""
-    view = np.ascontiguousarray(vectors).view()
-    view.flags.writeable = False
-    return view
-
-
 def undirected(graph: FaceGraph, used: Mask) -> csr_array:
     """The symmetric (n, n) similarities of the used edges. An edge used from both its ends appears once a row."""
     starts, targets, weights = _both_ways(np.asarray(graph.neighbours), np.asarray(graph.similarities), used)

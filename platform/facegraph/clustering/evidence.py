@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph import neighbours
-from facegraph.clustering.base import Mask, components, renumbered
+from facegraph.clustering.base import ALMOST_ONE, Mask, components, renumbered
 from facegraph.clustering.options import Options
 from facegraph.clustering.pipeline import Outcome, cluster_graph
 from facegraph.neighbours import FaceGraph
@@ -51,7 +51,7 @@ def cluster_with_evidence(
 
 
 def _bar(threshold: float, doubts: int) -> float:
-    return min(1 - (1 - threshold) * _DOUBT**doubts, 1 - 1e-6)
+    return min(1 - (1 - threshold) * _DOUBT**doubts, ALMOST_ONE)
 
 
 def _cluster_strong(graph: FaceGraph, options: Options, weak: Mask, progress: Progress) -> Outcome:

@@ -55,7 +55,7 @@ def reconcile(
     changed = sorted({id_ for before, after in flows if before != after for id_ in (before, after) if id_})
     alive = set(ids.values())
     fates = {
-        id_: _kept(id_ not in state.known, arriving[id_]) if id_ in alive else _lost(leaving[id_]) for id_ in changed
+        id_: _kept(id_ not in state.known, arriving[id_]) if id_ in alive else lost_to(leaving[id_]) for id_ in changed
     }
     counts = {
         "faces": len(identity) - identity.count(None),
@@ -75,7 +75,8 @@ def _kept(new: bool, sources: Counter[str]) -> Fate:
     return Fate(new=new, split_from=sources.most_common(1)[0][0] if new and sources else None)
 
 
-def _lost(destinations: Counter[str]) -> Fate:
+def lost_to(destinations: Counter[str]) -> Fate:
+    """Of an identity whose faces all went to others."""
     ranked = destinations.most_common()
     if ranked and 2 * ranked[0][1] > destinations.total():
         return Fate("merged", heir=ranked[0][0])

@@ -14,6 +14,7 @@ from facegraph.errors import InvalidInput
 from facegraph.ingest.faces import Faces
 from facegraph.ingest.table import shown
 from facegraph.limits import MAX_ID_LENGTH, MAX_METADATA_BYTES, MAX_METADATA_KEYS
+from facegraph.values import is_unicode
 
 Check = Callable[[str, dict[str, Any] | None], None]
 """Takes a face's id and metadata, and raises InvalidInput if they are unfit."""
@@ -90,7 +91,7 @@ def _id_faults(ids: Sequence[str], bad: dict[int, str], place: Callable[[int], s
             yield row, "it has no id"
         elif len(face_id) > MAX_ID_LENGTH:
             yield row, f"its id is longer than {MAX_ID_LENGTH} characters"
-        elif not face_id.isascii() and not _is_unicode(face_id):
+        elif not is_unicode(face_id):
             yield row, "its id is not valid Unicode"
         elif first_row.setdefault(face_id, row) != row:
             yield row, f"its id is a duplicate of that in {place(first_row[face_id])}"
@@ -101,15 +102,10 @@ def _metadata_faults(metadata: Sequence[dict[str, Any]]) -> Iterator[tuple[int, 
         text = json.dumps(values, ensure_ascii=False)
         if len(values) > MAX_METADATA_KEYS:
             yield row, f"its metadata has more than {MAX_METADATA_KEYS} keys"
-        elif not _is_unicode(text):
+        elif not is_unicode(text):
             yield row, "its metadata is not valid Unicode"
         elif len(text.encode()) > MAX_METADATA_BYTES:
             yield row, f"its metadata is larger than {MAX_METADATA_BYTES:,} bytes"
-
-
-def _is_unicode(text: str) -> bool:
-    """JSON and file names can hold half of a surrogate pair, which nothing can store."""
-    return text.encode(errors="replace").decode() == text
 
 
 def _refuse_counting_column(path: Path, matrix: NDArray[np.number]) -> None:

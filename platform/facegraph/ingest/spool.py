@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from facegraph.values import fits_64_bits
+
 
 @contextmanager
 def spooled(items: Iterable[Any], folder: Path) -> Iterator[Iterator[Any]]:
@@ -28,8 +30,7 @@ class ColumnTypes:
 
     def note(self, row: dict[str, Any]) -> dict[str, Any]:
         for name, value in row.items():
-            # No format has a type for integers past 64 bits.
-            kind = object if isinstance(value, int) and not -(2**63) <= value < 2**63 else type(value)
+            kind = object if isinstance(value, int) and not fits_64_bits(value) else type(value)
             self.seen.setdefault(name, set()).add(kind)
         return row
 

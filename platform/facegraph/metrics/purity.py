@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from facegraph.clustering.base import dot, joined, read_only
+from facegraph.clustering.base import dot, joined
 from facegraph.neighbours import FaceGraph
-from facegraph.vectors import Labels, Vectors
+from facegraph.vectors import Labels, Vectors, read_only
 
 _COPY = 0.08  # of the strangers' 1 - cosine
 _TIGHTEST = 0.45  # different photos of a person are hardly closer, so being closer earns nothing

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from facegraph.neighbours import projection
-from facegraph.neighbours.probing import Effort, Prober, as_searchable, nearest_cells
+from facegraph.neighbours.probing import Effort, Prober, nearest_cells
 from facegraph.neighbours.recall import Sample, draw
 from facegraph.neighbours.shortlists import Rows
 from facegraph.neighbours.threads import map_in_threads
-from facegraph.vectors import Vectors
+from facegraph.vectors import Vectors, read_only
 
 EXACT_LIMIT = 30_000
 
@@ -55,7 +55,7 @@ class SearchPlan:
 
     def prober(self, vectors: Vectors, points: Vectors | None = None) -> Prober:
         points = projection.project(vectors, self.basis) if points is None else points
-        return Prober(vectors, as_searchable(points), self.centroids, self.first_cells[:, :1].ravel())
+        return Prober(vectors, read_only(points), self.centroids, self.first_cells[:, :1].ravel())
 
     def arrays(self) -> dict[str, NDArray]:
         return {
@@ -96,7 +96,7 @@ def make_plan(vectors: Vectors, k: int, shard_faces: int) -> tuple[SearchPlan, P
     basis, points = projection.fit(vectors)
     centroids = _train_centroids(points)
     first_cells = _nearest_cells_of_many(points, centroids, _FIRST_CELLS)
-    prober = Prober(vectors, as_searchable(points), centroids, first_cells[:, 0].copy())
+    prober = Prober(vectors, read_only(points), centroids, first_cells[:, 0].copy())
     sample, true_neighbours = Sample.search(prober, draw(np.arange(n, dtype=np.int32), _SAMPLE), k)
     effort = _effort_needed(prober, sample, true_neighbours)
     return SearchPlan(k, shards, basis, centroids, first_cells, effort, sample), prober

@@ -9,7 +9,7 @@ import numpy as np
 from facegraph.neighbours import kernels, shortlists
 from facegraph.neighbours.cells import group_by_cell
 from facegraph.neighbours.shortlists import Keys, Rows, Scores
-from facegraph.vectors import Vectors
+from facegraph.vectors import Vectors, read_only
 
 Watcher = Callable[[Rows, Rows, Scores], None]
 """Shown every product: the faces, the members, and their (faces, members) scores."""
@@ -32,19 +32,12 @@ class Effort:
         return Effort(2 * self.near, 2 * self.far)
 
 
-def as_searchable(vectors: Vectors) -> Vectors:
-    """A read-only float32 view, so that numba compiles each kernel once for arrays and memory maps alike."""
-    view = np.ascontiguousarray(vectors, np.float32).view()
-    view.flags.writeable = False
-    return view
-
-
 def nearest_cells(points: Vectors, centroids: Vectors, count: int) -> Rows:
     """For each point, the `count` cells with the nearest centroids, nearest first."""
     best, cells = shortlists.empty(len(points), min(count, len(centroids))), np.arange(len(centroids), dtype=np.int32)
     slots, nobody = np.arange(len(points), dtype=np.int32), np.full(len(points), -1, np.int32)
-    for some, packed in _batches(as_searchable(centroids), cells):
-        shortlists.keep_best(as_searchable(points), nobody, best, slots, some, packed, _UNWATCHED)
+    for some, packed in _batches(read_only(centroids), cells):
+        shortlists.keep_best(read_only(points), nobody, best, slots, some, packed, _UNWATCHED)
     return shortlists.unpack(best[:, ::-1])[0]
 
 
@@ -57,8 +50,8 @@ def _batches(points: Vectors, members: Rows) -> Iterator[tuple[Rows, Vectors]]:
 
 @dataclass(frozen=True)
 class Prober:
-    vectors: Vectors  # (n, d), as_searchable
-    points: Vectors  # (n, r), as_searchable, the vectors or a projection of them; only picks the candidates
+    vectors: Vectors  # (n, d), read_only
+    points: Vectors  # (n, r), read_only, the vectors or a projection of them; only picks the candidates
     centroids: Vectors  # (cells, r)
     cell_of_row: Rows
     watcher: Watcher | None = None
@@ -70,7 +63,7 @@ class Prober:
 
     def search(self, faces: Rows, k: int, first_cells: Rows, effort: Effort, floor: float) -> tuple[Rows, Scores]:
         """The lists of `faces`: from `first_cells` (faces, any), and then from as many more as `effort` gives each."""
-        best, points = shortlists.empty(len(faces), k), as_searchable(self.points[faces])
+        best, points = shortlists.empty(len(faces), k), read_only(self.points[faces])
         everyone = np.arange(len(faces), dtype=np.int32)
         # Its own cell goes first, since that sets a bar which spares a face's shortlist most later candidates.
         for cells in first_cells[:, :1], first_cells[:, 1:]:
@@ -100,7 +93,7 @@ class Prober:
     def _compare_with_all(self, faces: Rows, k: int) -> Keys:
         best, slots = shortlists.empty(len(faces), k), np.arange(len(faces), dtype=np.int32)
         everyone = np.arange(len(self.points), dtype=np.int32)
-        self._compare(faces, as_searchable(self.points[faces]), best, slots, everyone)
+        self._compare(faces, read_only(self.points[faces]), best, slots, everyone)
         return best
 
     def _probe(self, faces: Rows, points: Vectors, best: Keys, slots: Rows, cells: Rows) -> None:

@@ -11,12 +11,12 @@ from facegraph.neighbours.cells import CellIndex
 from facegraph.neighbours.graph import FaceGraph
 from facegraph.neighbours.memory import require_memory
 from facegraph.neighbours.plan import SearchPlan, make_plan
-from facegraph.neighbours.probing import Effort, Prober, as_searchable, complete_lists
+from facegraph.neighbours.probing import Effort, Prober, complete_lists
 from facegraph.neighbours.recall import TARGET_RECALL
 from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.threads import in_threads, thread_count
 from facegraph.progress import Progress, silent
-from facegraph.vectors import Vectors
+from facegraph.vectors import Vectors, read_only
 
 Part = Mapping[str, NDArray]
 
@@ -44,7 +44,7 @@ def search_shard(vectors: Vectors, plan: SearchPlan, shard: int, progress: Progr
         raise InvalidInput(f"There is no shard {shard}. This search has shards 0 to {plan.shards - 1}.")
     require_memory(len(vectors), vectors.shape[1], plan.k, with_vectors=False)
     faces = np.array_split(plan.faces(), plan.shards)[shard]
-    parts = list(_search_blocks(plan.prober(as_searchable(vectors)), plan, faces, plan.effort, progress))
+    parts = list(_search_blocks(plan.prober(read_only(vectors)), plan, faces, plan.effort, progress))
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -55,7 +55,7 @@ def merge_shards(vectors: Vectors, plan: SearchPlan, parts: Iterable[Part], prog
     if plan.exact:
         return FaceGraph(vectors, neighbours, similarities)
 
-    searchable, effort, faces = as_searchable(vectors), plan.effort, plan.faces()
+    searchable, effort, faces = read_only(vectors), plan.effort, plan.faces()
     while True:
         complete_lists(searchable, neighbours, similarities, faces, plan.first_cells, plan.sample.floor)
         recall = plan.sample.recall(similarities)
@@ -72,7 +72,7 @@ def _plan(vectors: Vectors, k: int, shard_faces: int) -> tuple[SearchPlan, Probe
         raise InvalidInput(f"A shard cannot have {shard_faces} faces. Give 1 or more.")
     k = max(min(k, len(vectors) - 1), 0)
     require_memory(len(vectors), vectors.shape[1], k, with_vectors=False)
-    return make_plan(as_searchable(vectors), k, shard_faces)
+    return make_plan(read_only(vectors), k, shard_faces)
 
 
 def _search_blocks(

@@ -8,13 +8,13 @@ from facegraph.neighbours import kernels, plan
 from facegraph.neighbours.cells import CellIndex
 from facegraph.neighbours.graph import FaceGraph
 from facegraph.neighbours.memory import require_memory
-from facegraph.neighbours.probing import Effort, Prober, Watcher, as_searchable, complete_lists
+from facegraph.neighbours.probing import Effort, Prober, Watcher, complete_lists
 from facegraph.neighbours.recall import TARGET_RECALL, Sample, draw, match_floor
 from facegraph.neighbours.search import find_neighbours
 from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.threads import in_threads
 from facegraph.progress import Progress, silent
-from facegraph.vectors import Vectors
+from facegraph.vectors import Vectors, read_only
 
 # Past this share of the faces, a full search is about as quick.
 _MOST_SEARCHED = 0.2
@@ -48,7 +48,7 @@ def update_neighbours(
         return find_neighbours(vectors, k, progress)
 
     require_memory(len(vectors), vectors.shape[1], k, with_vectors=False)
-    searchable = as_searchable(vectors)
+    searchable = read_only(vectors)
     neighbours, similarities = np.empty((n, k), np.int32), np.empty((n, k), np.float32)
     neighbours[:old], similarities[:old] = old_neighbours[:, :k], old_similarities[:, :k]
     patch = _patcher(searchable, neighbours, similarities, faces)

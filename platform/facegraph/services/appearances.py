@@ -1,7 +1,7 @@
 """Reads from a face's metadata which photo or video it comes from, and when and where that was taken."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from numbers import Real
 from typing import Any
 
@@ -9,6 +9,7 @@ from dateutil import parser
 
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_ID_LENGTH
+from facegraph.values import in_utc
 
 _EDGES = ("left", "top", "right", "bottom")
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
@@ -61,7 +62,7 @@ def moment(value: Any) -> str | None:
         return None
     try:
         (moment,) = _readings(str(value).strip())
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat()
+        return in_utc(moment).isoformat()
     except (ValueError, OverflowError, ArithmeticError) as error:
         raise InvalidInput(
             f"The time {value!r:.60} is not one certain date. Write it as 2024-03-04 or 2024-03-04T15:30:00+01:00."

@@ -1,27 +1,27 @@
 """The two ways into a collection: a write under its lock, and a read that never mixes two runs."""
 
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from facegraph.errors import NotFound, Unavailable
+from facegraph.limits import MAX_ID_LENGTH
 from facegraph.services.deps import Deps
 from facegraph.store.collection import Collection, as_properties
 from facegraph.store.graph import Interrupted, Tx
+from facegraph.values import is_unicode
 
 Answer = TypeVar("Answer")
 
 PATIENCE_SECONDS = 8.0
 _PAUSE_SECONDS = 0.05
 _TRIES_FOR_QUIET = 3
-_STORABLE = re.compile("[^\ud800-\udfff]{1,512}")
 
 
 def storable(text: str) -> bool:
     """Whether this could be an id or a name in the graph. Bolt cannot even send some strings."""
-    return bool(_STORABLE.fullmatch(text))
+    return 0 < len(text) <= MAX_ID_LENGTH and is_unicode(text)
 
 
 def get_collection(tx: Tx, name: str) -> Collection:

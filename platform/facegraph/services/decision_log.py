@@ -6,7 +6,8 @@ from facegraph.errors import NotFound
 from facegraph.services import lookup
 from facegraph.services.consistency import stable_read, storable
 from facegraph.services.deps import Deps
-from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
+from facegraph.services.events import audit_read
+from facegraph.services.paging import DEFAULT_LIMIT, NEWEST, Cursors, Page
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 
@@ -14,7 +15,6 @@ FACES_SHOWN = 100
 """Of each side. `sizes` has the full numbers."""
 
 _SHOWN = ("id", "kind", "by", "at", "note", "identities", "undone", "undone_by", "undone_at", "seq")
-_NEWEST = 2**62
 
 
 def read_decision(tx: Tx, collection: Collection, decision_id: str) -> dict[str, Any]:
@@ -35,10 +35,11 @@ def list_decisions(
     identity: str | None = None,
     limit: int = DEFAULT_LIMIT,
     cursor: str | None = None,
+    actor: str,
 ) -> Page:
     """Newest first, undone ones included. `face` and `identity` keep those that bind it or any of its faces."""
     cursors = Cursors(deps, "decisions", name, face, identity)
-    window = {"collection": name, "before": cursors.read(cursor, _NEWEST), "limit": limit + 1}
+    window = {"collection": name, "before": cursors.read(cursor, NEWEST), "limit": limit + 1}
 
     def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
         if face is not None:
@@ -50,7 +51,9 @@ def list_decisions(
             ids = tx.column("decisions_before", **window)
         return _described(tx, collection, ids)
 
-    return cursors.page(stable_read(deps, name, read), limit, lambda decision: decision["seq"])
+    found = stable_read(deps, name, read)
+    audit_read(deps, actor, "decisions.list", name, face=face, identity=identity)
+    return cursors.page(found, limit, lambda decision: decision["seq"])
 
 
 def _described(tx: Tx, collection: Collection, ids: list[str]) -> list[dict[str, Any]]:

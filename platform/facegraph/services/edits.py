@@ -11,6 +11,7 @@ from facegraph.services.consistency import locked, update_collection
 from facegraph.services.deps import Deps
 from facegraph.services.events import announce, audit
 from facegraph.store.metadata import check_metadata, from_properties, to_properties
+from facegraph.values import is_unicode
 
 _LENGTHS = {"name": MAX_NAME_LENGTH, "notes": MAX_NOTE_LENGTH}
 
@@ -19,7 +20,7 @@ def clean_text(what: str, text: Any, longest: int) -> str | None:
     """Without the space around it, and None if nothing is left."""
     if text is None:
         return None
-    if not isinstance(text, str) or len(text) > longest or text.encode(errors="replace").decode() != text:
+    if not isinstance(text, str) or len(text) > longest or not is_unicode(text):
         raise InvalidInput(f"The {what} must be valid text of up to {longest:,} characters.")
     return text.strip() or None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from facegraph.broker import QUICK
-from facegraph.errors import NotFound, Unavailable
+from facegraph.errors import NotFound, PreconditionFailed, Unavailable
 from facegraph.services import lookup
 from facegraph.services.claims import claim_within
 from facegraph.services.consistency import locked, storable, update_collection
@@ -55,9 +55,11 @@ def erase_rows(deps: Deps, name: str, choose: Choose, *, actor: str, recorded: b
     return _finish(deps, claim)
 
 
-def erase_collection(deps: Deps, name: str, *, actor: str) -> Counts:
+def erase_collection(deps: Deps, name: str, *, actor: str, version: int | None = None) -> Counts:
     with locked(deps, name) as (tx, collection):
-        deps.ledger.append([{"kind": "collection", "key": deps.ledger.hasher("collections")(collection.uid)}])
+        if version not in (None, collection.version):
+            raise PreconditionFailed(f"The collection {name!r} is not at version {version}. Read it again.")
+        deps.ledger.erase_collection(collection.uid)
         audit(deps, tx, actor, "collection.erase", name, faces=collection.faces)
         tx.run("delete_jobs", collection=name)  # whoever has one of them in hand loses it
         update_collection(tx, collection, erasing=True)

@@ -18,7 +18,7 @@ Handler = Callable[..., dict[str, Any] | None]
 # By name, so that a process loads only what its jobs need.
 HANDLERS = {
     "import": "facegraph.services.imports:create_nodes",
-    "media": "facegraph.services.uploads:analyse_upload",
+    "media": "facegraph.services.media.uploads:analyse_upload",
     "erase": "facegraph.services.purging:purge",
     "run": "facegraph.services.run.execute:execute_run",
     "shard": "facegraph.services.run.lists:execute_shard",

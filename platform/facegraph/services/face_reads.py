@@ -15,6 +15,7 @@ from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 from facegraph.store.metadata import from_properties, property_for
+from facegraph.values import fits_64_bits, is_unicode
 
 
 def describe_face(face: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,10 +48,8 @@ def find_faces(
     `must_exist` makes an unknown media item an error, and not an empty list.
     """
     wanted = {key: list(values) for key, values in sorted((metadata or {}).items())}
-    try:
-        json.dumps(wanted, ensure_ascii=False).encode()
-    except UnicodeError as error:
-        raise InvalidInput("A metadata filter is not valid text. Send it as UTF-8.") from error
+    if not is_unicode(json.dumps(wanted, ensure_ascii=False)):
+        raise InvalidInput("A metadata filter is not valid text. Send it as UTF-8.")
     cursors = Cursors(deps, "faces", name, media, wanted)
     filters = [[property_for(key), [*texts, *_as_numbers(texts)]] for key, texts in wanted.items()]
     window = {"collection": name, "filters": filters, "after": cursors.read(cursor, -1), "limit": limit + 1}
@@ -110,8 +109,6 @@ def _as_numbers(texts: Sequence[str]) -> list[float]:
     for text in texts:
         with suppress(ValueError, RecursionError):
             value = json.loads(text)
-            if (isinstance(value, int) and -(2**63) <= value < 2**63) or (
-                isinstance(value, float) and math.isfinite(value)
-            ):
+            if (isinstance(value, int) and fits_64_bits(value)) or (isinstance(value, float) and math.isfinite(value)):
                 numbers.append(value)
     return numbers

@@ -4,7 +4,7 @@ from typing import Any
 
 from facegraph.broker import QUICK, WORK
 from facegraph.errors import FacegraphError
-from facegraph.services import schedules
+from facegraph.services import firing
 from facegraph.services.deps import Deps
 from facegraph.services.presence import SWEEPER, present
 
@@ -14,7 +14,7 @@ def health(deps: Deps) -> dict[str, Any]:
     try:
         with deps.graph.read() as tx:
             alive = present(tx)
-        overdue, neo4j = schedules.overdue(deps), True
+        overdue, neo4j = firing.overdue(deps), True
     except FacegraphError:
         alive, overdue, neo4j = [], [], False
     queues = [worker["queue"] for worker in alive]

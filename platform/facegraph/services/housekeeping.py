@@ -23,7 +23,7 @@ def prune_files(deps: Deps) -> None:
             if uid in collections:
                 with (folder := deps.folder(collections[uid])).lock(0):
                     remove_unreferenced(deps, folder, collections[uid].name)
-            elif deps.ledger.hasher("collections")(uid) in deps.ledger.entries("collection"):
+            elif deps.ledger.has_collection(uid):
                 deps.vault.folder(uid).destroy()  # a run that was under way wrote into it after the erasure
 
 

@@ -1,4 +1,4 @@
-"""The public Python functions."""
+"""The public Python functions. A pickled Result names this module, so it must not move."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from facegraph.clustering.options import Options
 from facegraph.ingest.faces import Faces
 from facegraph.metrics import scores
-from facegraph.services.offline import cluster_faces
+from facegraph.services.offline.study import cluster_faces
 from facegraph.vectors import Labels, as_matrix
 
 

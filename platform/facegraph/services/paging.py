@@ -10,6 +10,8 @@ from facegraph.errors import InvalidInput
 from facegraph.services.deps import Deps
 
 DEFAULT_LIMIT = 100
+NEWEST = 2**62
+"""Where a list starts that runs back in the order of seq."""
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,13 @@ _PRUNE_BATCH = 10_000
 
 
 @dataclass(frozen=True)
-class Claim:
+class Receipt:
     id: str
     claim: str
     answer: Any = None  # the first request's, if this is a repeat
 
 
-def claim_receipt(deps: Deps, owner: str, key: str, request: str, collection: str | None) -> Claim:
+def claim_receipt(deps: Deps, owner: str, key: str, request: str, collection: str | None) -> Receipt:
     """`request` is any text that differs between different requests. Only a keyed hash of it is kept."""
     receipt_id, claim = deps.keys.digest(_PURPOSE, f"{owner} {key}"), secrets.token_hex(8)
     request = deps.keys.digest(_PURPOSE, request)
@@ -32,24 +32,24 @@ def claim_receipt(deps: Deps, owner: str, key: str, request: str, collection: st
             "claim_receipt", id=receipt_id, claim=claim, request=request, collection=collection, seconds=_CLAIM_SECONDS
         )
     if found["claim"] == claim:
-        return Claim(receipt_id, claim)
+        return Receipt(receipt_id, claim)
     if found["request"] != request:
         raise InvalidInput(f"The Idempotency-Key {key!r} was used for another request. Give each request its own.")
     if found["body"] is None:
         raise Conflict(f"The request with the Idempotency-Key {key!r} is still under way. Try again.", retry_after=2)
-    return Claim(receipt_id, claim, deps.keys.unseal(_PURPOSE, found["body"]))
+    return Receipt(receipt_id, claim, deps.keys.unseal(_PURPOSE, found["body"]))
 
 
-def fill_receipt(deps: Deps, claim: Claim, answer: Any) -> None:
+def fill_receipt(deps: Deps, receipt: Receipt, answer: Any) -> None:
     """Does nothing if an erasure has removed the receipt meanwhile, since the answer may describe what went."""
     with deps.graph.write() as tx:
         body = deps.keys.seal(_PURPOSE, answer)
-        tx.run("fill_receipt", id=claim.id, claim=claim.claim, body=body, seconds=KEEP_SECONDS)
+        tx.run("fill_receipt", id=receipt.id, claim=receipt.claim, body=body, seconds=KEEP_SECONDS)
 
 
-def drop_receipt(deps: Deps, claim: Claim) -> None:
+def drop_receipt(deps: Deps, receipt: Receipt) -> None:
     with deps.graph.write() as tx:
-        tx.run("drop_receipt", id=claim.id, claim=claim.claim)
+        tx.run("drop_receipt", id=receipt.id, claim=receipt.claim)
 
 
 def prune_receipts(deps: Deps) -> None:

@@ -24,7 +24,7 @@ def replay_erasures(deps: Deps, *, thorough: bool) -> None:
 
 def _replay(deps: Deps, collection: Collection, thorough: bool) -> None:
     name = collection.name
-    if deps.ledger.hasher("collections")(collection.uid) in deps.ledger.entries("collection"):
+    if deps.ledger.has_collection(collection.uid):
         erase_collection(deps, name, actor=ACTOR)
         return
     erased = Erased(deps, name)

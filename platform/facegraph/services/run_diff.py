@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from facegraph.errors import Conflict
+from facegraph.identities.plan import lost_to
 from facegraph.services.consistency import stable_read
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit_read
@@ -97,8 +98,7 @@ def _item(identity: dict[str, Any], gained: Shares, lost: Shares) -> dict[str, A
     if not before:
         change = "split_off" if 2 * gained[None] < gained.total() else "created"
     elif not after:
-        heir = max((faces for id_, faces in lost.items() if id_), default=0)
-        change = "merged" if 2 * heir > lost.total() - lost[None] else "dissolved"
+        change = lost_to(Counter({id_: faces for id_, faces in lost.items() if id_})).status
     else:
         change = "changed"
     sizes = {"size_before": before, "size_after": after, "gained": shares(gained), "lost": shares(lost)}

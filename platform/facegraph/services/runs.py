@@ -11,13 +11,12 @@ from facegraph.services.consistency import get_collection, locked, storable
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit
 from facegraph.services.jobs import create_job, describe_job, send_after_commit, update_job
-from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
+from facegraph.services.paging import DEFAULT_LIMIT, NEWEST, Cursors, Page
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 
 COUNTS = ("faces", "identities", "placed", "moved", "created", "merged", "dissolved", "split")
 _FACTS = ("method", "threshold", "k", "recall", "calibration", "schedule", "reason", "approved_by", "seq", "number")
-_NEWEST = 2**62
 
 
 def describe_run(run: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,7 +108,7 @@ def list_runs(deps: Deps, name: str, *, limit: int = DEFAULT_LIMIT, cursor: str 
     cursors = Cursors(deps, "runs", name)
     with deps.graph.read() as tx:
         get_collection(tx, name)
-        found = tx.column("runs_before", collection=name, before=cursors.read(cursor, _NEWEST), limit=limit + 1)
+        found = tx.column("runs_before", collection=name, before=cursors.read(cursor, NEWEST), limit=limit + 1)
     return cursors.page([describe_run(run) for run in found], limit, lambda run: run["number"])
 
 

@@ -10,7 +10,7 @@ import structlog
 
 from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE
 from facegraph.errors import FacegraphError
-from facegraph.services import schedules
+from facegraph.services import firing
 from facegraph.services.backup.schedule import back_up_if_due
 from facegraph.services.deps import Deps
 from facegraph.services.housekeeping import prune_files, prune_history
@@ -40,7 +40,7 @@ def resend(deps: Deps) -> None:
 CHORES: list[tuple[Callable[[Deps], object], float]] = [
     (lambda deps: beat(deps, os.getpid(), SWEEPER), BEAT_SECONDS),
     (resend, 1),
-    (schedules.fire_due, 1),
+    (firing.fire_due, 1),
     (prune_files, 10),
     (lambda deps: deps.broker.prune(), 30),
     (back_up_if_due, 5),

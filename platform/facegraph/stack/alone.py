@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from facegraph.errors import Unavailable
-from facegraph.home import Home, ensure_secret
+from facegraph.home import Home
 from facegraph.progress import Progress
 from facegraph.settings import Settings
 from facegraph.stack import processes
 from facegraph.stack.control import await_stop, control_lock, open_home, running_supervisor
 from facegraph.stack.jars import fetch_jars
-from facegraph.stack.java import find_java
 from facegraph.stack.logs import last_words, log_path
-from facegraph.stack.neo4j_server import Neo4jServer
+from facegraph.stack.neo4j_server import server_of
 from facegraph.stack.ports import claim_port
 
 
@@ -35,13 +34,10 @@ def neo4j_running(settings: Settings, progress: Progress, *, create: bool = Fals
 
 
 def _start(home: Home, progress: Progress) -> None:
-    settings = home.settings
     processes.stop_parts(home)
-    server = Neo4jServer(home.neo4j, find_java(settings), fetch_jars(settings, progress), settings)
+    fetch_jars(home.settings, progress)
     progress("Starting Neo4j", 0, 1)
-    if not settings.neo4j_password and not (home.neo4j / "data" / "databases").exists():
-        ensure_secret(home.neo4j_password_file)
-    server.set_first_password(home.neo4j_password)
+    server = server_of(home)
     port = claim_port(home, "neo4j")
     neo4j = processes.spawn(home, "neo4j", server.command(port))
     while not processes.listens(neo4j.pid, port):

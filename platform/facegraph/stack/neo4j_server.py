@@ -10,7 +10,11 @@ from pathlib import Path
 import psutil
 
 from facegraph.errors import InvalidInput, Unavailable
+from facegraph.home import Home
+from facegraph.private_files import ensure_secret
 from facegraph.settings import Settings
+from facegraph.stack.jars import jar_folder
+from facegraph.stack.java import find_java
 
 SHORTEST_PASSWORD = 8
 TRANSACTION_MB = (256, 512)  # the least and the most that one transaction is allowed
@@ -134,3 +138,13 @@ class Neo4jServer:
         lines = ["# facegraph rewrites this file at every start.", *(f"{key}={value}" for key, value in values.items())]
         (conf / "neo4j.conf").write_text("\n".join(lines) + "\n", "utf-8")
         shutil.copyfile(Path(__file__).with_name("neo4j-logs.xml"), conf / "logs.xml")
+
+
+def server_of(home: Home) -> Neo4jServer:
+    """The home's own, with its password set. The jars must have been fetched."""
+    settings = home.settings
+    if not settings.neo4j_password and not home.has_own_database:
+        ensure_secret(home.neo4j_password_file)
+    server = Neo4jServer(home.neo4j, find_java(settings), jar_folder(settings), settings)
+    server.set_first_password(home.neo4j_password)
+    return server

@@ -6,7 +6,8 @@ import socket
 import time
 
 from facegraph.errors import Conflict, InvalidInput
-from facegraph.home import Home, read_json, write_private
+from facegraph.home import Home
+from facegraph.private_files import read_json, write_private
 
 USUAL = {"neo4j": 7687, "api": 8750}
 CANDIDATES = 1000

@@ -17,7 +17,7 @@ def check_platform() -> None:
 def check_one_store(home: Home) -> None:
     """A vault's files mean something only beside the graph that names them."""
     settings = home.settings
-    if settings.neo4j_uri and (home.neo4j / "data" / "databases").exists():
+    if settings.neo4j_uri and home.has_own_database:
         raise Conflict(
             f"FACEGRAPH_NEO4J_URI is set, but {home.path} has a Neo4j of its own. Unset it, or give the outside "
             "Neo4j a new FACEGRAPH_HOME and move the data there by backup and restore."

@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 import httpx
@@ -62,11 +62,8 @@ def status(settings: Settings) -> dict[str, Any]:
 
 
 def _health(home: Home) -> dict[str, Any]:
-    deps = open_deps(home.settings)
-    try:
+    with closing(open_deps(home.settings)) as deps:
         return health(deps)
-    finally:
-        deps.close()
 
 
 def _api_is_ready(url: str | None) -> bool:

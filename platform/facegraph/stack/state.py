@@ -4,7 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
-from facegraph.home import Home, read_json, write_private
+from facegraph.home import Home
+from facegraph.private_files import read_json, write_private
 from facegraph.stack.processes import part_of
 
 # The arguments of `facegraph` for each part that runs beside Neo4j.

@@ -13,13 +13,12 @@ import structlog
 from filelock import FileLock, Timeout
 
 from facegraph.errors import FacegraphError, Unavailable
-from facegraph.home import Home, ensure_secret, read_json
+from facegraph.home import Home
+from facegraph.private_files import read_json
 from facegraph.settings import load_settings
 from facegraph.stack import processes
-from facegraph.stack.jars import jar_folder
-from facegraph.stack.java import find_java
 from facegraph.stack.logs import last_words, log_path, log_size, trim_logs
-from facegraph.stack.neo4j_server import Neo4jServer
+from facegraph.stack.neo4j_server import server_of
 from facegraph.stack.ports import claim_port, host_of, is_free
 from facegraph.stack.state import COMMANDS, State
 
@@ -78,7 +77,7 @@ class Supervisor:
         processes.stop_parts(self.home)  # what a killed supervisor left behind
         if not self.home.settings.neo4j_uri:
             self._announce("Starting Neo4j")
-            self._start_listener("neo4j", self._neo4j().command)
+            self._start_listener("neo4j", server_of(self.home).command)
         self._announce("Applying migrations")
         if self._start("migrate", _facegraph("migrate")).process.wait():
             raise self._failure("migrate")
@@ -91,14 +90,6 @@ class Supervisor:
         self.state.api_url = self.home.api_url
         self._announce("")
         log.info("Started", api_url=self.state.api_url, logs=str(self.home.logs))
-
-    def _neo4j(self) -> Neo4jServer:
-        home, settings = self.home, self.home.settings
-        if not settings.neo4j_password and not (home.neo4j / "data" / "databases").exists():
-            ensure_secret(home.neo4j_password_file)
-        server = Neo4jServer(home.neo4j, find_java(settings), jar_folder(settings), settings)
-        server.set_first_password(home.neo4j_password)
-        return server
 
     def _start_listener(self, part: str, command_for: Callable[[int], list[str]]) -> None:
         had = read_json(self.home.ports_file).get(part)

@@ -15,7 +15,7 @@ from typing import Any
 from filelock import FileLock
 
 from facegraph.errors import InvalidInput
-from facegraph.home import write_private
+from facegraph.private_files import write_private
 from facegraph.store.durable import make_folder, sync_folder, synced
 from facegraph.store.keys import Keys
 
@@ -49,6 +49,12 @@ class Ledger:
         """Give the file a line that only this store's ledger has, so that a restore can tell it from any other."""
         if (key := self.hasher("store")("")) not in self.entries("store"):
             self.append([{"kind": "store", "key": key}])
+
+    def erase_collection(self, uid: str) -> None:
+        self.append([{"kind": "collection", "key": self.hasher("collections")(uid)}])
+
+    def has_collection(self, uid: str) -> bool:
+        return self.hasher("collections")(uid) in self.entries("collection")
 
     def extend_from(self, lines: list[bytes]) -> None:
         """Make the file begin with another copy's lines. Any further lines of its own are kept, after them."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_METADATA_BYTES, MAX_METADATA_KEYS, MAX_NAME_LENGTH, MAX_NESTING
+from facegraph.values import fits_64_bits
 
 _PREFIX = "meta_"
 _OURS = "(collection|id|identity_id|confidence|identity_quality|_.*|)"
@@ -48,16 +49,18 @@ def from_properties(face: Mapping[str, Any]) -> dict[str, Any]:
     """The metadata among all of a Face's properties."""
     as_json = face.get("_json") or ()
     return {
-        name.removeprefix(_PREFIX) if _CLASHING.fullmatch(name) else name: json.loads(value)
-        if name in as_json
-        else value
+        _key_for(name): json.loads(value) if name in as_json else value
         for name, value in sorted(face.items())
         if not _OUR_KEY.fullmatch(name)
     }
 
 
+def _key_for(name: str) -> str:
+    return name.removeprefix(_PREFIX) if _CLASHING.fullmatch(name) else name
+
+
 def _is_scalar(value: Any) -> bool:
-    return isinstance(value, str | float) or (isinstance(value, int) and -(2**63) <= value < 2**63)
+    return isinstance(value, str | float) or (isinstance(value, int) and fits_64_bits(value))
 
 
 def _check_nesting(value: Any, levels: int) -> None:

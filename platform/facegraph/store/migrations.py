@@ -9,7 +9,7 @@ from typing import Any
 from neo4j.exceptions import Neo4jError
 
 from facegraph.errors import Conflict, Unavailable
-from facegraph.home import ensure_secret, read_json, write_private
+from facegraph.private_files import ensure_secret, read_json, write_private
 from facegraph.store.graph import Graph
 from facegraph.store.keys import Keys
 from facegraph.store.queries import CYPHER

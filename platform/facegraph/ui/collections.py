@@ -5,9 +5,9 @@ from flask.typing import ResponseReturnValue
 
 from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.limits import MAX_UPLOAD_BYTES
-from facegraph.services import uploads
 from facegraph.services.collections import list_collections, put_collection
-from facegraph.services.media_models import model_of
+from facegraph.services.media import uploads
+from facegraph.services.media.models import model_of
 from facegraph.ui.forms import typed
 from facegraph.ui.routing import COLLECTION, action, go, page
 

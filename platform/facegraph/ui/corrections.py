@@ -5,7 +5,6 @@ from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Conflict, InvalidInput, PreconditionFailed
 from facegraph.services import decision_log, decisions, edits, gallery, identity_list, identity_reads, identity_views
-from facegraph.services.events import audit_read
 from facegraph.ui.formats import count
 from facegraph.ui.forms import typed, whole
 from facegraph.ui.identities import IDENTITY
@@ -113,8 +112,9 @@ def undo(collection: str) -> ResponseReturnValue:
 
 @page(f"{COLLECTION}/decisions")
 def decision_list(collection: str) -> ResponseReturnValue:
-    found = decision_log.list_decisions(g.deps, collection, limit=_ROWS, cursor=request.args.get("cursor"))
-    audit_read(g.deps, g.actor, "decisions.list", collection)
+    found = decision_log.list_decisions(
+        g.deps, collection, limit=_ROWS, cursor=request.args.get("cursor"), actor=g.actor
+    )
     ids = [id_ for decision in found.items for side in decision["sides"] for id_ in side[:_FACES_A_SIDE]]
     faces = gallery.face_cards(g.deps, collection, ids, actor=g.actor)
     return render_template(

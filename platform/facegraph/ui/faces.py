@@ -4,7 +4,8 @@ from flask import Response, g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facegraph.errors import NotFound
-from facegraph.services import explanations, face_reads, gallery, history, media_reads
+from facegraph.services import explanations, face_reads, gallery, history
+from facegraph.services.media import reads
 from facegraph.ui.routing import COLLECTION, page
 
 _NEIGHBOURS = 12
@@ -37,7 +38,7 @@ def face(collection: str) -> ResponseReturnValue:
 @page(f"{COLLECTION}/media")
 def media(collection: str) -> ResponseReturnValue:
     id_, cursor = request.args.get("id", ""), request.args.get("cursor")
-    found = media_reads.get_media(g.deps, collection, id_, actor=g.actor)
+    found = reads.get_media(g.deps, collection, id_, actor=g.actor)
     found["has_preview"] = gallery.has_preview(g.deps, g.collection, found["sha256"])
     listed = face_reads.find_faces(g.deps, collection, media=id_, limit=_FACES, cursor=cursor, actor=g.actor)
     faces = gallery.face_cards(g.deps, collection, (one["id"] for one in listed.items), actor=g.actor)
@@ -46,7 +47,7 @@ def media(collection: str) -> ResponseReturnValue:
 
 @page(f"{COLLECTION}/preview")
 def preview(collection: str) -> ResponseReturnValue:
-    jpeg = media_reads.media_preview(g.deps, collection, request.args.get("id", ""), actor=g.actor)
+    jpeg = reads.media_preview(g.deps, collection, request.args.get("id", ""), actor=g.actor)
     return Response(jpeg, mimetype="image/jpeg")
 
 

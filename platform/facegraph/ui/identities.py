@@ -105,7 +105,7 @@ def report(collection: str, id: str) -> ResponseReturnValue:
     # The least certain faces are the ones that a reader must not be spared.
     found = identity_views.least_certain(g.deps, collection, id, limit=_REPORT_FACES, actor=g.actor)
     others = identity_views.companions(g.deps, collection, id, limit=_CARDS, actor=g.actor)
-    decisions = decision_log.list_decisions(g.deps, collection, identity=id, limit=_ROWS)
+    decisions = decision_log.list_decisions(g.deps, collection, identity=id, limit=_ROWS, actor=g.actor)
     with pages.open_resource("static/report.css", "r") as file:
         style = file.read()
     g.inline_style = f"'sha256-{base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()}'"

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Conflict, InvalidInput, NotFound, TooLarge
 from facegraph.services import gallery
-from facegraph.services.photo_search import search_photo
+from facegraph.services.media.search import search_photo
 from facegraph.services.search import search_embedding, search_face
 from facegraph.ui.forms import typed, whole
 from facegraph.ui.routing import COLLECTION, go, page

@@ -8,9 +8,8 @@ from scipy.linalg import eigh
 
 from facegraph.clustering.auto.copies import Distinct, distinct_lists
 from facegraph.clustering.auto.scale import Scale, sample_rows
-from facegraph.clustering.base import read_only
 from facegraph.neighbours import FaceGraph
-from facegraph.vectors import Vectors
+from facegraph.vectors import Vectors, read_only
 
 _AXES = 32
 _SAMPLE = 8000

@@ -9,8 +9,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.clustering.base import dot, find_root, read_only
-from facegraph.vectors import Labels, Vectors
+from facegraph.clustering.base import dot, find_root
+from facegraph.vectors import Labels, Vectors, read_only
 
 _LOOKS_COMPARED = 256
 

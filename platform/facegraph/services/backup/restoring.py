@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from facegraph.errors import Conflict, InvalidInput
-from facegraph.home import write_private
+from facegraph.private_files import write_private
 from facegraph.progress import Progress, silent
 from facegraph.services.backup.archive import AUDIT, KEY, LEDGER, graph_entry, opened, vault_entry
 from facegraph.services.collections import list_collections
@@ -71,8 +71,7 @@ def _restore(
     deps.ledger.extend_from(lines)
     deps.broker.prepare()
 
-    key, erased = deps.ledger.hasher("collections"), deps.ledger.entries("collection")
-    kept = [found for found in manifest["collections"] if key(found["node"]["uid"]) not in erased]
+    kept = [found for found in manifest["collections"] if not deps.ledger.has_collection(found["node"]["uid"])]
     for found in kept:
         _restore_collection(deps, archive, found["node"], progress)
     _load(deps, archive, AUDIT, "audit log", progress)

@@ -11,9 +11,9 @@ from filelock import FileLock, Timeout
 
 from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.services.backup.taking import DRAFT, check_place, dated_name, take_backup
+from facegraph.services.cron import next_time, zone_name
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit
-from facegraph.services.schedules import checked_rule, next_time
 
 _RETRY = timedelta(minutes=10)
 _OUTCOME = ("due_at", "last_at", "last_file", "last_error")
@@ -23,11 +23,11 @@ def set_schedule(deps: Deps, folder: Path, cron: str, timezone: str, keep: int, 
     check_place(deps, folder)
     if keep < 1:
         raise InvalidInput(f"A schedule keeps 1 backup or more, but this is {keep}.")
-    fields = {"cron": cron, "timezone": timezone, "after_faces": None, "enabled": True}
-    checked = checked_rule(fields, {}, datetime.now(UTC))
-    rule = {"folder": str(folder.resolve()), "cron": checked["cron"], "timezone": checked["timezone"], "keep": keep}
+    timezone = zone_name(timezone)
+    due_at = next_time(cron, timezone, datetime.now(UTC))
+    rule = {"folder": str(folder.resolve()), "cron": cron, "timezone": timezone, "keep": keep}
     with deps.graph.write() as tx:
-        changes = {"backup_rule": json.dumps(rule), "backup_due_at": checked["due_at"], "backup_last_error": None}
+        changes = {"backup_rule": json.dumps(rule), "backup_due_at": due_at, "backup_last_error": None}
         tx.run("update_store", changes=changes)
         audit(deps, tx, actor, "backup.schedule", **rule)
 

@@ -92,10 +92,9 @@ def _homeless(deps: Deps) -> Iterator[Problem]:
     with deps.graph.read() as tx:
         known = {found.get("uid") for found in tx.column("all_collections")}
         nodes = tx.all("homeless_nodes")
-    key, erased = deps.ledger.hasher("collections"), deps.ledger.entries("collection")
     remedy = "If a collection is missing, restore a backup. Otherwise delete them by hand."
     if nodes:
         names = [found["name"] for found in nodes[:_EXAMPLES]]
         yield Problem(None, "nodes name no collection", sum(found["nodes"] for found in nodes), names, remedy)
-    if folders := [uid for uid in uids if uid not in known and key(uid) not in erased]:
+    if folders := [uid for uid in uids if uid not in known and not deps.ledger.has_collection(uid)]:
         yield Problem(None, "vault folders belong to no collection", len(folders), folders[:_EXAMPLES], remedy)

@@ -16,9 +16,9 @@ from facegraph.metrics.scores import Unlabelled, coded, evaluate
 from facegraph.progress import Progress, silent
 from facegraph.report.findings import Findings, Judged
 from facegraph.report.page import render
-from facegraph.services.offline import Study
-from facegraph.services.offline_source import Source
-from facegraph.services.offline_tuning import threshold_choices
+from facegraph.services.offline.source import Source
+from facegraph.services.offline.study import Study
+from facegraph.services.offline.tuning import threshold_choices
 from facegraph.vectors import Labels
 
 _CURVE_METHOD = "average-linkage"  # for a method that no threshold steers

@@ -13,9 +13,9 @@ from facegraph.clustering.registry import METHODS
 from facegraph.errors import InvalidInput
 from facegraph.metrics.scores import Unlabelled, apart, coded, evaluate
 from facegraph.progress import Progress, silent
-from facegraph.services import offline_tuning as tuning
-from facegraph.services.offline import Study
-from facegraph.services.offline_source import Source
+from facegraph.services.offline import tuning
+from facegraph.services.offline.source import Source
+from facegraph.services.offline.study import Study
 from facegraph.vectors import Labels
 
 SLOW_METHODS_UP_TO = 5000

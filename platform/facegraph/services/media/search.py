@@ -8,7 +8,7 @@ from facegraph.errors import InvalidInput
 from facegraph.ingest.media import faces_in_photo
 from facegraph.services.collections import read_collection
 from facegraph.services.deps import Deps
-from facegraph.services.media_models import model_of
+from facegraph.services.media.models import model_of
 from facegraph.services.search import DEFAULT_RESULTS, LEAD, search_embedding
 
 # A decoded photo can take a gigabyte, and the web server has many threads.

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from facegraph.services.events import audit
 from facegraph.store.collection import Collection
 from facegraph.store.durable import synced
 from facegraph.store.graph import Tx
+from facegraph.values import in_utc
 
 
 def store_media(
@@ -61,7 +61,7 @@ def _properties(result: MediaResult, uris: list[str]) -> dict[str, Any]:
     taken_at = None
     if moment := result.taken_at:
         with suppress(OverflowError):
-            taken_at = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat()
+            taken_at = in_utc(moment).isoformat()
     shown = {key: getattr(result, key) for key in ("sha256", "kind", "width", "height", "location")}
     return shown | {"uris": uris, "taken_at": taken_at, "faces": len(result.faces)}
 

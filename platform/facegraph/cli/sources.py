@@ -1,25 +1,26 @@
-"""What the commands that need no server share: reading faces, and printing tables."""
+"""How a command reads the faces that it is given, from a file or a stored collection."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from facegraph.cli.context import actor, connect
 from facegraph.cli.options import FILE, input_options, together
+from facegraph.cli.output import say
 from facegraph.cli.progress import progress_bars
 from facegraph.errors import InvalidInput
 
 if TYPE_CHECKING:
     from facegraph.ingest.faces import Faces
-    from facegraph.services.offline_source import Source
+    from facegraph.services.offline.source import Source
 
-_SKIPPED_SHOWN = 20
 
-collection_option = click.option("-c", "--collection", help="A stored collection, in place of a file.")
+stored_option = click.option("-c", "--collection", help="A stored collection, in place of a file.")
 
 source_options = together(
-    click.argument("path", metavar="[INPUT]", type=FILE, required=False), collection_option, input_options
+    click.argument("path", metavar="[INPUT]", type=FILE, required=False), stored_option, input_options
 )
 
 
@@ -28,20 +29,17 @@ def truth_option(*, required: bool) -> Any:
     return click.option("--truth", type=FILE, required=required, help=text)
 
 
-def say(*lines: str) -> None:
-    for line in lines:
-        click.echo(line, err=True)
-
-
 def read_input(path: Path, **how: Any) -> "Faces":
     from facegraph.ingest.read import read_faces
 
     with progress_bars() as progress:
         faces = read_faces(path, progress=progress, **how)
-    say(*faces.notes, *(f"Skipped: {reason}" for reason in faces.skipped[:_SKIPPED_SHOWN]))
-    if len(faces.skipped) > _SKIPPED_SHOWN:
-        say(f"Skipped {len(faces.skipped) - _SKIPPED_SHOWN:,} more.")
+    say_skipped(faces.skipped)
     return faces
+
+
+def say_skipped(reasons: Sequence[str]) -> None:
+    say(*(f"Skipped {reason}" for reason in reasons))
 
 
 def require_one_source(path: Path | None, collection: str | None) -> None:
@@ -50,15 +48,15 @@ def require_one_source(path: Path | None, collection: str | None) -> None:
 
 
 def load_source(path: Path | None, collection: str | None, model: str | None = None, **how: Any) -> "Source":
-    from facegraph.services.offline_source import Source, stored_source
+    from facegraph.services.offline.source import Source, stored_source
 
     require_one_source(path, collection)
     if path is not None:
-        return Source(path.resolve().name, read_input(path, model=model, **how))
+        faces = read_input(path, model=model, **how)
+        say(*faces.notes)
+        return Source(path.resolve().name, faces)
     if any(how.values()):
         raise click.UsageError("--ids, --dimension and --skip-invalid are for a file. Leave them out with -c.")
-
-    from facegraph.cli.context import actor, connect
 
     with connect() as deps:
         return stored_source(deps, str(collection), actor=actor())
@@ -68,11 +66,3 @@ def refuse_overwriting(output: Path, *inputs: Path | None) -> None:
     for path in inputs:
         if path is not None and path.exists() and output.exists() and output.samefile(path):
             raise InvalidInput(f"{output} is also an input, and would be overwritten. Write to another file.")
-
-
-def print_table(rows: Iterable[Sequence[str]], align: str) -> None:
-    """`align` has < or > for each column."""
-    rows = list(rows)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo("  ".join(f"{cell:{a}{w}}" for cell, a, w in zip(row, align, widths, strict=True)).rstrip())

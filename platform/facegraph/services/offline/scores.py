@@ -7,7 +7,7 @@ from typing import Any
 from facegraph.errors import InvalidInput
 from facegraph.ingest.labels import read_clustering, read_truth
 from facegraph.metrics.scores import Unlabelled, evaluate
-from facegraph.services.offline_source import Source, stored_identities
+from facegraph.services.offline.source import Source, stored_identities
 
 Columns = Mapping[str, Sequence[Any]]
 

@@ -15,8 +15,8 @@ from facegraph.services.collections import read_collection
 from facegraph.services.consistency import locked
 from facegraph.services.deps import Deps
 from facegraph.services.erased import Erased
-from facegraph.services.media_intake import store_media
-from facegraph.services.media_models import prepare_collection
+from facegraph.services.media.models import prepare_collection
+from facegraph.services.media.storing import store_media
 
 _FILES_A_LOOKUP = 1000
 _FILES_A_COMMIT = 100

@@ -15,8 +15,8 @@ from facegraph.services.consistency import locked
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit
 from facegraph.services.jobs import create_job, describe_job, new_job_id
-from facegraph.services.media_imports import import_files
-from facegraph.services.media_models import model_of, prepare_collection
+from facegraph.services.media.importing import import_files
+from facegraph.services.media.models import model_of, prepare_collection
 from facegraph.store.durable import synced
 
 MAX_FILES = 500

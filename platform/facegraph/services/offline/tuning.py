@@ -13,7 +13,7 @@ from facegraph.clustering.registry import get_method
 from facegraph.errors import InvalidInput
 from facegraph.metrics.scores import Unlabelled, evaluate, overall
 from facegraph.progress import Progress, silent
-from facegraph.services.offline import Study
+from facegraph.services.offline.study import Study
 from facegraph.vectors import Labels
 
 _PASSES = 3

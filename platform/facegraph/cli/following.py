@@ -1,0 +1,73 @@
+"""How a command asks for a run, waits for it, and says how it went."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from facegraph.cli.context import actor
+from facegraph.cli.progress import progress_bars
+from facegraph.errors import FacegraphError, Unavailable
+
+if TYPE_CHECKING:
+    from facegraph.services.deps import Deps
+
+
+def request(deps: "Deps", collection: str, options: dict[str, Any], *, wait: bool = True, **how: Any) -> dict[str, Any]:
+    from facegraph.services.collections import put_collection, read_collection
+    from facegraph.services.runs import request_run
+
+    read_collection(deps, collection)
+    if wait:
+        _require_worker(deps)
+    if model := options.get("model"):
+        put_collection(deps, collection, {"model": model}, actor=actor())
+    return request_run(
+        deps, collection, {**options, "model": None, "settings": options.get("settings") or None}, actor=actor(), **how
+    )
+
+
+def _require_worker(deps: "Deps") -> None:
+    from facegraph.services.health import health
+
+    found = health(deps)
+    if not found["workers"]["work"]:
+        raise Unavailable("No worker is running, so nothing was queued. Run `facegraph up`.")
+    if not found["broker"]:
+        raise Unavailable("The broker does not answer, so nothing was queued. Start it, or check FACEGRAPH_BROKER_URL.")
+
+
+def await_run(deps: "Deps", queued: dict[str, Any]) -> dict[str, Any]:
+    from facegraph.services.jobs import await_job
+    from facegraph.services.runs import get_run
+
+    try:
+        with progress_bars() as progress:
+            await_job(deps, queued["id"], progress)
+    except KeyboardInterrupt:
+        click.echo(f"The run goes on. To stop it: facegraph cancel {queued['id']}", err=True)
+        raise
+    found = get_run(deps, queued["collection"], queued["id"])
+    if found["status"] in ("failed", "cancelled"):
+        raise FacegraphError(f"{found['id']} {found['status']}. {found['error'] or ''}".strip())
+    for warning in found["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    return found
+
+
+def run_summary(found: dict[str, Any]) -> str:
+    counts = found["counts"]
+    threshold = "" if found["threshold"] is None else f" at the threshold {found['threshold']:.4g}"
+    how = f"a rollback to {found['rollback_to']}" if found["rollback_to"] else f"{found['method']}{threshold}"
+    lines = [
+        f"{found['id']}: {counts['faces']:,} faces in {counts['identities']:,} identities, by {how}.",
+        f"Faces: {counts['placed']:,} placed, {counts['moved']:,} moved. Identities: "
+        + ", ".join(f"{counts[what]:,} {what}" for what in ("created", "merged", "split", "dissolved"))
+        + ".",
+        found["calibration"],
+    ]
+    if found["dry_run"] or found["status"] == "awaiting_approval":
+        moves = found["result"]["moves"][:20]
+        lines += [f"  {move['faces']:,} from {move['from']} to {move['to'] or 'a new identity'}" for move in moves]
+        lines += [f"  It would split the named identity {id_}." for id_ in found["result"]["named_splits"]]
+        lines.append("Nothing was changed.")
+    return "\n".join(lines)

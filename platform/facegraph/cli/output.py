@@ -1,0 +1,48 @@
+"""How a command prints: results on stdout, and remarks on stderr."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import click
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        click.echo(line, err=True)
+
+
+def echo_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2, default=_text))
+
+
+def echo_table(items: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    from tabulate import tabulate
+
+    rows = [[_cell(item.get(column)) for column in columns] for item in items]
+    click.echo(tabulate(rows, columns, disable_numparse=True))
+
+
+def echo_aligned(rows: Sequence[Sequence[str]], align: str) -> None:
+    """Text as it is, with no rule. `align` has < or > for each column."""
+    from tabulate import tabulate
+
+    sides = ["left" if side == "<" else "right" for side in align]
+    click.echo(tabulate(rows, tablefmt="plain", colalign=sides, disable_numparse=True))
+
+
+def _text(value: Any) -> str:
+    return value.isoformat() if isinstance(value, datetime) else str(value)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False, default=_text)
+    text = "" if value is None else str(value)
+    # A terminal would obey the control characters in a name.
+    return text if text.isprintable() else repr(text)

@@ -1,0 +1,1 @@
+"""Photos and video: importing, uploading, reading, searching, and changing their model."""

@@ -1,0 +1,1 @@
+"""Clustering, scoring, tuning and reporting with no server."""
