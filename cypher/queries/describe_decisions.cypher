@@ -2,6 +2,11 @@ UNWIND $ids AS id
 MATCH (d:Decision {collection: $collection, id: id})
 USING INDEX d:Decision(collection, id)
 WITH d, [side IN [0, 1] | COLLECT { MATCH (d)-[b:BINDS]->(f) WHERE b.side = side RETURN f.id ORDER BY f._row }] AS sides
-RETURN properties(d) AS decision, [side IN sides | side[..$shown]] AS sides, [side IN sides | size(side)] AS sizes,
+WITH d, sides, [side IN [0, 1] | COLLECT {
+  MATCH (d)-[b:BINDS]->(f) WHERE b.side = side AND f.identity_id IS NOT NULL
+  RETURN DISTINCT f.identity_id AS home ORDER BY home LIMIT $shown
+}] AS homes
+RETURN properties(d) AS decision, homes,
+       [side IN sides | side[..$shown]] AS sides, [side IN sides | size(side)] AS sizes,
        [(d)-[b:BINDS]->() WHERE b.released_by IS NOT NULL | b.released_by] AS overruled_by
 ORDER BY d.seq DESC

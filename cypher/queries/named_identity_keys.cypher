@@ -1,5 +1,5 @@
 MATCH (i:Identity)
 USING INDEX SEEK i:Identity(collection, name, id)
 WHERE i.collection = $collection AND i.name >= $first AND i.name <= $last AND i.id IS NOT NULL
-  AND toLower(i.name) CONTAINS toLower($part) AND i.size >= $min_size
+  AND ($pattern IS NULL OR normalize(i.name, NFKD) =~ $pattern) AND i.size >= $min_size
 RETURN collect([i[$key], i.id])

@@ -1,4 +1,4 @@
 CREATE (:Change {
-  collection: $collection, seq: $seq, at: datetime(), kind: $kind, cause: $cause,
+  collection: $collection, seq: $seq, at: datetime(), kind: $kind, cause: $cause, by: $by,
   rows: $rows, identities: $identities, erased: $erased
 })

@@ -147,3 +147,28 @@ def test_a_bad_decision_is_refused_by_name(case, kind, faces, error, words):
     with pytest.raises(error, match=words):
         case.decide(kind, *faces)
     assert case.homes() == case.start
+
+
+@pytest.mark.parametrize("kind", ["split", "reject", "move"])
+def test_a_name_stays_behind_when_most_of_its_faces_are_taken_out(case, kind):
+    case.call(case.a, "Subject A")
+    taken = ["f0", "f1", "f2", "f3"]
+    for faces in [taken] if kind == "split" else [[face] for face in taken]:
+        case.decide(kind, *faces, identities=[case.b] if kind == "move" else [], overrule=True)
+    for _ in range(2):
+        homes = case.homes()
+        assert [face for face in homes if homes[face] == case.a] == ["f4", "f5"] and homes["f6"] == case.b
+        case.run()
+
+
+def test_a_decision_says_where_its_faces_are_now(case):
+    case.call(case.b, "Subject B")
+    merged = case.decide("merge", identities=[case.a, case.b])
+    assert merged["now_in"] == [[case.b], [case.b]]  # the named id is the one to last
+    assert case.undo(merged)["now_in"] == [[case.a], [case.b]]
+
+    split = case.decide("split", "f6", "f7")
+    part = case.homes()["f6"]
+    assert split["now_in"] == [[part], [case.b]]
+    case.call(part, "Subject D")
+    assert case.undo(split)["now_in"] == [[part], [case.b]]  # their names keep them apart

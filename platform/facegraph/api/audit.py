@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, FileSchema, Schema, fields, validators
+from apiflask import APIBlueprint, FileSchema, fields, validators
 from flask import Response, g
 
 from facegraph.api.access import requires
-from facegraph.api.schemas import PageQuery, Query, page_of, text
+from facegraph.api.schemas import PageQuery, Query, Schema, page_of, text
 from facegraph.api.schemas import about as described
 from facegraph.services import audit_log
 from facegraph.services.paging import Page

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields
+from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, about
+from facegraph.api.schemas import PageQuery, Schema, about
 from facegraph.services import feed
 
 routes = APIBlueprint("changes", __name__)

@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields
+from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.queries import CypherResult
-from facegraph.api.schemas import about, page_of
+from facegraph.api.schemas import Schema, about, page_of
 from facegraph.services import cookbook
 from facegraph.services.paging import Page
 

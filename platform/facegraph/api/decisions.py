@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields, validators
+from apiflask import APIBlueprint, fields, validators
 from flask import g, url_for
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, about, batch, page_of, text
+from facegraph.api.schemas import PageQuery, Schema, about, batch, page_of, text
 from facegraph.api.versions import Conditional, expected_version
 from facegraph.limits import MAX_NOTE_LENGTH
 from facegraph.services import decision_log, decisions
@@ -41,6 +41,7 @@ class Decision(Schema):
     faces = fields.List(fields.String(), **about(f"Up to {decision_log.FACES_SHOWN} of each side."))
     sides = fields.List(fields.List(fields.String()))
     sizes = fields.List(fields.Integer(), **about("How many faces each side has."))
+    now_in = fields.List(fields.List(fields.String()), **about("The identities that each side's faces are in now."))
     overruled_by = fields.List(fields.String())
     undone = fields.Boolean(required=True)
     undone_by = fields.String(allow_none=True)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields
+from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import about, batch, text
+from facegraph.api.schemas import Schema, about, batch, text
 from facegraph.api.versions import Conditional, check_face, expected_version
 from facegraph.services import erasure, face_reads
 

@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from apiflask import APIBlueprint, FileSchema, Schema, fields, validators
+from apiflask import APIBlueprint, FileSchema, fields, validators
 from flask import Response, g, request
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, Query, about, batch, page_of, text
+from facegraph.api.schemas import PageQuery, Query, Schema, about, batch, page_of, text
 from facegraph.api.shapes import Embedding, Face
 from facegraph.api.versions import Conditional, check_face, etag, face_version
 from facegraph.errors import InvalidInput
@@ -41,7 +41,9 @@ class Neighbour(Face):
 class NewFace(Schema):
     id = text(required=True)
     embedding = Embedding(required=True)
-    metadata = fields.Dict(allow_none=True)
+    metadata = fields.Dict(
+        allow_none=True, **about("Any JSON. With `media`, `taken_at`, `time`, `place` and `box` describe that.")
+    )
 
 
 class NewFaces(Schema):

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields
+from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import requires
-from facegraph.api.schemas import about
+from facegraph.api.schemas import Schema, about
 from facegraph.services.health import health
 
 routes = APIBlueprint("health", __name__)

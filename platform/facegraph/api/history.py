@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields
+from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, about, page_of, text
+from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
 from facegraph.services import history, run_diff
 from facegraph.services.paging import Page
 

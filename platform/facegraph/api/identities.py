@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields, validators
+from apiflask import APIBlueprint, fields, validators
 from flask import g, jsonify, request, url_for
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, about, batch, page_of, text, whole
+from facegraph.api.schemas import PageQuery, Schema, about, batch, page_of, text, whole
 from facegraph.api.shapes import Face, Identity
 from facegraph.api.versions import Conditional, etag, expected_version
 from facegraph.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
@@ -27,7 +27,7 @@ class IdentityQuery(PageQuery):
     )
     min_size = whole(0, 2**31, load_default=1)
     named = text(MAX_NAME_LENGTH, data_key="name", **about("The whole name, exactly."))
-    name_contains = text(MAX_NAME_LENGTH, **about("A part of the name, in any letter case."))
+    name_contains = text(MAX_NAME_LENGTH, **about("A part of the name, in any letter case and with any accents."))
 
 
 class IdentityWithLineage(Identity):

@@ -3,12 +3,12 @@
 import io
 from typing import IO, Any
 
-from apiflask import APIBlueprint, FileSchema, Schema, fields
+from apiflask import APIBlueprint, FileSchema, fields
 from flask import Response, g, request, url_for
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import Query, about, text
+from facegraph.api.schemas import Query, Schema, about, text
 from facegraph.api.shapes import Job
 from facegraph.errors import InvalidInput
 from facegraph.services.media import reads, uploads

@@ -8,7 +8,7 @@ from typing import Any
 
 import structlog
 from apiflask import HTTPError
-from flask import Flask, Response, g, jsonify, request
+from flask import Flask, Response, current_app, g, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from facegraph.api.paths import API
@@ -68,13 +68,27 @@ def _faults(messages: Any, place: tuple[str, ...]) -> Iterator[dict[str, str]]:
 def _http(error: HTTPException) -> Response:
     status, detail = error.code or 500, str(error.description)
     if status == 404:
-        detail = f"No route has the path {request.path:.200}. {API}/openapi.json lists them. Send / in an id as %2F."
+        detail = f"No route has the path {request.path:.200}. {_path_advice()}"
+    elif isinstance(error, MethodNotAllowed):
+        allowed = " or ".join(sorted(set(error.valid_methods or ()) - {"HEAD", "OPTIONS"}))
+        detail = f"This path takes {allowed}, and not {request.method:.20}. {API}/openapi.json lists the routes."
     elif status == 413:
         detail = too_large(request.max_content_length or 0)
     response = _problem(status, detail)
     if isinstance(error, MethodNotAllowed):
         response.allow = sorted(error.valid_methods or ())
     return response
+
+
+def _path_advice() -> str:
+    path, routes = request.path, current_app.create_url_adapter(request)
+    for mended, advice in (
+        (path.rstrip("/"), "Leave out the slash at its end."),
+        (API + path, f"Start it with {API}."),
+    ):
+        if routes and routes.allowed_methods(mended):
+            return advice
+    return f"Check its spelling against {API}/openapi.json. A / within an id is sent as %2F."
 
 
 def _unexpected(error: Exception) -> Response:

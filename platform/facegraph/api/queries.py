@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields
+from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import requires
-from facegraph.api.schemas import about, text
+from facegraph.api.schemas import Schema, about, text
 from facegraph.limits import MAX_CYPHER_LENGTH
 from facegraph.services import user_queries
 

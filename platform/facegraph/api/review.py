@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields, validators
+from apiflask import APIBlueprint, fields, validators
 from flask import g
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, Query, about, page_of, text
+from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
 from facegraph.identities.review import KINDS
 from facegraph.services import explanations, review
 from facegraph.services.paging import Page

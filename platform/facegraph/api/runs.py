@@ -2,19 +2,28 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields
+from apiflask import APIBlueprint, fields
 from flask import g, url_for
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, about, page_of
+from facegraph.api.schemas import PageQuery, Schema, about, page_of
 from facegraph.api.shapes import Job, MethodOptions
+from facegraph.clustering.registry import METHODS
 from facegraph.services import jobs, runs
 from facegraph.services.paging import Page
 
 routes = APIBlueprint("runs", __name__)
 
 Queued = tuple[dict[str, Any], dict[str, str]]
+
+
+class Method(Schema):
+    name = fields.String(required=True)
+    summary = fields.String(required=True)
+    k = fields.Integer(required=True, **about("Neighbours per face, unless a run gives another number."))
+    threshold = fields.String(required=True, **about("What a threshold is to this method."))
+    settings = fields.List(fields.Dict(), required=True, **about("Each has `name`, `default`, `allowed` and `help`."))
 
 
 class RollbackRequest(Schema):
@@ -36,6 +45,14 @@ class Run(Job, MethodOptions):
     counts = fields.Dict(values=fields.Integer())
     timings = fields.Dict(values=fields.Float(), **about("Seconds by stage."))
     warnings = fields.List(fields.String())
+
+
+@routes.get("/methods")
+@requires("reader")
+@routes.output(page_of(Method))
+def list_methods() -> Page:
+    """List the methods that a run can use"""
+    return Page([method.describe() for method in METHODS.values() if method.for_runs])
 
 
 @routes.get(f"{COLLECTION}/runs")

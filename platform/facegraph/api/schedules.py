@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields
+from apiflask import APIBlueprint, fields
 from flask import g, url_for
 
 from facegraph.api.access import requires
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, about, page_of, text, whole
+from facegraph.api.schemas import PageQuery, Schema, about, page_of, text, whole
 from facegraph.api.versions import Conditional, etag, expected_version
 from facegraph.limits import MAX_NAME_LENGTH
 from facegraph.services import schedules

@@ -4,7 +4,8 @@ import json
 from functools import cache
 from typing import Any
 
-from apiflask import Schema, fields, validators
+import apiflask
+from apiflask import fields, validators
 from apiflask.schema_adapters.marshmallow import parser
 from flask import Request
 from marshmallow import ValidationError, missing, pre_load
@@ -40,6 +41,16 @@ def whole(least: int, most: int, **options: Any) -> fields.Integer:
 def about(description: str) -> dict[str, Any]:
     """Options that give a field its description in the OpenAPI document."""
     return {"metadata": {"description": description}}
+
+
+class Schema(apiflask.Schema):
+    """Refuses a body with the members that it does take."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        members = ", ".join(field.data_key or name for name, field in self.load_fields.items())
+        self.error_messages["unknown"] = f"Unknown field. Choose from: {members}."
+        self.error_messages["type"] = f"Must be an object, with members from: {members}."
 
 
 class Query(Schema):

@@ -1,16 +1,17 @@
 """Routes that ask who a face is."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import IO, Any
 
-from apiflask import APIBlueprint, Schema, fields, validators
+from apiflask import APIBlueprint, fields, validators
 from flask import g, request
 
 from facegraph.api.access import requires
 from facegraph.api.media import sent_files
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import Query, about, text, whole
+from facegraph.api.schemas import Query, Schema, about, text, whole
 from facegraph.api.shapes import Embedding
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_PAGE
@@ -18,6 +19,7 @@ from facegraph.services import search
 from facegraph.services.media.search import search_photo
 
 routes = APIBlueprint("search", __name__)
+_TEXT = re.compile(rb"(\xef\xbb\xbf)?\s*($|[{[]|\w+=)")  # nothing, JSON, or a form sent in its place
 
 
 class SearchQuery(Query):
@@ -139,7 +141,6 @@ def _sent_photo() -> IO[bytes] | None:
             raise InvalidInput(f"Send one photo as the form field `file`. This form has {len(files)} files.")
         return files[0][1]
     # A bare `curl -d` and `curl --data-binary` give the same Content-Type, so the body itself must tell.
-    start = request.input_stream.read(16)
+    start = request.input_stream.read(64)
     request.input_stream.seek(0)
-    is_text = start.removeprefix(b"\xef\xbb\xbf").lstrip()[:1] in (b"", b"{", b"[")
-    return None if is_text or request.is_json else sent_files()[0][1]
+    return None if _TEXT.match(start) or request.is_json else sent_files()[0][1]

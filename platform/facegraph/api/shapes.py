@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from apiflask import Schema, fields
+from apiflask import fields
 from marshmallow import ValidationError
 
-from facegraph.api.schemas import about, whole
+from facegraph.api.schemas import Schema, about, whole
 from facegraph.limits import MAX_DIMENSION, MAX_K, MIN_DIMENSION
 from facegraph.metrics.quality import MEASURES
 

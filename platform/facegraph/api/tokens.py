@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, Schema, fields, validators
+from apiflask import APIBlueprint, fields, validators
 from flask import g
 
 from facegraph.api.access import requires
-from facegraph.api.schemas import PageQuery, about, page_of, text
+from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
 from facegraph.limits import MAX_NAME_LENGTH, MAX_PAGE
 from facegraph.services import tokens
 from facegraph.services.paging import Cursors, Page
@@ -34,6 +34,14 @@ class Token(Schema):
 
 class NewToken(Token):
     token = fields.String(required=True, **about("The secret. It is shown only this once."))
+
+
+@routes.get("/token")
+@requires("reader")
+@routes.output(Token)
+def own_token() -> object:
+    """Say what the calling token may do"""
+    return g.token
 
 
 @routes.get("/tokens")

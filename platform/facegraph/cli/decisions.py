@@ -4,7 +4,7 @@ import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option
-from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.output import echo_json, echo_table, say
 
 # Where the identities begin among the arguments of each kind. Those before them are faces.
 _FIRST_IDENTITY = {"merge": 0, "confirm": 0, "move": 1, "reject": 1}
@@ -35,6 +35,7 @@ def decide(kind: str, ids: tuple[str, ...], collection: str, note: str | None, o
     Example:
       facegraph decide same lfw:7 lfw:12 -c case-7 --note "Same scar"
     """
+    from facegraph.services.decision_log import outcome
     from facegraph.services.decisions import decide
 
     cut = _FIRST_IDENTITY.get(kind, len(ids))
@@ -46,6 +47,7 @@ def decide(kind: str, ids: tuple[str, ...], collection: str, note: str | None, o
         echo_json(made)
     else:
         click.echo(made["id"])
+        say(outcome(made))
 
 
 @click.command()
@@ -58,11 +60,13 @@ def undo(decision: str, collection: str) -> None:
     Example:
       facegraph undo d3b1f0a7c29e4856a -c case-7
     """
+    from facegraph.services.decision_log import outcome
     from facegraph.services.decisions import undo
 
     with connect() as deps:
-        undo(deps, collection, decision, actor=actor())
+        undone = undo(deps, collection, decision, actor=actor())
     click.echo(f"{decision} is undone.")
+    say(outcome(undone))
 
 
 @click.command()

@@ -52,10 +52,24 @@ class State:
         return [cluster or identity for cluster, identity in zip(self.cluster, self.identity, strict=True)]
 
     def named_faces(self) -> dict[str, list[int]]:
-        """For each named identity, the faces that it had when it was named, or else those it has now."""
+        """For each named identity, the faces that it had when it was named, or else those it has now.
+
+        A face that a person has since taken out of it stands for it no longer, however many such faces there are.
+        """
         named = {id_ for id_, known in self.known.items() if known.name}
-        anchors = _positions_of(self.anchor, named)
+        standing = list(self.anchor)
+        for decision in self.placed_decisions() if named else ():
+            for face in decision.sides[0] if decision.identities else ():
+                if (id_ := standing[face]) and self._takes_out(decision, id_):
+                    standing[face] = None
+        anchors = _positions_of(standing, named)
         return anchors | _positions_of(self.identity, named - anchors.keys())
+
+    def _takes_out(self, decision: Decision, id_: str) -> bool:
+        subject = decision.identities[0]
+        if decision.kind == "move":
+            return self.final_heir(subject) != self.final_heir(id_)
+        return decision.kind in ("split", "reject") and subject == id_
 
     def final_heir(self, id_: str) -> str:
         while id_ in self.known and (heir := self.known[id_].heir):

@@ -170,7 +170,7 @@ def _notes(faces: Faces, sorting: Sorting) -> list[str]:
     if erased := [id_ for id_, state in zip(faces.ids, sorting.states, strict=True) if state == "erased"]:
         notes.append(
             f"Skipped {len(erased):,} that were erased earlier: {', '.join(map(repr, erased[:10]))}. "
-            "An admin can allow one back with `facegraph lift`."
+            "An admin can allow one back with `facegraph lift`, or POST ledger/lift."
         )
     if sorting.other_metadata:
         notes.append(

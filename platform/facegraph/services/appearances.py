@@ -29,7 +29,7 @@ def appearance(metadata: Mapping[str, Any]) -> dict[str, Any] | None:
     return {
         "media": str(media_id),
         "uri": str(media),
-        "taken_at": moment(given.get("taken_at", time if isinstance(time, str) and not _is_offset(time) else None)),
+        "taken_at": moment(given.get("taken_at", time if isinstance(time, str) and _could_be_a_date(time) else None)),
         "place": place if isinstance(place, str) else None,
         "location": _location(given),
         "time": float(time) if isinstance(time, Real) else None,
@@ -37,8 +37,9 @@ def appearance(metadata: Mapping[str, Any]) -> dict[str, Any] | None:
     }
 
 
-def _is_offset(text: str) -> bool:
-    return not text.strip("0123456789:.")
+def _could_be_a_date(text: str) -> bool:
+    """Neither a word such as "morning", nor a place in a video such as 1:05."""
+    return any(map(str.isdigit, text)) and bool(text.strip("0123456789:."))
 
 
 def _numbers(values: Any, count: int) -> list[float] | None:

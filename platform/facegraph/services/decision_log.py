@@ -56,6 +56,14 @@ def list_decisions(
     return cursors.page(found, limit, lambda decision: decision["seq"])
 
 
+def outcome(decision: dict[str, Any]) -> str:
+    """Where its faces are now, in words."""
+    first, second = (", ".join(homes) or "no identity" for homes in decision["now_in"])
+    if first == second or not decision["sizes"][1]:
+        return f"Its faces are now in {first}."
+    return f"Its two sides are now in {first} and in {second}."
+
+
 def _described(tx: Tx, collection: Collection, ids: list[str]) -> list[dict[str, Any]]:
     return [
         {name: found["decision"].get(name) for name in _SHOWN}
@@ -63,6 +71,7 @@ def _described(tx: Tx, collection: Collection, ids: list[str]) -> list[dict[str,
             "faces": found["sides"][0] + found["sides"][1],
             "sides": found["sides"],
             "sizes": found["sizes"],
+            "now_in": found["homes"],
             "overruled_by": sorted(set(found["overruled_by"])),
         }
         for found in tx.all("describe_decisions", collection=collection.name, ids=ids, shown=FACES_SHOWN)

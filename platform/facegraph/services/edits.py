@@ -38,7 +38,7 @@ def edit_identity(
         new = {key: value for key, value in cleaned.items() if value != identity.get(key)}
         if new:
             tx.run("edit_identity", collection=name, id=identity_id, changes=new)
-            announce(tx, collection, "named", identities=[identity_id])
+            announce(tx, collection, "named", by=actor, identities=[identity_id])
             # The words themselves stay out of the log, which no erasure reaches.
             audit(deps, tx, actor, "identity.edit", name, identity=identity_id, fields=sorted(new))
         if "name" in new:

@@ -32,6 +32,7 @@ def announce(
     kind: str,
     *,
     cause: str | None = None,
+    by: str | None = None,
     rows: Sequence[int] = (),
     identities: Sequence[str] = (),
     erased: Sequence[str] = (),
@@ -39,6 +40,7 @@ def announce(
     """At most once in a locked transaction. `rows` and `identities` changed, and the faces `erased` are gone.
 
     `kind` is added, metadata, named, run, decision, undo, live, erased or repair. `cause` is a run's or decision's id.
+    `by` is the actor of a change that has no cause to name one.
     """
     lists = {"rows": list(rows) or None, "identities": list(identities) or None, "erased": list(erased) or None}
-    tx.run("record_change", collection=collection.name, seq=collection.seq, kind=kind, cause=cause, **lists)
+    tx.run("record_change", collection=collection.name, seq=collection.seq, kind=kind, cause=cause, by=by, **lists)

@@ -69,7 +69,7 @@ class _Source:
 
     def rows(self, embeddings: bool = False) -> Iterator[dict[str, Any]]:
         collection = self.collection
-        every_name = {"first": "", "last": LAST_TEXT, "part": "", "min_size": 1, "key": "name"}
+        every_name = {"first": "", "last": LAST_TEXT, "pattern": None, "min_size": 1, "key": "name"}
         names = {
             id_: name for name, id_ in self.tx.value("named_identity_keys", collection=collection.name, **every_name)
         }

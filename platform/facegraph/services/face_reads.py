@@ -108,7 +108,7 @@ def _as_numbers(texts: Sequence[str]) -> list[float]:
     numbers = []
     for text in texts:
         with suppress(ValueError, RecursionError):
-            value = json.loads(text)
+            value = json.loads(text.lower())
             if (isinstance(value, int) and fits_64_bits(value)) or (isinstance(value, float) and math.isfinite(value)):
                 numbers.append(value)
     return numbers

@@ -114,7 +114,7 @@ def _require_same(vector: Vectors, other: Vectors, row: int, face_id: str, who: 
     if np.linalg.norm(vector - other) > _SAME_VECTOR:
         raise Conflict(
             f"Row {row} has the id {face_id!r}, which {who} with a different vector. Give it an id of its own. "
-            "A bare array's ids come from its file name, or from --ids.",
+            "If it comes from a file with no ids, rename the file or give --ids.",
             row=row,
             face=face_id,
         )

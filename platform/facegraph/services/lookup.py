@@ -12,7 +12,9 @@ Properties = dict[str, Any]
 
 def face(tx: Tx, collection: Collection, face_id: str) -> Properties:
     if not (found := storable(face_id) and tx.value("face_by_id", collection=collection.name, id=face_id)):
-        raise NotFound(f"The collection {collection.name!r} has no face {face_id!r}.", face=face_id)
+        raise NotFound(
+            f"The collection {collection.name!r} has no face {face_id!r}. It may have been erased.", face=face_id
+        )
     return found
 
 

@@ -75,6 +75,7 @@ class Supervisor:
     def _start_all(self) -> None:
         self._announce("Starting")
         processes.stop_parts(self.home)  # what a killed supervisor left behind
+        compiler = processes.spawn(self.home, "compiler", processes.python_module("facegraph.stack.compiling"))
         if not self.home.settings.neo4j_uri:
             self._announce("Starting Neo4j")
             self._start_listener("neo4j", server_of(self.home).command)
@@ -83,6 +84,9 @@ class Supervisor:
             raise self._failure("migrate")
         del self.children["migrate"], self.state.pids["migrate"]
         self.home.remember()
+        if compiler.poll() is None:
+            self._announce("Compiling the inner loops")
+            compiler.wait()  # if it failed, a worker will meet the same fault and report it
         self._announce("Starting the workers and the API")
         for part in ("worker", "quick_worker", "sweeper"):
             self._start(part, _facegraph(*COMMANDS[part]))

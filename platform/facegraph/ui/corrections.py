@@ -104,9 +104,9 @@ def decide(collection: str) -> ResponseReturnValue:
 
 @action(f"{COLLECTION}/undo")
 def undo(collection: str) -> ResponseReturnValue:
-    for id_ in reversed(request.args.getlist("decision")):
-        decisions.undo(g.deps, collection, id_, actor=g.actor)
-    flash("Undone.")
+    undone = [decisions.undo(g.deps, collection, id_, actor=g.actor) for id_ in request.args.getlist("decision")[::-1]]
+    apart = any(one["kind"] in ("split", "reject") and one["now_in"][0] != one["now_in"][1] for one in undone)
+    flash("Undone." + " The faces stay apart, by their names, another decision or the last run." * apart)
     return go_back(url_for(".decision_list"))
 
 

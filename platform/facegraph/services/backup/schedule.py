@@ -25,7 +25,7 @@ def set_schedule(deps: Deps, folder: Path, cron: str, timezone: str, keep: int, 
         raise InvalidInput(f"A schedule keeps 1 backup or more, but this is {keep}.")
     timezone = zone_name(timezone)
     due_at = next_time(cron, timezone, datetime.now(UTC))
-    rule = {"folder": str(folder.resolve()), "cron": cron, "timezone": timezone, "keep": keep}
+    rule: dict[str, Any] = {"folder": str(folder.resolve()), "cron": cron, "timezone": timezone, "keep": keep}
     with deps.graph.write() as tx:
         changes = {"backup_rule": json.dumps(rule), "backup_due_at": due_at, "backup_last_error": None}
         tx.run("update_store", changes=changes)
