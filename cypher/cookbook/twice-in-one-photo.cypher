@@ -6,6 +6,6 @@ MATCH (media)<-[seen:APPEARS_IN]-(face:Face)-[:MEMBER_OF]->(identity:Identity)
 WITH identity, media, seen, face ORDER BY face.id
 WITH identity, media, seen.time AS seconds, collect(face.id) AS faces
 WHERE size(faces) > 1
-RETURN identity.id AS identity, identity.name AS name, media.id AS media, faces
+RETURN identity.id AS identity, identity.name AS name, media.id AS media, faces, media.uris[0] AS file
 ORDER BY identity, media
 LIMIT $limit

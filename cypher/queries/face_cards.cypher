@@ -3,6 +3,9 @@ MATCH (f:Face {collection: $collection, id: id})
 USING INDEX f:Face(collection, id)
 RETURN f {.id, .identity_id, .confidence, ._row, ._ignored, ._weak, .start_time, .end_time} AS face,
   head([(f)-[:MEMBER_OF]->(i) | i {.name, .size}]) AS identity,
+  f._anchor IS NOT NULL OR EXISTS {
+    MATCH (f)<-[b:BINDS]-(d) WHERE b.released_by IS NULL AND NOT d.undone AND d.kind IN $vouching
+  } AS vouched,
   head([(f)-[seen:APPEARS_IN]->(m) | m {
     .id, .sha256, .kind, .width, .height, .taken_at, .place, uri: m.uris[0], box: seen.box, time: seen.time,
     latitude: m.location.latitude, longitude: m.location.longitude

@@ -1,3 +1,3 @@
 MATCH (t:Token {id: $id})
-SET t.revoked_at = coalesce(t.revoked_at, datetime())
+SET t.revoked_at = coalesce(t.revoked_at, datetime($at), datetime())
 RETURN properties(t)

@@ -22,7 +22,7 @@ def limited(deps, **limits):
 def test_a_query_reads_the_graph(api, case):
     query = "MATCH (f:Face {collection: $c})-[:MEMBER_OF]->(i) RETURN i.id AS id, count(f) AS n ORDER BY n DESC LIMIT 1"
     answer = {"columns": ["id", "n"], "rows": [[case.ids[0], 12]], "truncated": False, "note": None}
-    assert ask(api, query, c=case.name).json() == answer
+    assert ask(api, query, c=case.name).json() == answer | {"warnings": []}
 
 
 @pytest.mark.parametrize(

@@ -128,3 +128,12 @@ def test_the_first_questions_find_real_mistakes_and_answers_mend_them(api, deps,
         answer = question["yes" if truth[first] == truth[second] else "no"]
         assert api.editor.post(path(name, "decisions"), json=answer).status_code == 201
     assert len(asked) == 12 and mistakes() < before / 2
+
+
+def test_people_who_were_seen_together_are_asked_about_last():
+    angles = np.array([0, 0.5, 2, 2.6])  # the first pair is the more alike
+    graph = find_neighbours(np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32), 3)
+    given = graph, np.arange(4), Calibration(0.9, 0.0, match=0.85), np.ones(4, np.float32)
+    for photo, pair in (None, {0, 1}), (np.array([7, 7, -1, -1]), {2, 3}):
+        questions = review_candidates(*given, photo)
+        assert {questions["first"][0], questions["second"][0]} == pair

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from facegraph.services import firing, schedules
+from facegraph.services.cron import next_time
 from facegraph.services.decisions import decide
 from facegraph.services.edits import edit_identity
 from facegraph.services.jobs import await_job
@@ -61,7 +62,7 @@ def nightly(deps, case):
     ],
 )
 def test_a_cron_line_follows_its_time_zone(cron, zone, after, expected):
-    assert cron.next_time(cron, zone, utc(after)) == utc(expected)
+    assert next_time(cron, zone, utc(after)) == utc(expected)
 
 
 def test_it_fires_once_for_many_sweepers_and_many_missed_nights_then_skips(deps, case, nightly):

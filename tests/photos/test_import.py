@@ -15,6 +15,7 @@ from facegraph.services.collections import put_collection, read_collection
 from facegraph.services.edits import edit_identity
 from facegraph.services.exports import export_collection
 from facegraph.services.face_reads import face_crop
+from facegraph.services.feed import read_changes
 from facegraph.services.media import importing
 from facegraph.services.media.reads import get_media, media_preview
 from photo_files import portrait
@@ -71,7 +72,7 @@ def test_a_folder_becomes_media_faces_and_identities(deps, cli, workers, cypher,
 
     moved = album.rename(tmp_path / "moved")
     assert imported(deps, name, moved).counts.items() >= {"added": 0, "unchanged": 7, "analysed": 0}.items()
-    assert get_media(deps, name, nobody["id"], actor=ACTOR)["uris"] == [*nobody["uris"], str(moved / "nobody.jpg")]
+    assert get_media(deps, name, nobody["id"], actor=ACTOR)["uris"] == [str(moved / "nobody.jpg"), *nobody["uris"]]
 
 
 def test_an_interrupted_import_goes_on(deps, cypher, name, album, monkeypatch):
@@ -133,3 +134,20 @@ def test_photos_do_not_join_embeddings_of_an_unnamed_model(deps, name, album):
     load(deps, name, people([2], dimension=128)[0])
     with pytest.raises(Conflict, match="does not name"):
         imported(deps, name, album)
+
+
+def test_faces_follow_a_folder_that_moved_and_not_a_copy_of_it(deps, cypher, name, album, tmp_path):
+    def folders():
+        query = "MATCH (f:Face {collection: $name})-[:APPEARS_IN]->(m) UNWIND [f.media, m.uris[0]] AS uri RETURN uri"
+        return {uri.rpartition("/")[0] for [uri] in cypher(query, name=name)}
+
+    first, copy = shutil.copytree(album, tmp_path / "first"), shutil.copytree(album, tmp_path / "copy")
+    shutil.copy(first / "1-0.jpg", first / "0 copy of 1-0.jpg")
+    assert "Copies of another file, read once: 1." in imported(deps, name, first).notes
+    assert not cypher("MATCH (f:Face {collection: $name}) WHERE f.media CONTAINS 'copy of' RETURN f", name=name)
+    imported(deps, name, copy)
+    assert folders() == {str(first)}
+    cursor = read_changes(deps, name, cursor="now", actor=ACTOR)["next_cursor"]
+    assert imported(deps, name, first.rename(tmp_path / "moved")).analysed == 0
+    assert folders() == {str(tmp_path / "moved")}
+    assert len(read_changes(deps, name, cursor=cursor, actor=ACTOR)["items"]) == read_collection(deps, name).faces

@@ -13,6 +13,7 @@ from by_hand import COMPONENTS, cluster, problems, work
 from facegraph.errors import Conflict, Gone, InvalidInput, Unauthorized, Unavailable
 from facegraph.private_files import write_private
 from facegraph.services import erasure, history, holding, tokens
+from facegraph.services.audit_log import Filter, list_events
 from facegraph.services.backup import schedule
 from facegraph.services.backup.restoring import restore_backup
 from facegraph.services.backup.taking import take_backup
@@ -21,6 +22,7 @@ from facegraph.services.decision_log import list_decisions
 from facegraph.services.edits import edit_identity
 from facegraph.services.exports import export_collection
 from facegraph.services.feed import read_changes
+from facegraph.services.health import health
 from facegraph.services.identity_list import list_identities
 from facegraph.services.runs import get_run, list_runs, request_run
 from facegraph.services.startup import prepare_store
@@ -73,6 +75,8 @@ def source(empty_store, format_1, bolt, command_line, tmp_path_factory):
     found.cursor = read_changes(deps, "case", cursor="now", actor=ACTOR)["next_cursor"]
     found.graph, found.seen = whole_graph(bolt), seen_by_users(deps, folder)
     found.events = bolt("MATCH (a:Audit) RETURN a.id, a.body")
+    schedule.set_schedule(deps, folder, "0 2 1 1 *", "UTC", 3, actor=ACTOR)
+    write_private(deps.home.ports_file, json.dumps({"api": free_port()}))
     found.early_ledger = deps.ledger.path.read_bytes()
     found.backup = folder / command_line(deps).run("backup", folder).stdout.strip()
 
@@ -80,6 +84,7 @@ def source(empty_store, format_1, bolt, command_line, tmp_path_factory):
     erasure.erase_media(deps, "case", "m2.jpg", actor=ACTOR)
     erasure.erase_collection(deps, format_1["OTHER"], actor=ACTOR)
     tokens.revoke_token(deps, found.tokens["editor"], actor=ACTOR)
+    found.erased_by = datetime.now(UTC)
     found.later_homes = membership(bolt, "case")
     return found
 
@@ -123,7 +128,11 @@ def test_what_was_erased_since_stays_away_even_if_the_restore_is_stopped(source,
         tokens.authenticate(deps, source.tokens["admin"])
 
     done = restore_backup(deps, source.backup, ledger=ledger, actor=ACTOR)
-    assert (done["faces"], done["erased_since"]) == (len(source.later_homes), 6 + 4 + 12)
+    assert (done["faces"], done["erased_since"], done["revoked_since"]) == (len(source.later_homes), 6 + 4 + 12, 1)
+    [replayed] = list_events(deps, Filter(action="ledger.replay"), actor=ACTOR).items
+    assert sum(replayed["details"]["faces_by_time"].values()) == 6 + 4
+    assert max(replayed["details"]["faces_by_time"]) <= source.erased_by.isoformat()
+    assert max(one["revoked_at"] for one in tokens.list_tokens(deps) if one["revoked_at"]) <= source.erased_by
     assert [collection.name for collection in list_collections(deps)] == ["case"]
     assert membership(bolt, "case") == source.later_homes
     assert bolt("MATCH (i:Identity) WHERE i.name IS NOT NULL RETURN i.name") == [["Zero"]]
@@ -138,15 +147,36 @@ def test_what_was_erased_since_stays_away_even_if_the_restore_is_stopped(source,
     assert_sound(bolt, "case")
 
 
-def test_the_command_restores_into_a_home_that_was_never_started(source, tmp_path):
+def test_the_command_verifies_without_a_store_and_says_how_current_the_ledger_is(source, tmp_path):
     cli = Stack(tmp_path / "home")
-    refused = cli.run("restore", source.backup, check=False)
-    assert refused.returncode and "--no-ledger" in refused.stderr and not cli.home.exists()
-    write_private(cli.home / "ports.json", json.dumps({"neo4j": free_port(), "api": free_port()}))
-    done = json.loads(cli.run("restore", source.backup, "--ledger", source.deps.ledger.path, "--json").stdout)
-    assert done["faces"] == len(source.later_homes)
+    (early := tmp_path / "early").write_bytes(source.early_ledger)
+    assert "nothing newer than the backup" in cli.run("restore", source.backup, "--dry-run", "--ledger", early).stderr
+    found = json.loads(
+        cli.run("restore", source.backup, "--dry-run", "--ledger", source.deps.ledger.path, "--json").stdout
+    )
+    assert found["faces"] == len(source.homes) + 12 and found["ledger_since"] > 10 and found["ledger_last_at"]
+    for arguments, words in ([source.backup], "--no-ledger"), ([source.backup.parent], f"is {source.backup}"):
+        refused = cli.run("restore", *arguments, check=False)
+        assert refused.returncode and words in refused.stderr
+    assert not cli.home.exists()
+
+
+def test_the_command_restores_into_a_new_home_and_over_a_damaged_one(source, tmp_path):
+    cli = Stack(tmp_path / "home")
+    write_private(cli.home / "ports.json", json.dumps({"neo4j": free_port()}))
+    done = cli.run("restore", source.backup, "--ledger", source.deps.ledger.path, "--json")
+    assert json.loads(done.stdout)["faces"] == len(source.later_homes)
+    assert f"erasures go into {cli.home / 'ledger'}" in done.stderr and "'--cron=0 2 1 1 *'" in done.stderr
+    assert json.loads((cli.home / "ports.json").read_text())["api"] == source.deps.home.api_port
     assert not holds(cli.home, source.vector) and holds(cli.home / "neo4j", b"Zero")
     assert "not running" in cli.run("down").stdout
+
+    (cli.home / "neo4j/data/databases/neo4j/neostore").write_bytes(b"damaged" * 2000)
+    assert "may be damaged" in cli.run("up", check=False).stderr
+    assert "may be damaged" in cli.run("doctor", check=False).stdout
+    done = cli.run("restore", source.backup, "--ledger", cli.home / "ledger", "--replace", "--json")
+    assert json.loads(done.stdout)["faces"] == len(source.later_homes) and "erasures go into" not in done.stderr
+    assert len(list(cli.home.glob("*.replaced-*"))) == 2 and not holds(cli.home, source.vector)
 
 
 def test_a_wrong_backup_or_ledger_changes_nothing(source, empty_store, bolt, tmp_path):
@@ -172,6 +202,7 @@ def test_a_wrong_backup_or_ledger_changes_nothing(source, empty_store, bolt, tmp
         (source.backup, written("empty", b""), "not this backup's ledger"),
         (source.backup, written("old", source.early_ledger.splitlines(keepends=True)[0]), "older than"),
         (source.backup, written("torn", source.early_ledger + b"{\n"), "not a ledger entry"),
+        (source.backup, written("half", source.deps.ledger.path.read_bytes()[:-300]), "middle of a line"),
     ):
         with pytest.raises((InvalidInput, Conflict), match=words):
             restore_backup(deps, backup, ledger=ledger, actor=ACTOR)
@@ -235,8 +266,32 @@ def test_a_schedule_keeps_the_newest_and_reports_a_failure(store, command_line, 
     schedule.back_up_if_due(store, due + timedelta(days=3))
     failed = schedule.get_schedule(store)
     assert "does not exist" in failed["last_error"] and failed["due_at"] < due + timedelta(days=3, hours=1)
+    assert health(store)["backup_error"] == failed["last_error"]
+    assert "FAILING" in command_line(store).run("status", check=False).stdout
     schedule.remove_schedule(store, actor=ACTOR)
     assert schedule.get_schedule(store) is None
+
+
+def test_the_ledgers_copy_stays_current_and_never_loses_an_entry(store, tmp_path):
+    load(store, "case", people([4])[0])
+    (folder := tmp_path / "backups").mkdir()
+    schedule.set_schedule(store, folder, "@daily", "UTC", 1, actor=ACTOR)
+    for face in ("f0", "f1"):
+        earlier = store.ledger.path.read_bytes()
+        erasure.erase_face(store, "case", face, actor=ACTOR)
+        schedule.copy_ledger(store)
+        [copy] = folder.iterdir()
+        latest = store.ledger.path.read_bytes()
+        assert copy.read_bytes() == latest != earlier
+
+    for ledger, error in (earlier, "lacks entries"), (latest, None):
+        store.ledger.path.write_bytes(ledger)
+        schedule.copy_ledger(store)
+        found = schedule.backup_error(store)
+        assert copy.read_bytes() == latest and (error in found if error else found is None)
+    folder.rename(tmp_path / "unmounted")
+    schedule.copy_ledger(store)
+    assert "does not exist" in schedule.backup_error(store) and not folder.exists()
 
 
 @pytest.mark.parametrize("newer", ["graph", "vault"])

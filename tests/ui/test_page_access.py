@@ -10,7 +10,7 @@ from web import everything
 
 OPEN = {"/ui/sign-in", "/ui/static/<path:filename>"}
 LEAST_ROLES = [
-    ("analyst", r".*/cypher"),
+    ("analyst", r".*/(cypher|export)"),
     ("editor", r".*/(upload|merge)"),
     ("reader", r"GET .*|POST .*/(search|sign-out)"),
     ("editor", r".*"),
@@ -128,7 +128,7 @@ def test_what_a_person_looks_at_is_audited(site, signed_in, archive):
         ("?_anchor=x&endpoint=y&collection=z&least=2", 200, "60 faces"),
         ("/face", 404, "has no face"),
         ("/merge", 422, "Select two"),
-        ("/search?id=nobody", 404, "has no face"),
+        ("/search?id=nobody", 404, "No face, identity or photo"),
         ("/cypher?recipe=soup", 404, "no query called"),
         ("/nothing", 404, "no such page"),
     ],

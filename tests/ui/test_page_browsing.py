@@ -1,6 +1,8 @@
+import io
 import json
 from urllib.parse import urlencode
 
+import openpyxl
 from playwright.sync_api import expect
 
 from facegraph.services.decisions import decide
@@ -97,10 +99,10 @@ def test_search_by_embedding_and_by_id(editor, archive):
     editor.get_by_role("button", name="Search by embedding").click()
     expect(editor.locator("#results .name").first).to_contain_text(archive.ids[2][:7])
 
-    editor.get_by_label("Id of a face").fill("f70")
+    editor.get_by_label("Id or name of a face").fill("f70")
     editor.keyboard.press("Enter")
     expect(editor.locator("#results .name").first).to_contain_text(archive.ids[3][:7])
-    editor.get_by_label("Id of a face").fill(archive.ids[1])
+    editor.get_by_label("Id or name of a face").fill(archive.ids[1])
     editor.keyboard.press("Enter")
     editor.wait_for_url(f"**/identities/{archive.ids[1]}")
 
@@ -162,3 +164,9 @@ def test_text_stays_text_on_every_page(editor, deps, cypher, clustered, name):
     editor.keyboard.press("Control+Enter")
     expect(editor.locator("tbody tr")).to_contain_text([MARKUP, MARKUP])
     assert editor.locator("#injected, [onerror]").count() == 0
+
+
+def test_an_analyst_can_download_the_collection_and_a_reader_cannot(signed_in, archive):
+    book = openpyxl.load_workbook(io.BytesIO(signed_in("analyst").get(f"{archive.url}/export").content))
+    assert {face: identity for face, identity, *_ in list(book.active.values)[1:]} == archive.homes
+    assert signed_in("reader").get(f"{archive.url}/export").status_code == 403

@@ -5,7 +5,7 @@ from facegraph.services.decision_log import list_decisions
 from facegraph.services.decisions import decide
 from facegraph.services.edits import edit_identity
 from facegraph.services.review import review_queue
-from platform_data import ACTOR, assert_sound, groups, load, membership, run
+from platform_data import ACTOR, assert_sound, groups, load, membership, run, settled
 from shared_data import labelled
 
 
@@ -145,3 +145,15 @@ def test_a_run_is_started_and_watched(editor, cypher, case):
     expect(editor.get_by_role("heading", level=1)).to_contain_text("Succeeded")
     expect(editor.locator(".figures div", has_text="Identities").first).to_contain_text("72")
     assert len(groups(membership(cypher, case.name))) == 72
+
+
+def test_a_face_that_joins_a_named_identity_is_marked_until_it_is_confirmed(editor, deps, cypher, case):
+    edit_identity(deps, case.name, case.ids[1], {"name": "Subject B"}, actor=ACTOR)
+    load(deps, case.name, case.vectors[60:61] + 0.01, ["late"], live=True)
+    settled(cypher, case.name)
+    editor.goto(f"{case.url}/search?id=subject b")
+    marked = editor.locator(".tile", has_text="Unchecked")
+    expect(marked).to_have_attribute("data-face", "late")
+    editor.get_by_role("button", name="Confirm").click()
+    expect(editor.get_by_role("status")).to_contain_text("Confirmed")
+    expect(marked).to_have_count(0)

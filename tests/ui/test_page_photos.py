@@ -34,6 +34,7 @@ def test_photos_are_uploaded_browsed_and_searched(editor, deps, cypher, name, tm
     editor.get_by_role("button", name="Upload").click()
     expect(editor.get_by_role("heading", level=1)).to_contain_text("Succeeded")
     expect(editor.locator(".events")).to_contain_text("letter.jpg: This is not a photo")
+    expect(editor.locator(".tile .unnamed")).to_have_count(4)
     settled(cypher, name)
     run(deps, name, method="components", threshold=0.88)
 

@@ -18,6 +18,7 @@ class Health(Schema):
     workers = fields.Dict(values=fields.Integer(), required=True, **about("How many are alive, by queue."))
     sweeper = fields.Boolean(required=True)
     overdue_schedules = fields.List(fields.Dict(), required=True)
+    backup_error = fields.String(allow_none=True, **about("Why the scheduled backups are failing, if they are."))
 
 
 @routes.get("/health")

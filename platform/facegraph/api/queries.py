@@ -23,6 +23,7 @@ class CypherResult(Schema):
     rows = fields.Raw(required=True, metadata={"type": "array", "items": {"type": "array", "items": {}}})
     truncated = fields.Boolean(required=True, **about("Whether the query had more rows than these."))
     note = fields.String(allow_none=True, **about("Which limit cut the result."))
+    warnings = fields.List(fields.String(), **about("Each label, type or property in it that nothing has."))
 
 
 @routes.post("/cypher")

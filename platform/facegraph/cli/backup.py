@@ -1,4 +1,4 @@
-"""The commands that take, schedule and restore backups."""
+"""The commands that take and schedule backups."""
 
 from pathlib import Path
 
@@ -6,10 +6,8 @@ import click
 
 from facegraph.cli.context import actor, connect, connect_up_or_down
 from facegraph.cli.options import json_option
-from facegraph.cli.output import echo_json
+from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
-
-_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
@@ -46,6 +44,8 @@ def backup(path: Path, as_json: bool) -> None:
 def backup_schedule(folder: Path | None, cron: str, timezone: str, keep: int, off: bool, as_json: bool) -> None:
     """Have the sweeper back up into FOLDER by the clock. With no FOLDER, show the schedule and how it last went.
 
+    It also keeps a current copy of the ledger there, which a restore needs.
+
     \b
     Example:
       facegraph backup-schedule /mnt/backups --cron "0 2 * * *" --keep 7
@@ -68,39 +68,11 @@ def backup_schedule(folder: Path | None, cron: str, timezone: str, keep: int, of
     else:
         lines = [f"{name}: {value}" for name, value in (found or {}).items() if value is not None]
         click.echo("\n".join(lines) or "No backups are scheduled.")
-
-
-@click.command()
-@click.argument("path", metavar="BACKUP", type=_EXISTING_FILE)
-@click.option("--ledger", type=_EXISTING_FILE, help="The latest ledger of the store that was backed up.")
-@click.option("--no-ledger", is_flag=True, help="Accept that whatever was erased or revoked since the backup returns.")
-@json_option
-def restore(path: Path, ledger: Path | None, no_ledger: bool, as_json: bool) -> None:
-    """Restore a backup into an empty home, less what the ledger has erased or revoked since.
-
-    The stack may be up or down. With FACEGRAPH_NEO4J_URI set, the graph goes into that Neo4j.
-
-    \b
-    Example:
-      FACEGRAPH_HOME=~/restored facegraph restore backup.zip --ledger /mnt/keys/ledger
-    """
-    from facegraph.services.backup.restoring import restore_backup
-
-    if (ledger is not None) == no_ledger:
-        raise click.UsageError(
-            "Give either --ledger FILE, so that erased people and revoked tokens stay away, or --no-ledger. "
-            "The ledger is the file `ledger` in the old home, unless FACEGRAPH_LEDGER named another."
+    if found and (others := schedule.backups_of_other_stores(found)):
+        say(
+            f"The folder also has {len(others)} of another store's backups, such as {others[0].name}. The schedule "
+            "never deletes those, and they may hold people who were erased since."
         )
-    with progress_bars() as progress, connect_up_or_down(progress, empty=True) as deps:
-        done = restore_backup(deps, path, ledger=ledger, actor=actor(), progress=progress)
-        deps.home.remember()
-    if as_json:
-        echo_json(done)
-    else:
-        click.echo(
-            f"Restored {done['faces']:,} faces as of {done['taken_at']}, less {done['erased_since']:,} erased since."
-        )
-    click.echo("If the stack is not up, run `facegraph up`.", err=True)
 
 
-COMMANDS = [backup, backup_schedule, restore]
+COMMANDS = [backup, backup_schedule]

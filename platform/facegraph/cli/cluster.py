@@ -14,7 +14,7 @@ from facegraph.cli.sources import read_input, refuse_overwriting
 
 @click.command()
 @click.argument("path", metavar="INPUT", type=FILE)
-@click.option("-o", "--output", type=FILE, required=True, help="Where to write: .csv, .tsv, .parquet or .jsonl.")
+@click.option("-o", "--output", type=FILE, required=True, help="Where to write: .csv, .tsv, .xlsx, .parquet or .jsonl.")
 @method_options
 @click.option(
     "--scores/--no-scores",

@@ -37,11 +37,13 @@ def decide(kind: str, ids: tuple[str, ...], collection: str, note: str | None, o
     """
     from facegraph.services.decision_log import outcome
     from facegraph.services.decisions import decide
+    from facegraph.services.references import identity_meant
 
     cut = _FIRST_IDENTITY.get(kind, len(ids))
     with connect() as deps:
+        meant = [identity_meant(deps, collection, text) for text in ids[cut:]]
         made = decide(
-            deps, collection, kind, faces=ids[:cut], identities=ids[cut:], note=note, overrule=overrule, actor=actor()
+            deps, collection, kind, faces=ids[:cut], identities=meant, note=note, overrule=overrule, actor=actor()
         )
     if as_json:
         echo_json(made)
@@ -83,8 +85,10 @@ def decisions(collection: str, face: str | None, identity: str | None, limit: in
       facegraph decisions -c case-7 --face lfw:7
     """
     from facegraph.services.decision_log import list_decisions
+    from facegraph.services.references import identity_meant
 
     with connect() as deps:
+        identity = identity and identity_meant(deps, collection, identity)
         found = list_decisions(deps, collection, face=face, identity=identity, limit=limit, actor=actor()).items
     if as_json:
         echo_json(found)
@@ -106,12 +110,16 @@ def name(identity: str, name: str | None, collection: str, notes: str | None) ->
       facegraph name p6c1e0d9b44a7f235 "Subject A" -c case-7
     """
     from facegraph.services.edits import edit_identity
+    from facegraph.services.references import identity_meant, namesakes
 
     changes = {key: value for key, value in (("name", name), ("notes", notes)) if value is not None}
     if not changes:
         raise click.UsageError("Give a NAME or --notes.")
     with connect() as deps:
+        identity = identity_meant(deps, collection, identity)
         echo_table([edit_identity(deps, collection, identity, changes, actor=actor())], ["id", "name", "notes"])
+        if name and (others := namesakes(deps, collection, identity, name)):
+            say(f"That is also the name of {', '.join(others)}. If they are one person: `facegraph decide merge`.")
 
 
 COMMANDS = [decide, undo, decisions, name]

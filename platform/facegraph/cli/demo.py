@@ -12,6 +12,7 @@ from facegraph.cli.following import await_run, request, run_summary
 from facegraph.cli.importing import import_input, summary
 from facegraph.cli.options import input_options, method_options
 from facegraph.cli.output import echo_table
+from facegraph.cli.progress import progress_bars
 from facegraph.cli.stack import start_stack
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ def demo(
     """Start the stack, import INPUT, cluster it, and show how to read the result.
 
     INPUT is a file of embeddings, a photo, a video or a folder. With none, the faces are synthetic.
+    For photos and video it first downloads the face models, unless FACEGRAPH_MODELS is set.
 
     \b
     Example:
@@ -43,6 +45,8 @@ def demo(
     """
 
     collection = collection or (source.resolve().stem.strip() if source else "synthetic")
+    if source:
+        _fetch_models(source)
     stack = start_stack()
     with connect() as deps:
         if source:
@@ -53,6 +57,19 @@ def demo(
         click.echo(summary(counts, collection))
         click.echo(run_summary(await_run(deps, request(deps, collection, how))))
         _show_the_way(deps, collection, stack["api_url"])
+
+
+def _fetch_models(source: Path) -> None:
+    """A folder that the user chose is left as it is."""
+    from facegraph.ingest.media import is_media
+    from facegraph.ingest.media.download import download_models
+    from facegraph.ingest.media.models import models_folder, require_libraries
+    from facegraph.settings import load_settings
+
+    if is_media(source) and not (settings := load_settings()).models:
+        require_libraries()
+        with progress_bars() as progress:
+            download_models(models_folder(settings), progress=progress)
 
 
 def _import_synthetic(deps: "Deps", collection: str) -> dict[str, int]:

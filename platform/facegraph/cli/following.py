@@ -1,10 +1,12 @@
 """How a command asks for a run, waits for it, and says how it went."""
 
+import shlex
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from facegraph.cli.context import actor
+from facegraph.cli.output import say
 from facegraph.cli.progress import progress_bars
 from facegraph.errors import FacegraphError, Unavailable
 
@@ -71,3 +73,10 @@ def run_summary(found: dict[str, Any]) -> str:
         lines += [f"  It would split the named identity {id_}." for id_ in found["result"]["named_splits"]]
         lines.append("Nothing was changed.")
     return "\n".join(lines)
+
+
+def say_if_unclustered(deps: "Deps", collection: str) -> None:
+    from facegraph.services.runs import faces_await_a_run
+
+    if faces_await_a_run(deps, collection):
+        say(f"Some faces have no identity yet. To cluster them: facegraph run -c {shlex.quote(collection)}")

@@ -30,10 +30,12 @@ def history(
       facegraph history -c case-7 --face lfw:7
     """
     from facegraph.services import history as past
+    from facegraph.services.references import identity_meant
 
     if (face is None) == (identity is None) or (run and face):
         raise click.UsageError("Give --face, or --identity with or without --as-of.")
     with connect() as deps:
+        identity = identity and identity_meant(deps, collection, identity)
         if identity is None:
             found = past.face_history(deps, collection, face or "", **page, actor=actor())
             columns = ["identity_id", "previous_identity_id", *_EVENT]

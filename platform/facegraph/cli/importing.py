@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facegraph.cli.context import actor, connect
+from facegraph.cli.following import say_if_unclustered
 from facegraph.cli.options import collection_option, input_options, json_option, model_option
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
@@ -101,12 +102,18 @@ def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **readi
         else:
             click.echo("\n".join([*faces.notes, "Nothing was stored."]))
         return
+    from facegraph.services.collections import list_collections
+
     with connect() as deps:
+        others = [one.name for one in list_collections(deps)]
         counts = import_input(deps, source, collection, **reading)
-    if as_json:
-        echo_json(counts)
-    else:
-        click.echo(summary(counts, collection))
+        if as_json:
+            echo_json(counts)
+        else:
+            click.echo(summary(counts, collection))
+        if collection not in others:
+            say(f"{collection} is a new collection.")
+        say_if_unclustered(deps, collection)
 
 
 COMMANDS = [import_]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from facegraph.cli.context import actor, connect
+from facegraph.cli.following import say_if_unclustered
 from facegraph.cli.options import collection_option, json_option, pairs
 from facegraph.cli.pages import echo_first, first_option
 
@@ -38,6 +39,7 @@ def identities(collection: str, sort: str, min_size: int, name: str | None, limi
             list_identities, deps, collection, sort=sort, min_size=min_size, name_contains=name, actor=actor()
         )
         echo_first(read, limit, columns, as_json)
+        say_if_unclustered(deps, collection)
 
 
 @click.command()
@@ -72,6 +74,7 @@ def faces(
     """
     from facegraph.services.face_reads import face_neighbours, find_faces
     from facegraph.services.identity_reads import Merged, get_identity, identity_faces
+    from facegraph.services.references import identity_meant, media_meant
 
     if sum(map(bool, (identity, near, media or where))) > 1:
         raise click.UsageError("--identity and --near each stand alone. Only --media and --where go together.")
@@ -79,10 +82,12 @@ def faces(
     for key, value in where:
         wanted.setdefault(key, []).append(value)
     with connect() as deps:
+        media = media and media_meant(deps, collection, media)
         read: Callable[..., Page] = partial(find_faces, deps, collection, media=media, metadata=wanted, must_exist=True)
         if near:
             read = partial(face_neighbours, deps, collection, near)
         if identity:
+            identity = identity_meant(deps, collection, identity)
             try:
                 if successors := get_identity(deps, collection, identity, actor=actor())["successors"]:
                     click.echo(f"{identity} has dissolved into {', '.join(successors)}.", err=True)

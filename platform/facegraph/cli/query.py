@@ -7,7 +7,7 @@ import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import json_option, pairs
-from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.output import echo_json, echo_table, say
 
 if TYPE_CHECKING:
     from facegraph.store.user_cypher import Table
@@ -28,8 +28,7 @@ def echo_result(table: "Table", as_json: bool) -> None:
         echo_json({"columns": table.columns, "rows": table.rows, "truncated": table.truncated, "note": table.note})
     else:
         echo_table([dict(zip(table.columns, row, strict=True)) for row in table.rows], table.columns)
-    if table.note:
-        click.echo(table.note, err=True)
+    say(*filter(None, [table.note, *table.warnings]))
 
 
 @click.command()
@@ -43,8 +42,9 @@ def echo_result(table: "Table", as_json: bool) -> None:
     callback=_parameters,
     help="A value for $NAME. NAME:=JSON gives a number, a list or a map.",
 )
+@click.option("-c", "--collection", help="A value for $collection. The query still sees every collection.")
 @json_option
-def cypher(query: str, parameters: dict[str, Any], as_json: bool) -> None:
+def cypher(query: str, collection: str | None, parameters: dict[str, Any], as_json: bool) -> None:
     """Run a Cypher query that only reads. With - for QUERY, it comes from stdin.
 
     \b
@@ -55,7 +55,8 @@ def cypher(query: str, parameters: dict[str, Any], as_json: bool) -> None:
 
     with connect() as deps:
         query = click.open_file("-", encoding="utf-8-sig").read() if query == "-" else query
-        echo_result(run_query(deps, query, parameters, actor=actor()), as_json)
+        given = parameters if collection is None else {"collection": collection} | parameters
+        echo_result(run_query(deps, query, given, actor=actor()), as_json)
 
 
 COMMANDS = [cypher]

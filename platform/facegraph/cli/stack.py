@@ -95,6 +95,8 @@ def _show(report: dict[str, Any]) -> None:
         rows.insert(0, ("API", f"{state(report['api'])}  {report['api_url'] or ''}"))
     for schedule in report["overdue_schedules"]:
         rows.append(("Overdue", f"schedule {schedule['id']} of {schedule['collection']}, due {schedule['due_at']}"))
+    if report["backup_error"]:
+        rows.append(("Backups", f"FAILING: {report['backup_error']}"))
     if report["neo4j"] and report["neo4j_password_file"]:
         rows.append(("Login", f"{report['neo4j_user']}, with the password in {report['neo4j_password_file']}"))
     if pids := ", ".join(f"{part} {pid}" for part, pid in report["pids"].items() if pid):

@@ -19,6 +19,7 @@ MAX_ITEMS = 5000
 _RIVALS = 3  # how many of a face's nearest faces in other identities propose a merge
 _SHORTLIST = 10 * MAX_ITEMS
 _BLOCK = 16_384
+_COLLAGE = 0.01  # what is left of the chance of one person, for two identities in one photo
 
 Floats = NDArray[np.floating]
 
@@ -28,9 +29,16 @@ class Calibrated(Protocol):
 
 
 def review_candidates(
-    graph: FaceGraph, labels: Labels, calibration: Calibrated, confidence: NDArray[np.float32]
+    graph: FaceGraph,
+    labels: Labels,
+    calibration: Calibrated,
+    confidence: NDArray[np.float32],
+    photo: Labels | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Questions, most useful first. `first` and `second` are positions in the graph, and `kind` indexes KINDS."""
+    """Questions, most useful first. `first` and `second` are positions in the graph, and `kind` indexes KINDS.
+
+    `photo` is equal for faces that were seen together, and -1 where that is unknown.
+    """
     sizes = np.bincount(labels[labels >= 0]).astype(np.float64)
     faces_a_pair = graph.n / max((sizes * (sizes - 1) / 2).sum(), graph.n, 1)
 
@@ -39,7 +47,10 @@ def review_candidates(
         return a * b * (1 / (a + b) + faces_a_pair)
 
     def merge_priority(small: Labels, large: Labels, similarity: Floats) -> Floats:
-        return _chance(small, large, calibration.probability(similarity)) * worth(sizes[small], sizes[large])
+        chance = _chance(small, large, calibration.probability(similarity))
+        if photo is not None:
+            chance[_seen_together(labels, photo, small, large)] *= _COLLAGE
+        return chance * worth(sizes[small], sizes[large])
 
     small, large, closest = _touching(graph, labels, sizes)
     shortlist = _top(merge_priority(small, large, closest), _SHORTLIST)
@@ -86,6 +97,14 @@ def _touching(graph: FaceGraph, labels: Labels, sizes: Floats) -> tuple[Labels, 
     low, high = np.divmod(pairs, max(len(sizes), 1))
     in_order = sizes[low] <= sizes[high]
     return np.where(in_order, low, high), np.where(in_order, high, low), closest
+
+
+def _seen_together(labels: Labels, photo: Labels, first: Labels, second: Labels) -> NDArray[np.bool_]:
+    faces = np.flatnonzero((labels >= 0) & (photo >= 0))
+    photos, numbers = np.unique(photo[faces], return_inverse=True)
+    seen_in = csr_array((np.ones(len(faces)), (labels[faces], numbers)), shape=(labels.max() + 1, len(photos)))
+    shared, count = (seen_in @ seen_in.T).tocoo(), seen_in.shape[0]
+    return np.isin(first * count + second, shared.row.astype(np.int64) * count + shared.col)
 
 
 def _chance(small: Labels, large: Labels, probability: Floats) -> Floats:

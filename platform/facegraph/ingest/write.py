@@ -1,4 +1,4 @@
-"""Writes faces as CSV, Parquet or JSON Lines, in a form that read_faces takes back."""
+"""Writes faces as CSV, Parquet or JSON Lines, in a form that read_faces takes back, or as a workbook."""
 
 import csv
 import json
@@ -13,6 +13,7 @@ from facegraph.errors import InvalidInput
 from facegraph.ingest import exported
 from facegraph.ingest.atomic import check_destination, replacing
 from facegraph.ingest.formats import JSON_LINES, PARQUET
+from facegraph.ingest.sheet import write_sheet
 from facegraph.ingest.spool import ColumnTypes, spooled
 
 Rows = Iterator[dict[str, Any]]
@@ -24,8 +25,8 @@ _BATCH_ROWS = 8192
 def check_output(path: Path | str) -> None:
     """Refuse a path that write_faces would, before any work is done."""
     path = Path(path)
-    if path.suffix.lower() not in (*_SEPARATORS, *PARQUET, *JSON_LINES):
-        raise InvalidInput(f"The suffix of {path} does not name a format. Use .csv, .tsv, .parquet or .jsonl.")
+    if path.suffix.lower() not in (*_SEPARATORS, ".xlsx", *PARQUET, *JSON_LINES):
+        raise InvalidInput(f"The suffix of {path} does not name a format. Use .csv, .tsv, .xlsx, .parquet or .jsonl.")
     check_destination(path)
 
 
@@ -52,6 +53,8 @@ def write_faces(path: Path | str, columns: Sequence[str], rows: Iterable[dict[st
             names = [name for column in columns for name in (keys if column == "metadata" else [column])]
             if suffix in PARQUET:
                 _write_parquet(draft, names, keys, types, spread_rows)
+            elif suffix == ".xlsx":
+                write_sheet(draft, names, spread_rows)
             else:
                 _write_csv(draft, names, keys, _SEPARATORS[suffix], spread_rows)
 

@@ -15,6 +15,7 @@ from facegraph.services.appearances import moment
 from facegraph.services.consistency import stable_read, storable
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit_read
+from facegraph.services.references import identity_meant, media_meant
 from facegraph.services.user_queries import run_guarded
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
@@ -23,6 +24,7 @@ from facegraph.store.queries import CYPHER
 from facegraph.store.user_cypher import Table
 
 _DECLARATION = re.compile(r"^// \$(\w+) \(([\w ]+?)(?: = (\S+))?\): (.*)$", re.MULTILINE)
+_MEANT = {"identity": identity_meant, "past identity": identity_meant, "media": media_meant}
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def run_recipe(deps: Deps, name: str, query: str, given: Mapping[str, Any], *, a
     """A number may be given as text. A parameter that is None or empty counts as left out."""
     recipe = get_recipe(query)
     values = _values(recipe, given)
+    for parameter in (one for one in recipe.parameters if one.kind in _MEANT):
+        values[parameter.name] = _MEANT[parameter.kind](deps, name, values[parameter.name])
 
     def read(tx: Tx, collection: Collection) -> Table:
         for parameter in recipe.parameters:

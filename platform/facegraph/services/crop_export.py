@@ -31,8 +31,9 @@ def write_crops(path: Path, rows: Iterable[dict[str, Any]], folder: Folder) -> i
         nonlocal copied
         for row in rows:
             identity = " ".join(filter(None, (_safe(row["identity_name"] or ""), row["identity_id"]))) or _NO_IDENTITY
-            # The row number keeps apart ids that differ only in case, or in characters that a file name cannot have.
-            file = Path(identity, f"{row['row']}-{_safe(row['face_id'])}.jpg")
+            # The row number keeps apart the faces of one photo, and photos of one name.
+            source = row["metadata"].get("media")
+            file = Path(identity, f"{row['row']}-{_safe(Path(str(source)).stem if source else row['face_id'])}.jpg")
             try:
                 picture = folder.crop(row["row"]).read_bytes()
             except FileNotFoundError:

@@ -9,6 +9,7 @@ from facegraph.errors import InvalidInput
 from facegraph.ingest.atomic import check_destination
 from facegraph.ingest.exported import RESULT_COLUMNS
 from facegraph.ingest.graphml import write_graphml
+from facegraph.ingest.sheet import check_sheet
 from facegraph.ingest.write import check_output, write_faces
 from facegraph.progress import Progress, silent
 from facegraph.services.consistency import stable_read
@@ -31,12 +32,18 @@ def export_collection(
     *,
     embeddings: bool = False,
     crops: bool = False,
+    min_size: int = 0,
+    named: bool = False,
     actor: str,
     progress: Progress = silent,
 ) -> int:
     """Gives the number of faces written. The suffix names the format, unless `crops` asks for a folder of pictures."""
     form = "crops" if crops else path.suffix.lower().removeprefix(".")
-    if embeddings and form in ("crops", "graphml"):
+    if not form:
+        raise InvalidInput(f"{path} has no suffix. Name a file such as faces.csv, or give --crops for a folder.")
+    if form == "graphml" and (min_size or named):
+        raise InvalidInput("A graph is exported whole. Leave out --min-size and --named, and filter it in its viewer.")
+    if embeddings and form in ("crops", "graphml", "xlsx"):
         raise InvalidInput("Embeddings go only into .csv, .tsv, .parquet or .jsonl. Name such a file.")
     {"crops": check_folder, "graphml": check_destination}.get(form, check_output)(path)
     audited = False
@@ -47,7 +54,9 @@ def export_collection(
             # First, so that no data leaves without a trace.
             audit_read(deps, actor, "collection.export", name, format=form, embeddings=embeddings, path=str(path))
             audited = True
-        source = _Source(deps, tx, collection, progress)
+        if form == "xlsx" and not (min_size or named):
+            check_sheet(collection.faces, 0)
+        source = _Source(deps, tx, collection, progress, min_size, named)
         if form == "crops":
             return write_crops(path, source.rows(), deps.folder(collection))
         if form == "graphml":
@@ -65,6 +74,8 @@ class _Source:
     tx: Tx
     collection: Collection
     progress: Progress
+    min_size: int
+    named: bool
     count: int = 0
 
     def rows(self, embeddings: bool = False) -> Iterator[dict[str, Any]]:
@@ -74,7 +85,10 @@ class _Source:
             id_: name for name, id_ in self.tx.value("named_identity_keys", collection=collection.name, **every_name)
         }
         vectors = self.deps.folder(collection).vectors(collection.rows) if embeddings else None
+        wanted = self._wanted(names)
         for face in scan_faces(self.tx, collection):
+            if wanted is not None and face.get("identity_id") not in wanted:
+                continue
             # A copy, since an erasure could zero the mapped row before it is written.
             vector = None if vectors is None else vectors[face["_row"]].copy()
             if vector is not None and not vector.any():
@@ -90,6 +104,14 @@ class _Source:
                 "embedding": vector,
                 "row": face["_row"],
             }
+
+    def _wanted(self, names: dict[str, str]) -> set[str] | None:
+        """The identities whose faces are exported, or None for all faces."""
+        if not (self.min_size or self.named):
+            return None
+        large = {"collection": self.collection.name, "key": "size", "min_size": self.min_size}
+        found = self.tx.value("large_identity_keys", **large, limit=self.collection.identities)
+        return {id_ for _, id_ in found if id_ in names or not self.named}
 
     def nodes(self) -> Iterator[dict[str, Any]]:
         for row in self.rows():

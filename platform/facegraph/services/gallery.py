@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from facegraph.identities.decisions import TOGETHER
 from facegraph.services.consistency import stable_read, storable
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit_read
@@ -24,7 +25,7 @@ def face_cards(deps: Deps, name: str, ids: Iterable[str], *, actor: str) -> Card
 
     def read(tx: Tx, collection: Collection) -> Cards:
         folder, cards = deps.folder(collection), {}
-        for found in tx.all("face_cards", collection=name, ids=wanted):
+        for found in tx.all("face_cards", collection=name, ids=wanted, vouching=sorted(TOGETHER)):
             face, media, identity = found["face"], found["media"], found["identity"] or {}
             if media:
                 media["has_preview"] = has_preview(deps, collection, media["sha256"])
@@ -34,6 +35,7 @@ def face_cards(deps: Deps, name: str, ids: Iterable[str], *, actor: str) -> Card
                 "name": identity.get("name"),
                 "alone": identity.get("size") == 1,
                 "doubtful": face["confidence"] is not None and face["confidence"] < DOUBTFUL,
+                "joined_later": bool(identity.get("name")) and not found["vouched"],
                 "weak": bool(face["_weak"]),
                 "ignored": bool(face["_ignored"]),
                 "picture": _crop(folder, face["_row"]),
@@ -46,6 +48,12 @@ def face_cards(deps: Deps, name: str, ids: Iterable[str], *, actor: str) -> Card
     cards = stable_read(deps, name, read)
     audit_read(deps, actor, "faces.show", name, faces=list(cards))
     return cards
+
+
+def cards_in_media(deps: Deps, name: str, media: Iterable[str], *, limit: int, actor: str) -> Cards:
+    with deps.graph.read() as tx:
+        ids = tx.column("faces_of_media", collection=name, ids=_distinct(media), limit=limit)
+    return face_cards(deps, name, ids, actor=actor)
 
 
 def identity_cards(deps: Deps, name: str, ids: Iterable[str | None], *, faces: int, actor: str) -> Cards:

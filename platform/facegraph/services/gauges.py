@@ -57,6 +57,8 @@ def _contents(deps: Deps) -> Iterator[Gauge]:
     if backups := get_schedule(deps):
         taken = backups["last_at"].timestamp() if backups["last_at"] else 0
         yield _single("last_backup_timestamp_seconds", "When the last scheduled backup was taken", taken)
+        failing = bool(backups["last_error"] or backups["ledger_error"])
+        yield _single("backup_failing", "Whether the last scheduled backup, or the ledger's copy, failed", failing)
 
 
 def _single(name: str, meaning: str, value: float) -> Gauge:

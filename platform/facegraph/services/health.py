@@ -5,6 +5,7 @@ from typing import Any
 from facegraph.broker import QUICK, WORK
 from facegraph.errors import FacegraphError
 from facegraph.services import firing
+from facegraph.services.backup.schedule import backup_error
 from facegraph.services.deps import Deps
 from facegraph.services.presence import SWEEPER, present
 
@@ -14,9 +15,9 @@ def health(deps: Deps) -> dict[str, Any]:
     try:
         with deps.graph.read() as tx:
             alive = present(tx)
-        overdue, neo4j = firing.overdue(deps), True
+        overdue, failed_backup, neo4j = firing.overdue(deps), backup_error(deps), True
     except FacegraphError:
-        alive, overdue, neo4j = [], [], False
+        alive, overdue, failed_backup, neo4j = [], [], None, False
     queues = [worker["queue"] for worker in alive]
     return {
         "neo4j": neo4j,
@@ -24,5 +25,6 @@ def health(deps: Deps) -> dict[str, Any]:
         "workers": {queue: queues.count(queue) for queue in (WORK, QUICK)},
         "sweeper": SWEEPER in queues,
         "overdue_schedules": overdue,
+        "backup_error": failed_backup,
         "pids": [worker["id"] for worker in alive],
     }

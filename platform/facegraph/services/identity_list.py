@@ -1,6 +1,5 @@
 """Lists a collection's active identities, a page at a time."""
 
-import unicodedata
 from typing import Any
 
 from facegraph.errors import InvalidInput
@@ -10,6 +9,7 @@ from facegraph.services.deps import Deps
 from facegraph.services.events import audit_read
 from facegraph.services.identity_reads import describe_identity
 from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
+from facegraph.services.references import name_pattern
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 from facegraph.store.identity_order import LAST_TEXT, Order, ensure_index, sorted_identities
@@ -48,7 +48,8 @@ def list_identities(
 
     def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
         if named or name_contains:
-            names = {"first": named or "", "last": named or LAST_TEXT, "pattern": _containing(name_contains)}
+            pattern = f"(?s).*{name_pattern(name_contains)}.*" if name_contains else None
+            names = {"first": named or "", "last": named or LAST_TEXT, "pattern": pattern}
             return _among(tx, name, tx.value("named_identity_keys", **names, **common), order, after, limit + 1)
         if min_size > 1 and order.key != "size":
             large = tx.value("large_identity_keys", limit=_FEW + 1, **common)
@@ -67,14 +68,6 @@ def list_identities(
         deps, actor, "identities.list", name, sort=sort, min_size=min_size, name=named, name_contains=name_contains
     )
     return cursors.page(found, limit, lambda identity: [identity[order.key], identity["id"]])
-
-
-def _containing(part: str | None) -> str | None:
-    """A Java pattern for a decomposed name that holds `part`, in any letter case, with any accents or none."""
-    if not part:
-        return None
-    letters = (letter for letter in unicodedata.normalize("NFKD", part) if not "\u0300" <= letter <= "\u036f")
-    return "(?isu).*" + "".join(rf"\x{{{ord(letter):x}}}[\u0300-\u036f]*+" for letter in letters) + ".*"
 
 
 def _among(

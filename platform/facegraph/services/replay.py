@@ -1,5 +1,6 @@
 """Erases whatever the ledger records and the store still has: after a crash, or in a restored backup."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -8,6 +9,7 @@ from facegraph.services.collections import list_collections
 from facegraph.services.deps import Deps
 from facegraph.services.erased import Erased
 from facegraph.services.erasure import erase_collection, erase_media, erase_rows
+from facegraph.services.events import audit_read
 from facegraph.services.membership import chunks
 from facegraph.store.collection import Collection
 
@@ -28,18 +30,22 @@ def _replay(deps: Deps, collection: Collection, thorough: bool) -> None:
         erase_collection(deps, name, actor=ACTOR)
         return
     erased = Erased(deps, name)
-    if rows := list(_erased_rows(deps, collection, erased, thorough)):
-        erase_rows(deps, name, lambda *_: rows, actor=ACTOR, recorded=True)
+    if times := dict(_erased_rows(deps, collection, erased, thorough)):
+        erase_rows(deps, name, lambda *_: list(times), actor=ACTOR, recorded=True)
+        # A restore loses the first erasure's own event, and someone may have to show when a request was honoured.
+        audit_read(deps, ACTOR, "ledger.replay", name, faces_by_time=Counter(times.values()))
     if thorough:
         _forget_names_and_media(deps, name, erased)
 
 
-def _erased_rows(deps: Deps, collection: Collection, erased: Erased, thorough: bool) -> Iterator[int]:
+def _erased_rows(deps: Deps, collection: Collection, erased: Erased, thorough: bool) -> Iterator[tuple[int, str]]:
+    """Each with the time of its erasure."""
     rows = [entry["row"] for entry in erased.faces.values() if entry["store"] == collection.uid]
     for chunk in chunks(range(collection.rows) if thorough and erased.faces else rows, _ROWS_A_READ):
         with deps.graph.read() as tx:
             found = tx.value("ids_of_rows", collection=collection.name, rows=list(chunk))
-        yield from (row for row, id_ in found if erased.key(id_) in erased.faces)
+        entries = ((row, erased.faces.get(erased.key(id_))) for row, id_ in found)
+        yield from ((row, entry.get("at", "unknown")) for row, entry in entries if entry)
 
 
 def _forget_names_and_media(deps: Deps, name: str, erased: Erased) -> None:

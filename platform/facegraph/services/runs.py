@@ -112,6 +112,12 @@ def list_runs(deps: Deps, name: str, *, limit: int = DEFAULT_LIMIT, cursor: str 
     return cursors.page([describe_run(run) for run in found], limit, lambda run: run["number"])
 
 
+def faces_await_a_run(deps: Deps, name: str) -> bool:
+    """Whether some were imported since the last run."""
+    with deps.graph.read() as tx:
+        return bool(tx.value("any_unclustered", collection=name, first=get_collection(tx, name).clustered_rows))
+
+
 def published_run(tx: Tx, collection: Collection, run_id: str) -> dict[str, Any]:
     run = _run(tx, collection, run_id)
     if "seq" not in run:

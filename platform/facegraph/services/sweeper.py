@@ -11,7 +11,7 @@ import structlog
 from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE
 from facegraph.errors import FacegraphError
 from facegraph.services import firing
-from facegraph.services.backup.schedule import back_up_if_due
+from facegraph.services.backup.schedule import back_up_if_due, copy_ledger
 from facegraph.services.deps import Deps
 from facegraph.services.housekeeping import prune_files, prune_history
 from facegraph.services.presence import BEAT_SECONDS, SWEEPER, beat, leave, present
@@ -44,6 +44,7 @@ CHORES: list[tuple[Callable[[Deps], object], float]] = [
     (prune_files, 10),
     (lambda deps: deps.broker.prune(), 30),
     (back_up_if_due, 5),
+    (copy_ledger, 2),
     (erase_expired, 60),
     (replay_ledger, 300),  # for an erasure that Neo4j went down under, and that nobody asked for again
     (prune_history, 300),

@@ -117,7 +117,7 @@ def revoke_token(deps: Deps, token_id: str, *, actor: str) -> dict[str, Any]:
         if not stored.get("revoked_at"):
             deps.ledger.append([{"kind": _KIND, "key": deps.ledger.hasher(_KIND)(token_id)}])
             audit(deps, tx, actor, "token.revoke", id=token_id)
-        return _describe(tx.value("revoke_token", id=token_id))
+        return _describe(tx.value("revoke_token", id=token_id, at=None))
 
 
 def replay_revocations(deps: Deps) -> int:
@@ -125,8 +125,9 @@ def replay_revocations(deps: Deps) -> int:
     with deps.graph.write() as tx:
         missed = [one["id"] for one in tx.column("all_tokens") if not one.get("revoked_at") and _in_ledger(deps, one)]
         for token_id in missed:
-            tx.run("revoke_token", id=token_id)
-            audit(deps, tx, "ledger", "token.revoke", id=token_id)
+            at = deps.ledger.entries(_KIND)[deps.ledger.hasher(_KIND)(token_id)].get("at")
+            tx.run("revoke_token", id=token_id, at=at)
+            audit(deps, tx, "ledger", "token.revoke", id=token_id, first_at=at)
     return len(missed)
 
 

@@ -1,10 +1,12 @@
-"""Runs a home's private Neo4j by itself, for the commands that also work on a stopped stack."""
+"""What commands do to a stopped stack: run its private Neo4j by itself, or set its store aside."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
 
-from facegraph.errors import Unavailable
+from facegraph.errors import Conflict, Unavailable
 from facegraph.home import Home
 from facegraph.progress import Progress
 from facegraph.settings import Settings
@@ -14,6 +16,7 @@ from facegraph.stack.jars import fetch_jars
 from facegraph.stack.logs import last_words, log_path
 from facegraph.stack.neo4j_server import server_of
 from facegraph.stack.ports import claim_port
+from facegraph.stack.state import state_file
 
 
 @contextmanager
@@ -44,3 +47,19 @@ def _start(home: Home, progress: Progress) -> None:
         if neo4j.poll() is not None:
             raise Unavailable(f"Neo4j did not start: {last_words(home, 'neo4j')} (See {log_path(home, 'neo4j')}.)")
         time.sleep(0.1)
+
+
+def set_aside(settings: Settings) -> list[Path]:
+    """Empty a stopped home by renaming its graph and its vault. Gives their new paths. The ledger stays in place."""
+    home = Home(settings)
+    if home.settings.neo4j_uri:
+        raise Conflict("An outside Neo4j cannot be set aside from here. Restore into an empty one, and a new vault.")
+    with control_lock(open_home(settings)):
+        if running_supervisor(home):
+            raise Conflict(f"The stack in {home.path} is running. Nothing was changed. Run `facegraph down` first.")
+        processes.stop_parts(home)
+        state_file(home).unlink(missing_ok=True)  # it may tell of the old store's failure
+        # The vault first: it may be a mount point, which cannot be renamed.
+        folders = [folder for folder in (home.vault, home.neo4j) if folder.exists()]
+        suffix = f"replaced-{datetime.now(UTC):%Y%m%dT%H%M%SZ}"
+        return [folder.rename(folder.with_name(f"{folder.name}.{suffix}")) for folder in folders]

@@ -8,14 +8,14 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
 import psutil
 
-from facegraph.errors import FacegraphError
+from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.home import Home
+from facegraph.ingest.media import resolve_model
 from facegraph.settings import Settings
 from facegraph.stack import preflight
 from facegraph.stack.jars import JARS, NEO4J_VERSION, jar_folder, missing_jars
@@ -23,13 +23,13 @@ from facegraph.stack.java import find_java, java_version
 from facegraph.stack.maven import choose_repository
 from facegraph.stack.neo4j_server import memory_mb
 from facegraph.stack.report import status
+from facegraph.stack.state import State
 
 Level = Literal["ok", "note", "fault"]
 Verdict = tuple[Level, str]
 
 # faiss must be loaded before infomap.
 COMPILED_LIBRARIES = ("numpy", "faiss", "infomap", "igraph", "numba", "pyarrow")
-PHOTO_LIBRARIES = ("PIL", "pillow_heif", "av", "dlib", "onnxruntime")
 BESIDE_NEO4J_MB = 1024  # idle workers, the sweeper and the API
 
 
@@ -144,24 +144,26 @@ def _broker(home: Home) -> Verdict:
 
 def _stack(home: Home) -> Verdict:
     report = status(home.settings)
+    if report["backup_error"]:
+        return "fault", f"The scheduled backups are failing: {report['backup_error']}"
     if report["up"]:
         return "ok", f"Running at {report['api_url']}" if report["api_url"] else "Running"
     if home.settings.neo4j_uri and not report["neo4j"]:
         return "fault", f"Neo4j at {home.neo4j_uri} does not answer. Check that it runs, and the user and password."
     if any(report["pids"].values()):
         return "fault", " ".join(report["problems"])
+    if failure := State.read(home).failure:
+        return "fault", f"Its last start failed. {failure}"
     return "note", "It is not running. Start it with `facegraph up`."
 
 
 def _photos(home: Home) -> Verdict:
-    if missing := [name for name in PHOTO_LIBRARIES if not find_spec(name)]:
-        return "note", (
-            f"Photos and video need {', '.join(missing)}; embeddings do not. "
-            "In facegraph's source folder, run `pip install '.[photos]'`."
-        )
     if home.settings.models and not home.settings.models.expanduser().is_dir():
         return "fault", f"FACEGRAPH_MODELS names {home.settings.models}, which is not a folder. Correct or unset it."
-    return "ok", "The libraries for photos and video are installed."
+    try:
+        return "ok", f"The libraries are installed, and the model is {resolve_model(home.settings).name}."
+    except InvalidInput as error:
+        return "note", f"{error} Embeddings need none of this."
 
 
 def _existing(path: Path) -> Path:

@@ -20,6 +20,7 @@ NO_ANSWER: dict[str, Any] = {
     "workers": {"work": 0, "quick": 0},
     "sweeper": False,
     "overdue_schedules": [],
+    "backup_error": None,
     "pids": [],
 }
 

@@ -103,6 +103,11 @@ class Graph:
         except exceptions.Neo4jError as error:
             if error.code == _VANISHED or "Deadlock" in (error.code or ""):
                 raise Interrupted("The graph changed during the request. Try again.") from error
+            if (error.code or "").endswith("DatabaseUnavailable"):
+                raise Unavailable(
+                    f"Neo4j at {self.uri} runs, but its database is not open. If that lasts, its files may be damaged: "
+                    "Neo4j's log says so, and docs/backup.md shows how to restore."
+                ) from error
             if isinstance(error, exceptions.ClientError) and not _is_outage(error.code or ""):
                 raise
             raise Unavailable(f"Neo4j at {self.uri} could not do the work: {error.message}") from error

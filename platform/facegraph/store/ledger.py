@@ -1,12 +1,14 @@
 """The append-only record of what was erased or revoked, which outlives any backup.
 
-Each line is a JSON object with a `kind` and a keyed hash, `key`. A later line with `lifted` cancels an entry.
+Each line is a JSON object with a `kind`, a keyed hash `key`, and perhaps its time `at`. A later line with `lifted`
+cancels an entry.
 """
 
 import hmac
 import json
 import os
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
@@ -36,6 +38,7 @@ class Ledger:
         return key
 
     def append(self, entries: Iterable[Entry]) -> None:
+        at = {"at": datetime.now(UTC).isoformat(timespec="seconds")}
         make_folder(self.path.parent)
         with FileLock(f"{self.path}.lock", mode=0o600), synced(self.path, "a+b") as file:
             if file.seek(0, os.SEEK_END):
@@ -43,7 +46,7 @@ class Ledger:
                 if file.read(1) != b"\n":
                     # A crash cut the last line short, so its erasure was never acknowledged.
                     file.truncate(self.path.read_bytes().rfind(b"\n") + 1)
-            file.write("".join(json.dumps(entry) + "\n" for entry in entries).encode())
+            file.write("".join(json.dumps(entry | at) + "\n" for entry in entries).encode())
 
     def begin(self) -> None:
         """Give the file a line that only this store's ledger has, so that a restore can tell it from any other."""

@@ -29,7 +29,7 @@ def migrate(graph: Graph, vault: Vault, keys: Keys) -> None:
     if stamp is None and vault.uids():
         raise Conflict(
             f"The vault {vault.path} has data, but Neo4j at {graph.uri} has none. "
-            "Point FACEGRAPH_NEO4J_URI at the vault's own database, or restore a backup into an empty home."
+            "Point FACEGRAPH_NEO4J_URI at the vault's own database, or run `facegraph restore BACKUP --replace`."
         )
     for number, statements in _migrations():
         if number > (stamp["format"] if stamp else 0):

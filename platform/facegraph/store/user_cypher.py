@@ -1,5 +1,6 @@
 """Runs a user's Cypher, if it only reads, within limits on time, rows and bytes."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ class Table:
     columns: list[str] = field(default_factory=list)
     rows: list[list[Any]] = field(default_factory=list)
     note: str | None = None  # why there are no more rows, if the query had more
+    warnings: list[str] = field(default_factory=list)  # each label, type or property that nothing has
 
     @property
     def truncated(self) -> bool:
@@ -69,13 +71,14 @@ class _Meter:
 def read_only(graph: Graph, query: str, parameters: Mapping[str, Any], *, seconds: float, rows: int) -> Table:
     table, meter = Table(), _Meter(seconds)
     too_slow = f"The query ran for over {seconds:g} s and was stopped. Narrow it, or raise FACEGRAPH_CYPHER_SECONDS."
-    with graph.session(default_access_mode=neo4j.READ_ACCESS) as session:
+    with graph.session(default_access_mode=neo4j.READ_ACCESS, notifications_min_severity="WARNING") as session:
         plugin_functions = session.run("SHOW USER DEFINED FUNCTIONS YIELD name").value()
         tx = session.begin_transaction(timeout=seconds)
         try:
             with meter.on(session), tx:
                 planned = tx.run(f"EXPLAIN\n{query}", dict(parameters)).consume()
                 check_plan(planned.query_type, planned.plan, plugin_functions)
+                table.warnings = _unknown_names(planned)
                 _fill(table, tx.run(query, dict(parameters)), rows)
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
             if meter.late:
@@ -104,7 +107,19 @@ def _fill(table: Table, result: neo4j.Result, rows: int) -> None:
         table.rows.append([as_json(value) for value in record])
 
 
+def _unknown_names(planned: neo4j.ResultSummary) -> list[str]:
+    """A misspelt name gives an empty answer, which would pass for a true one."""
+    found = (one for one in planned.gql_status_objects if one.raw_classification == "UNRECOGNIZED")
+    return list(dict.fromkeys(one.status_description.removeprefix("warn: ").partition(". ")[2] for one in found))
+
+
 def _refusal(error: exceptions.Neo4jError) -> str:
     if "Memory" in (error.code or ""):
         return "The query needs more memory than Neo4j allows one transaction. Make it collect or sort less."
-    return f"Neo4j refused the query: {error.message}"
+    # Neo4j counts the line that asks for the plan.
+    message = re.sub(r"\(line (\d+), (column \d+) \(offset: \d+\)\)", _one_line_up, error.message or "")
+    return f"Neo4j refused the query: {message}"
+
+
+def _one_line_up(place: re.Match[str]) -> str:
+    return f"(line {max(int(place[1]) - 1, 1)}, {place[2]})"

@@ -1,11 +1,16 @@
-"""The list of collections, and the upload of photos and video."""
+"""The list of collections, and what goes into and out of one whole: uploads and exports."""
 
-from flask import g, make_response, render_template, request
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from flask import g, make_response, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.limits import MAX_UPLOAD_BYTES
 from facegraph.services.collections import list_collections, put_collection
+from facegraph.services.exports import export_collection
 from facegraph.services.media import uploads
 from facegraph.services.media.models import model_of
 from facegraph.ui.forms import typed
@@ -27,6 +32,13 @@ def create_collection() -> ResponseReturnValue:
     except InvalidInput as error:
         return make_response(home(str(error)), error.status)
     return go(".upload" if created else ".identities", collection=name)
+
+
+@page(f"{COLLECTION}/export", "analyst")
+def export(collection: str) -> ResponseReturnValue:
+    with TemporaryDirectory() as folder:
+        export_collection(g.deps, collection, path := Path(folder, "faces.xlsx"), actor=g.actor)
+        return send_file(BytesIO(path.read_bytes()), download_name=f"{collection}.xlsx", as_attachment=True)
 
 
 @page(f"{COLLECTION}/upload", "editor", methods=("GET", "POST"))

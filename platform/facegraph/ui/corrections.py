@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Conflict, InvalidInput, PreconditionFailed
 from facegraph.services import decision_log, decisions, edits, gallery, identity_list, identity_reads, identity_views
+from facegraph.services.references import namesakes
 from facegraph.ui.formats import count
 from facegraph.ui.forms import typed, whole
 from facegraph.ui.identities import IDENTITY
@@ -35,7 +36,8 @@ def edit_identity(collection: str, id: str) -> ResponseReturnValue:
         edits.edit_identity(g.deps, collection, id, changes, actor=g.actor, version=whole("version", "The version"))
     except PreconditionFailed:
         return _ask_again(changed=True)
-    flash("Saved.")
+    shared = changes.get("name") and namesakes(g.deps, collection, id, changes["name"])
+    flash("Saved. Another identity has that name too: merge them if they are one person." if shared else "Saved.")
     return go_back(url_for(".identity", id=id))
 
 

@@ -134,7 +134,7 @@ def _subject(collection: str, id: str) -> dict[str, Any]:
     """What the head of each of an identity's pages shows."""
     found = identity_reads.get_identity(g.deps, collection, id, actor=g.actor)
     cards = gallery.identity_cards(g.deps, collection, [id, *found["successors"][:_CARDS]], faces=1, actor=g.actor)
-    found["faces"] = cards.pop(id)["faces"]
+    found |= {key: value for key, value in cards.pop(id).items() if key in ("faces", "stale")}
     return {"identity": found, "successors": cards.values(), "title": called(found)}
 
 

@@ -1,5 +1,6 @@
 """Starting runs, and watching them and other queued work."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from flask import g, make_response, render_template, request
@@ -8,12 +9,14 @@ from flask.typing import ResponseReturnValue
 from facegraph.clustering.options import parse_settings
 from facegraph.clustering.registry import METHODS
 from facegraph.errors import InvalidInput, NotFound
-from facegraph.services import jobs, runs
+from facegraph.services import gallery, jobs, runs
 from facegraph.services.health import health
 from facegraph.ui.forms import number, typed, whole
 from facegraph.ui.routing import COLLECTION, action, go, page
 
 _ROWS = 20
+_FACES = 96
+_PLACING = timedelta(seconds=30)  # for so long after an upload, its page waits for the faces' identities
 
 
 @page(f"{COLLECTION}/runs")
@@ -44,7 +47,11 @@ def job(collection: str, id: str) -> ResponseReturnValue:
     if found["kind"] == "run":
         found = runs.get_run(g.deps, collection, id)
     stalled = found["status"] == "queued" and not all(health(g.deps)["workers"].values())
-    return render_template("job.html", job=found, stalled=stalled)
+    uploaded = [one["id"] for one in (found["result"] or {}).get("media", ())] if found["kind"] == "media" else []
+    faces = list(gallery.cards_in_media(g.deps, collection, uploaded, limit=_FACES, actor=g.actor).values())
+    placing = any(not (face["identity_id"] or face["ignored"]) for face in faces)
+    placing = placing and datetime.now(UTC) - found["finished_at"] < _PLACING
+    return render_template("job.html", job=found, stalled=stalled, faces=faces, placing=placing, most=_FACES)
 
 
 @action(f"{COLLECTION}/jobs/<id>/cancel")

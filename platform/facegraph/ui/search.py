@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from facegraph.errors import Conflict, InvalidInput, NotFound, TooLarge
 from facegraph.services import gallery
 from facegraph.services.media.search import search_photo
+from facegraph.services.references import identity_meant, media_meant
 from facegraph.services.search import search_embedding, search_face
 from facegraph.ui.forms import typed, whole
 from facegraph.ui.routing import COLLECTION, go, page
@@ -16,10 +17,12 @@ from facegraph.ui.routing import COLLECTION, go, page
 @page(f"{COLLECTION}/search", methods=("GET", "POST"))
 def search(collection: str) -> ResponseReturnValue:
     try:
-        id_ = typed("id")
+        id_ = _meant(collection, typed("id"))
         kind = gallery.kinds_of(g.deps, collection, [id_]).get(id_) if id_ else None
         if kind in ("Identity", "Media"):
             return go(f".{kind.lower()}", id=id_)
+        if id_ and not kind:
+            raise NotFound(f"No face, identity or photo here has the id or the name {id_!r:.80}.")
         found = _find(collection, id_)
     except (InvalidInput, NotFound, Conflict, TooLarge) as error:
         return render_template("search.html", error=str(error)), error.status
@@ -30,6 +33,12 @@ def search(collection: str) -> ResponseReturnValue:
     for hit in found["items"]:
         hit["faces"] = [faces[face["id"]] for face in hit["faces"] if face["id"] in faces]
     return render_template("search.html", found=found, faces=faces)
+
+
+def _meant(collection: str, text: str) -> str:
+    if not text or gallery.kinds_of(g.deps, collection, [text]):
+        return text
+    return media_meant(g.deps, collection, identity_meant(g.deps, collection, text))
 
 
 def _find(collection: str, face: str) -> dict[str, Any] | None:

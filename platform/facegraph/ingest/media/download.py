@@ -22,7 +22,9 @@ def download_models(folder: Path, source: str = PUBLISHER, progress: Progress = 
         if is_intact(folder / name):
             continue
         url = f"{source.rstrip('/')}/{name}.bz2"
-        remedy = f"Try again, name a mirror with --from, or fetch it elsewhere and unpack it into {folder}."
+        remedy = (
+            f"Try again, give `facegraph models download` a mirror with --from, or unpack it by hand into {folder}."
+        )
         try:
             content = _fetch(url, name, progress)
         except (httpx.HTTPError, httpx.InvalidURL, OSError, EOFError) as error:

@@ -1,6 +1,7 @@
 """Restores a backup into an empty store, less what the ledger has erased or revoked since."""
 
 import io
+import json
 import secrets
 import shutil
 import zipfile
@@ -10,17 +11,17 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from facegraph.errors import Conflict, InvalidInput
-from facegraph.private_files import write_private
+from facegraph.errors import Conflict
+from facegraph.private_files import read_json, write_private
 from facegraph.progress import Progress, silent
-from facegraph.services.backup.archive import AUDIT, KEY, LEDGER, graph_entry, opened, vault_entry
+from facegraph.services.backup.archive import AUDIT, KEY, graph_entry, opened, vault_entry
+from facegraph.services.backup.inspecting import ledger_lines
 from facegraph.services.collections import list_collections
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit
 from facegraph.services.startup import replay_ledger
 from facegraph.store.dump import load_lines
 from facegraph.store.durable import synced
-from facegraph.store.ledger import whole_lines
 from facegraph.store.migrations import RestoreUnfinished, key_check, migrate
 
 _DELETED_A_BATCH = 2000
@@ -31,29 +32,13 @@ def restore_backup(
     deps: Deps, path: Path, *, ledger: Path | None, actor: str, progress: Progress = silent
 ) -> dict[str, Any]:
     """With no `ledger`, only what was erased before the backup stays away. One that was stopped can be run again."""
-    progress("verify the backup", 0, 1)
     with opened(path) as (archive, manifest):
-        lines = _ledger_lines(archive, ledger)
+        lines = ledger_lines(archive, ledger)
         try:
             with FileLock(deps.home.path / "restore.lock", timeout=0, mode=0o600):
                 return _restore(deps, archive, manifest, lines, actor, progress)
         except Timeout as error:
             raise Conflict(f"Another restore into {deps.home.path} is under way. Wait for it.") from error
-
-
-def _ledger_lines(archive: zipfile.ZipFile, ledger: Path | None) -> list[bytes]:
-    """A ledger only grows, so one that is fit to use begins with the backup's copy."""
-    saved = archive.read(LEDGER).splitlines(keepends=True)
-    if ledger is None:
-        return saved
-    given = whole_lines(ledger)
-    if given[: len(saved)] != saved:
-        fault = "is older than this backup" if given and given == saved[: len(given)] else "is not this backup's ledger"
-        raise InvalidInput(
-            f"{ledger} {fault}, so it cannot say what was erased since. Nothing was changed. "
-            "Give the latest ledger of the store that the backup was taken from."
-        )
-    return given
 
 
 def _restore(
@@ -87,9 +72,21 @@ def _restore(
         tx.run("update_store", changes={"restoring": None, "restored": None, "key_check": key_check(deps.keys)})
         audit(deps, tx, actor, "store.restore", taken_at=manifest["taken_at"])
     replay_ledger(deps)
+    _keep_port(deps, manifest.get("api_port"))
+    with deps.graph.read() as tx:
+        revoked = sum("revoked_at" in token for token in tx.column("all_tokens"))
+    revoked -= sum("revoked_at" in token for token in manifest["tokens"])
     faces = sum(collection.faces for collection in list_collections(deps))
     left_out = sum(found["node"]["faces"] for found in manifest["collections"]) - faces
-    return {"taken_at": manifest["taken_at"], "collections": len(kept), "faces": faces, "erased_since": left_out}
+    counts = {"collections": len(kept), "faces": faces, "erased_since": left_out, "revoked_since": revoked}
+    return {"taken_at": manifest["taken_at"], **counts}
+
+
+def _keep_port(deps: Deps, port: int | None) -> None:
+    """Case tools have saved the URL. If another program has the port, `up` takes a free one and says so."""
+    ports = read_json(deps.home.ports_file)
+    if port and "api" not in ports:
+        write_private(deps.home.ports_file, json.dumps(ports | {"api": port}))
 
 
 def _require_empty(deps: Deps) -> None:
@@ -97,7 +94,8 @@ def _require_empty(deps: Deps) -> None:
         if tx.value("store_in_use") or deps.vault.uids():
             raise Conflict(
                 f"The store of {deps.home.path} has been used, and a restore needs an empty one. Nothing was changed. "
-                "Set FACEGRAPH_HOME to a new folder and, for an outside Neo4j, FACEGRAPH_NEO4J_URI to an empty one."
+                "Give --replace to set it aside, or set FACEGRAPH_HOME to a new folder and, for an outside Neo4j, "
+                "FACEGRAPH_NEO4J_URI to an empty one."
             )
 
 

@@ -9,14 +9,17 @@ from typing import Any
 import structlog
 from filelock import FileLock, Timeout
 
-from facegraph.errors import FacegraphError, InvalidInput
+from facegraph.errors import Conflict, FacegraphError, InvalidInput
+from facegraph.private_files import write_private
 from facegraph.services.backup.taking import DRAFT, check_place, dated_name, take_backup
 from facegraph.services.cron import next_time, zone_name
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit
+from facegraph.store.durable import sync_folder
+from facegraph.store.ledger import whole_lines
 
 _RETRY = timedelta(minutes=10)
-_OUTCOME = ("due_at", "last_at", "last_file", "last_error")
+_OUTCOME = ("due_at", "last_at", "last_file", "last_error", "ledger_error")
 
 
 def set_schedule(deps: Deps, folder: Path, cron: str, timezone: str, keep: int, *, actor: str) -> None:
@@ -40,10 +43,48 @@ def remove_schedule(deps: Deps, *, actor: str) -> None:
 
 def get_schedule(deps: Deps) -> dict[str, Any] | None:
     with deps.graph.read() as tx:
-        store = tx.value("store_stamp")
+        store = tx.value("store_stamp") or {}
     if "backup_rule" not in store or store.get("restoring"):
         return None
-    return json.loads(store["backup_rule"]) | {name: store.get(f"backup_{name}") for name in _OUTCOME}
+    rule, prefix = json.loads(store["backup_rule"]), f"scheduled-{store['id']}"
+    files = {"prefix": prefix, "ledger_copy": str(Path(rule["folder"], f"{prefix}.ledger"))}
+    return rule | files | {name: store.get(f"backup_{name}") for name in _OUTCOME}
+
+
+def backup_error(deps: Deps) -> str | None:
+    """Why the last scheduled backup, or the copy of the ledger, failed."""
+    schedule = get_schedule(deps)
+    return (schedule["last_error"] or schedule["ledger_error"]) if schedule else None
+
+
+def backups_of_other_stores(schedule: dict[str, Any]) -> list[Path]:
+    """Those in the schedule's folder. A restored store counts as another, since the first may still be running."""
+    found = Path(schedule["folder"]).glob("scheduled-*.zip")
+    return sorted(path for path in found if not path.name.startswith(schedule["prefix"]))
+
+
+def copy_ledger(deps: Deps) -> None:
+    """Keep a current copy beside the backups. With only a nightly one, a restore would undo that day's erasures."""
+    if not (schedule := get_schedule(deps)):
+        return
+    try:
+        _bring_up_to_date(Path(schedule["ledger_copy"]), deps)
+        error = None
+    except (FacegraphError, OSError) as fault:
+        error = str(fault)
+    if error != schedule["ledger_error"]:
+        _record(deps, {"ledger_error": error})
+
+
+def _bring_up_to_date(copy: Path, deps: Deps) -> None:
+    check_place(deps, copy.parent)  # or a disk that is not mounted would get a folder in its place
+    if copy.exists() and copy.stat().st_size == deps.ledger.path.stat().st_size:
+        return
+    copied, lines = copy.read_bytes() if copy.exists() else b"", b"".join(whole_lines(deps.ledger.path))
+    if not lines.startswith(copied):
+        raise Conflict(f"{deps.ledger.path} lacks entries that its copy {copy} has. Put the copy in its place.")
+    write_private(copy, lines.decode())
+    sync_folder(copy.parent)
 
 
 def back_up_if_due(deps: Deps, now: datetime | None = None) -> None:
@@ -62,9 +103,7 @@ def _due(deps: Deps, now: datetime) -> dict[str, Any] | None:
 
 def _attempt(deps: Deps, schedule: dict[str, Any], now: datetime) -> dict[str, Any]:
     """Only this store's scheduled backups are ever deleted, and only once a new one is on disk."""
-    with deps.graph.read() as tx:
-        prefix = f"scheduled-{tx.value('store_stamp')['id']}"
-    folder = Path(schedule["folder"])
+    folder, prefix = Path(schedule["folder"]), schedule["prefix"]
     try:
         for draft in folder.glob(f"{prefix}-*{DRAFT}"):
             draft.unlink()

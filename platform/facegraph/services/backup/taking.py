@@ -1,5 +1,6 @@
 """Writes a backup while the service runs, one collection at a time."""
 
+import json
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from facegraph.errors import Conflict, InvalidInput, NotFound, OutOfSpace
+from facegraph.private_files import read_json
 from facegraph.progress import Progress, silent
 from facegraph.services.backup.archive import AUDIT, KEY, LEDGER, MANIFEST, graph_entry, vault_entry
 from facegraph.services.collections import list_collections
@@ -78,13 +80,14 @@ def _write(
         with suppress(NotFound), held(deps, known.name, progress) as hold:
             saved.append(_write_collection(deps, archive, hold, progress))
     with deps.graph.read() as tx:
-        tokens = tx.column("all_tokens")
+        tokens, rule = tx.column("all_tokens"), tx.value("store_stamp").get("backup_rule")
         _write_lines(archive, AUDIT, node_lines(tx.stream("dump_audit")))
     # Last, so that it has every erasure that began while the rest was written.
     archive.writestr(LEDGER, b"".join(whole_lines(deps.ledger.path)))
     archive.writestr(KEY, deps.keys.path.read_bytes())
     manifest = {"format": FORMAT, "taken_at": datetime.now(UTC).isoformat(), "collections": saved, "tokens": tokens}
-    archive.writestr(MANIFEST, to_json(manifest))
+    port = deps.settings.api_port or read_json(deps.home.ports_file).get("api")
+    archive.writestr(MANIFEST, to_json(manifest | {"api_port": port, "schedule": rule and json.loads(rule)}))
     return saved
 
 

@@ -1,5 +1,6 @@
 """Imports photos and video. Files are stored a few at a time, so the same import goes on where it was stopped."""
 
+import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from facegraph.services.collections import read_collection
 from facegraph.services.consistency import locked
 from facegraph.services.deps import Deps
 from facegraph.services.erased import Erased
+from facegraph.services.events import announce
 from facegraph.services.media.models import prepare_collection
 from facegraph.services.media.storing import store_media
 
@@ -85,6 +87,11 @@ def import_files(
             report.media |= {result.sha256: len(result.faces) for result in batch}
             report.analysed += len(batch)
             report.notes += added.notes
+    remarks = {
+        "Copies of another file, read once": sum(len(names) - 1 for names in uris.values()),
+        "Files without a face": sum(not faces for faces in report.media.values()),
+    }
+    report.notes += [f"{what}: {count:,}." for what, count in remarks.items() if count]
     if not report.media and not gone:
         raise none_readable(report.skipped)
     return report
@@ -93,7 +100,7 @@ def import_files(
 def _hashed(
     files: Sequence[tuple[Path, str]], report: MediaReport, progress: Progress
 ) -> tuple[dict[str, Path], dict[str, list[str]]]:
-    """One path for each content, and all its names."""
+    """One path for each content, and all its names: the shortest first, since a copy's is usually longer."""
     paths: dict[str, Path] = {}
     uris: dict[str, list[str]] = {}
     for done, (path, uri) in enumerate(files):
@@ -105,7 +112,11 @@ def _hashed(
             continue
         paths.setdefault(sha256, path)
         uris.setdefault(sha256, []).append(uri)
-    return paths, {sha256: list(dict.fromkeys(names)) for sha256, names in uris.items()}
+    return paths, {sha256: sorted(dict.fromkeys(names), key=_name_length) for sha256, names in uris.items()}
+
+
+def _name_length(uri: str) -> int:
+    return len(Path(uri).name)
 
 
 def _known(deps: Deps, name: str, uris: dict[str, list[str]]) -> dict[str, int]:
@@ -113,9 +124,19 @@ def _known(deps: Deps, name: str, uris: dict[str, list[str]]) -> dict[str, int]:
     known: dict[str, int] = {}
     media = [{"sha256": sha256, "uris": names} for sha256, names in uris.items()]
     for start in range(0, len(media), _FILES_A_LOOKUP):
-        with locked(deps, name) as (tx, _):
-            known.update(tx.value("revisit_media", collection=name, media=media[start : start + _FILES_A_LOOKUP]))
+        with locked(deps, name) as (tx, collection):
+            found = tx.value("revisit_media", collection=name, media=media[start : start + _FILES_A_LOOKUP])
+            known |= {sha256: faces for sha256, faces, _ in found}
+            paths = ({"sha256": sha256, "old": old, "new": uris[sha256][0]} for sha256, _, old in found)
+            moves = [move for move in paths if _has_moved(move["old"], move["new"])]
+            if moves and (rows := tx.value("move_media", collection=name, moves=moves)):
+                announce(tx, collection, "metadata", rows=rows)
     return known
+
+
+def _has_moved(old: str, new: str) -> bool:
+    """An upload's name is no path."""
+    return old != new and Path(old).is_absolute() and Path(new).is_absolute() and not os.access(old, os.F_OK)
 
 
 def _batches(results: Iterable[MediaResult]) -> Iterator[list[MediaResult]]:

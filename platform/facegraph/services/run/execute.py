@@ -84,7 +84,7 @@ def _prepare(deps: Deps, claim: Claim, collection: Collection, snapshot: Snapsho
         return False
 
     report("score")
-    journal = write_up(collection, present, plan, graph, rows, outcome)
+    journal = write_up(collection, present, plan, graph, faces, outcome)
     begin_publishing(deps, claim, snapshot, journal, facts, outcome.calibration)
     return True
 

@@ -21,6 +21,7 @@ from facegraph.services.run.attempt import Outdated
 from facegraph.services.scoring import TOLERANCE, face_confidence, identity_scores, worth_writing
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
+from facegraph.store.vault import Arrays
 
 Rows = NDArray[np.int64]
 
@@ -53,9 +54,10 @@ def plan_rollback(deps: Deps, tx: Tx, collection: Collection, present: Present, 
 
 
 def write_up(
-    collection: Collection, present: Present, plan: Plan, graph: FaceGraph, rows: Rows, outcome: Outcome
+    collection: Collection, present: Present, plan: Plan, graph: FaceGraph, faces: Arrays, outcome: Outcome
 ) -> Journal:
-    state, positions = present.state, _positions(present, rows)
+    state, rows = present.state, faces["rows"]
+    positions = _positions(present, rows)
     keys = [plan.identity[face] for face in positions.tolist()]
     labels, ids = as_labels(keys), [id_ for id_ in dict.fromkeys(keys) if id_]
     fitted = face_confidence(graph, labels, outcome.calibration, rows, state.decisions)
@@ -82,7 +84,7 @@ def write_up(
     arrays = {name: column[wanted] for name, column in edges.items()}
     arrays |= {end: rows.astype(np.int32)[arrays[end]] for end in ("source", "target")}
 
-    review = review_candidates(graph, labels, outcome.calibration, fitted.astype(np.float32))
+    review = review_candidates(graph, labels, outcome.calibration, fitted.astype(np.float32), faces.get("photo"))
     later = np.setdiff1d(np.arange(len(state.rows)), positions, assume_unique=True)
     return Journal(
         chain(membership, [{}], scores),
