@@ -45,7 +45,7 @@ def test_the_commands_on_a_page_run(page, deps, cli, workers, cypher, name, tmp_
     assert len(lines) >= 3
     env = {key: value for key, value in cli.env.items() if key.startswith("FACEGRAPH_")}
     for line in lines:
-        words = shlex.split(re.sub("|".join(real), lambda found: real[found[0]], line), comments=True)
+        words = shlex.split(re.sub("|".join(real), lambda found, real=real: real[found[0]], line), comments=True)
         with patch("facegraph.logs.configure_logs"):  # it would aim this process's log at a stream that soon closes
             result = CliRunner().invoke(main, words, input="y\n", env=env, catch_exceptions=False)
         refusal = next((REFUSED[word] for word in words if word in REFUSED), None)

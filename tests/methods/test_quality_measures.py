@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from facegraph.metrics.quality import MEASURES, identity_quality
+from facegraph.metrics import MEASURES
+from facegraph.metrics.quality import identity_quality
 from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
 from shared_data import people

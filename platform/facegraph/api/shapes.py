@@ -8,7 +8,7 @@ from marshmallow import ValidationError
 
 from facegraph.api.schemas import Schema, about, whole
 from facegraph.limits import MAX_DIMENSION, MAX_K, MIN_DIMENSION
-from facegraph.metrics.quality import MEASURES
+from facegraph.metrics import MEASURES
 
 
 class Embedding(fields.Field):

@@ -10,25 +10,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from facegraph.metrics import MEASURES
 from facegraph.metrics.purity import rank_identities
 from facegraph.neighbours import FaceGraph
 from facegraph.vectors import Labels
-
-MEASURES = (
-    "quality",
-    "distinct_size",
-    "compactness",
-    "compactness_max",
-    "compactness_sum",
-    "isolation",
-    "isolation_min",
-    "isolation_sum",
-    "separation",
-    "coverage",
-    "intra_connectivity",
-    "inter_connectivity",
-    "modularisation_quality",
-)
 
 _NEIGHBOURS = 50  # longer lists would change the measures with the method
 

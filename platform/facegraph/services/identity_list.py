@@ -3,7 +3,7 @@
 from typing import Any
 
 from facegraph.errors import InvalidInput
-from facegraph.metrics.quality import MEASURES
+from facegraph.metrics import MEASURES
 from facegraph.services.consistency import stable_read, storable
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit_read

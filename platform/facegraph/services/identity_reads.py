@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from facegraph.errors import Conflict, FacegraphError, Gone
-from facegraph.metrics.quality import MEASURES
+from facegraph.metrics import MEASURES
 from facegraph.services import lookup
 from facegraph.services.consistency import stable_read, storable
 from facegraph.services.deps import Deps

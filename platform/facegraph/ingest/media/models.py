@@ -4,10 +4,13 @@ import importlib.util
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest.media.files import file_sha256
-from facegraph.settings import Settings
+
+if TYPE_CHECKING:
+    from facegraph.settings import Settings  # slow to import, in each process of the pool
 
 LANDMARKS = "shape_predictor_5_face_landmarks.dat"
 RESNET = "dlib_face_recognition_resnet_model_v1.dat"
@@ -28,11 +31,11 @@ class ModelSpec:
     detector_pixels: int = 3_200_000  # the most that the detector sees of a photo
 
 
-def models_folder(settings: Settings) -> Path:
+def models_folder(settings: "Settings") -> Path:
     return (settings.models or settings.cache / "models").expanduser().resolve()
 
 
-def resolve_model(settings: Settings, name: str | None = None) -> ModelSpec:
+def resolve_model(settings: "Settings", name: str | None = None) -> ModelSpec:
     """The model called `name`: "dlib", "arcface", "arcface:HASH" or the name of an ONNX file in the folder.
 
     Without a name, the folder's ONNX recogniser if it has one, and otherwise dlib.

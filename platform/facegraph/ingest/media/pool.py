@@ -25,6 +25,9 @@ _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 
+# glibc would hand each large picture's memory back to the kernel, and fault it in again for the next one.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
+
 # loky says this when an idle process ends just as work arrives, and then starts another.
 warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning, "loky")
 
@@ -56,7 +59,7 @@ def analyse_many(
             timeout=_IDLE_SECONDS,
             initializer=_end_with,
             initargs=(os.getpid(),),
-            env=_ONE_THREAD,
+            env=_ONE_THREAD | _KEEP_MEMORY,
         )
         futures: deque[Future[MediaResult]] = deque()
         try:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from facegraph.ingest.media.finder import Sighting
 from facegraph.ingest.media.results import Embedding
@@ -42,6 +41,8 @@ class Tracker:
 
     def see(self, time: float, sightings: list[Sighting]) -> list[Track]:
         """Take in a frame's faces, and give the tracks that have ended."""
+        from scipy.optimize import linear_sum_assignment  # slow to import, and photos do without it
+
         likeness = np.array([[track.likeness(sighting) for track in self._open] for sighting in sightings])
         gain = (likeness.reshape(len(sightings), len(self._open)) - self._same_person).clip(0)
         pairs = zip(*linear_sum_assignment(gain, maximize=True), strict=True)
