@@ -1,5 +1,6 @@
 """The Celery app of one worker, with its two thin tasks."""
 
+import gc
 import os
 import socket
 from importlib import import_module
@@ -15,6 +16,8 @@ from facegraph.services.deps import Deps
 from facegraph.services.execution import execute_and_log
 from facegraph_workers.keeper import Keeper
 from facegraph_workers.sqlite_polling import poll_cheaply
+
+_OBJECTS_A_COLLECTION = 100_000
 
 
 def create_app(deps: Deps, keeper: Keeper) -> Celery:
@@ -43,6 +46,9 @@ def run_worker(deps: Deps, queue: str) -> int:
         poll_cheaply(deps.broker.sqlite_path)
     setup_logging.connect(lambda **_: None, weak=False)  # or Celery would set the log's level and format anew
     import_module("facegraph.services.settling" if queue == QUICK else "facegraph.services.run.execute")
+    # A run makes millions of small lists and no cycles, and the collector would walk them all again and again.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     worker = app.Worker(
         hostname=f"{queue}.{os.getpid()}@{socket.gethostname()}",
         queues=[queue],

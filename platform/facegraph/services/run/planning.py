@@ -65,6 +65,11 @@ def write_up(
     confidence[positions] = fitted
 
     measures = identity_scores(graph, labels, outcome.calibration, ids)
+    # Every face has a copy of its identity's quality, so one new face must not rewrite all the others for a trifle.
+    for id_ in plan.fates.keys() & measures.keys():
+        stored = present.identities.get(id_, {})
+        if not worth_writing(stored, {"quality": measures[id_]["quality"]}):
+            measures[id_]["quality"] = stored["quality"]
     kept = (id_ for id_ in ids if id_ not in plan.fates)
     revised = {id_: new for id_ in kept if (new := worth_writing(present.identities[id_], measures[id_]))}
     membership = steps_for(state, plan, Scores(measures, confidence.tolist()))
