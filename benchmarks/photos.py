@@ -23,7 +23,9 @@ from PIL import Image
 from facegraph.ingest.media import ModelSpec, list_media, resolve_model
 from facegraph.ingest.media.finder import ENLARGEMENT
 from facegraph.settings import load_settings
-from live_stack import live_stack
+from live_stack import LiveStack, live_stack
+
+ROUNDS = 3
 
 
 def plain_loop(paths: list[Path], model: ModelSpec) -> int:
@@ -53,6 +55,15 @@ def enlarge(paths: list[Path], folder: Path) -> None:
         Image.blend(picture, grain, 0.1).save(folder / f"{number}.jpg", quality=92)
 
 
+def one_round(stack: LiveStack, folder: str, collection: str, model: ModelSpec) -> tuple[float, float, int, int]:
+    """The seconds of the loop and of the import, and the faces that each found."""
+    start = time.perf_counter()
+    faces = plain_loop(list_media(Path(folder)).paths, model)
+    plain = time.perf_counter() - start
+    ours, counts = stack.timed("import", folder, "-c", collection, "--model", "dlib", "--json")
+    return plain, ours, faces, json.loads(counts)["added"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path)
@@ -64,7 +75,9 @@ def main() -> None:
     sets = (("as given", copy, paths[: arguments.count]), ("at 12 megapixels", enlarge, paths[: arguments.large]))
 
     print(f"{os.cpu_count()} cores.\n")
-    print("| Photos | Plain loop, photos an hour | Import, photos an hour | Ratio | Faces (loop, import) |")
+    print(
+        "| Photos | Plain loop, photos an hour | Import, photos an hour | Ratio in each round | Faces (loop, import) |"
+    )
     print("| --- | ---: | ---: | ---: | ---: |")
     with live_stack() as stack:
         stack.env["FACEGRAPH_MODELS"] = str(model.recogniser.parent)
@@ -72,13 +85,11 @@ def main() -> None:
         for name, make, chosen in sets:
             with tempfile.TemporaryDirectory() as folder:
                 make(chosen, Path(folder))
-                start = time.perf_counter()
-                faces = plain_loop(list_media(Path(folder)).paths, model)
-                plain = time.perf_counter() - start
-                ours, counts = stack.timed("import", folder, "-c", name, "--model", "dlib", "--json")
+                rounds = [one_round(stack, folder, f"{name} {number}", model) for number in range(ROUNDS)]
+            plain, ours, faces, added = np.median(rounds, axis=0)
             rates = " | ".join(f"{3600 * len(chosen) / seconds:,.0f}" for seconds in (plain, ours))
-            added = json.loads(counts)["added"]
-            print(f"| {len(chosen)} {name} | {rates} | {plain / ours:.2f} | {faces}, {added} |", flush=True)
+            ratios = ", ".join(f"{ratio:.2f}" for ratio in sorted(one[0] / one[1] for one in rounds))
+            print(f"| {len(chosen)} {name} | {rates} | {ratios} | {faces:.0f}, {added:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

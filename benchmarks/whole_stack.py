@@ -1,10 +1,11 @@
 """What the platform costs on top of the clustering, through a real stack.
 
-Usage: python benchmarks/whole_stack.py [overhead] [large] [growth] [--crowd arc1m] [--folder FOLDER]
+Usage: python benchmarks/whole_stack.py [overhead] [large] [growth] [backup] [--crowd arc1m] [--folder FOLDER]
 
 overhead  LFW's import and run, against `facegraph cluster` and a bare driver loop.
 large     A crowd of synthetic faces around LFW: time, memory, F, a run after 1% more, and latency against LFW's.
 growth    The size of the store after 100 runs with 0.1% new faces each.
+backup    Backing up, checking and restoring a crowd, against its import and first run.
 """
 
 import argparse
@@ -145,8 +146,26 @@ def growth(stack, arguments):
         say(f"The {what} after 100 more runs", f"{old / 2**20:.1f} to {new / 2**20:.1f} MiB, {new / old:.2f} times")
 
 
+def backup(stack, arguments):
+    crowd = Crowd(arguments.crowd, arguments.folder)
+    crowd.prepare()
+    building = sum(first_run(stack, "kept", crowd.vectors())[:2])
+    file, before, after = (stack.home.parent / name for name in ("backup.zip", "before.csv", "after.csv"))
+    stack.command("export", "-c", "kept", "-o", before)
+    seconds = {"Backup": stack.timed("backup", file)[0], "Check": stack.timed("check")[0]}
+    stack.command("down")
+    seconds["Restore"] = stack.timed("restore", file, "--ledger", stack.home / "ledger", "--replace")[0]
+    stack.start()
+    stack.command("export", "-c", "kept", "-o", after)
+    say("Import and first run", f"{building:.0f} s")
+    for what, taken in seconds.items():
+        say(what, f"{taken:.0f} s, {taken / building:.2f} times that")
+    say("Bytes a face in the backup", f"{file.stat().st_size / len(crowd.vectors()):,.0f}")
+    say("The export is the same afterwards", before.read_bytes() == after.read_bytes())
+
+
 def main():
-    parts = {"overhead": overhead, "large": large, "growth": growth}
+    parts = {"overhead": overhead, "large": large, "growth": growth, "backup": backup}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", choices=[*parts, []])
     parser.add_argument("--crowd", default="arc1m", choices=[name for name in SETS if name.startswith("arc")])

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from facegraph.cli import main
 from facegraph.errors import InvalidInput
-from facegraph.ingest.media import resolve_model
+from facegraph.ingest.media import download, resolve_model
 from facegraph.ingest.media.models import LANDMARKS
 from facegraph.settings import Settings
 
@@ -56,3 +56,14 @@ def test_a_damaged_model_is_named(tmp_path):
     (tmp_path / "cut.onnx").write_bytes(b"\x08\x07cut")
     with pytest.raises(InvalidInput, match=r"cut\.onnx is not a working ONNX model"):
         resolve_model(Settings(models=tmp_path))
+
+
+def test_the_demo_fetches_the_models_that_photos_need_before_it_starts_anything(tmp_path, mirror, monkeypatch):
+    monkeypatch.setattr(download, "PUBLISHER", mirror[1])
+    env = {
+        "FACEGRAPH_MODELS": None,
+        "FACEGRAPH_CACHE": str(tmp_path / "cache"),
+        "FACEGRAPH_HOME": str(tmp_path / "home"),
+    }
+    said = CliRunner().invoke(main, ["demo", str(tmp_path)], env=env).stderr
+    assert f"{mirror[1]}/{LANDMARKS}.bz2 could not be fetched" in said and not (tmp_path / "home").exists()

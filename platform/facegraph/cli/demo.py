@@ -62,14 +62,14 @@ def demo(
 def _fetch_models(source: Path) -> None:
     """A folder that the user chose is left as it is."""
     from facegraph.ingest.media import is_media
-    from facegraph.ingest.media.download import download_models
+    from facegraph.ingest.media.download import PUBLISHER, download_models
     from facegraph.ingest.media.models import models_folder, require_libraries
     from facegraph.settings import load_settings
 
     if is_media(source) and not (settings := load_settings()).models:
         require_libraries()
         with progress_bars() as progress:
-            download_models(models_folder(settings), progress=progress)
+            download_models(models_folder(settings), PUBLISHER, progress)
 
 
 def _import_synthetic(deps: "Deps", collection: str) -> dict[str, int]:
