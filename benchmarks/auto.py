@@ -27,6 +27,7 @@ from facegraph.clustering.pipeline import apply_method, cluster_graph
 from facegraph.metrics.scores import evaluate, overall
 from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
+from tables import markdown
 
 FILES = [(name, model) for name in SETS for model in MODELS]
 SEEDS = range(5)
@@ -37,9 +38,7 @@ def table(title, header, rows, mean=False):
     if mean:
         columns = list(zip(*rows, strict=True))[1:]
         rows.append(["**Mean**", *(np.mean(one) if isinstance(one[0], float) else "" for one in columns)])
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row), "|", flush=True)
+    print(f"\n### {title}\n\n{markdown(header, *rows)}", end="", flush=True)
 
 
 @cache

@@ -53,6 +53,11 @@ class LiveStack:
     def cypher(self, query, **parameters):
         return [list(record) for record in self.driver.execute_query(query, parameters).records]
 
+    def identities(self, collection):
+        """Each face's identity id, in the order of import."""
+        query = "MATCH (f:Face {collection: $name}) WHERE f._row >= 0 RETURN f.identity_id ORDER BY f._row"
+        return np.array(self.cypher(query, name=collection)).ravel()
+
     def rest(self, method, path, **options):
         return self.api.request(method, path, **options).raise_for_status().json()
 

@@ -23,6 +23,7 @@ from facegraph.metrics.quality import identity_quality
 from facegraph.metrics.scores import Table, evaluate, overall
 from facegraph.neighbours import FaceGraph, find_neighbours
 from facegraph.vectors import unit_rows
+from tables import markdown
 
 ROOT = Path(__file__).resolve().parents[1]
 FACES = ROOT.parent / "shared" / "faces"
@@ -172,11 +173,6 @@ def quality():
 
 
 TABLES = {table.__name__: table for table in (untuned, reference, lfw, streams, quality)}
-
-
-def markdown(header, *rows):
-    cells = [[f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *cells))
 
 
 def main():

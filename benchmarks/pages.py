@@ -8,13 +8,10 @@ dated source that it shares with no other.
 
 import argparse
 import io
-import json
 import os
 import shutil
-import subprocess
-import sys
-import tempfile
 from contextlib import closing
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
@@ -29,6 +26,7 @@ from facegraph.services.jobs import await_job
 from facegraph.services.runs import request_run
 from facegraph.services.tokens import create_token
 from facegraph.settings import Settings
+from live_stack import live_stack
 
 NAME = "pages"
 SIZES = (50, 5000)
@@ -80,32 +78,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15, help="loads of each identity; the other views get a third")
     rounds = parser.parse_args().rounds
-    for variable in [name for name in os.environ if name.startswith("FACEGRAPH_")]:
-        if variable not in ("FACEGRAPH_CACHE", "FACEGRAPH_JAVA", "FACEGRAPH_MAVEN_REPOSITORY"):
-            del os.environ[variable]  # it could aim this at someone's real data
-
-    def facegraph(*words: str) -> bytes:
-        return subprocess.run([sys.executable, "-m", "facegraph", *words], check=True, stdout=subprocess.PIPE).stdout
-
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["FACEGRAPH_HOME"] = home
-        try:
-            facegraph("up")
-            site = json.loads(facegraph("status", "--json"))["api_url"]
-            with closing(open_deps(Settings())) as deps:
-                ids, token = fill(deps), create_token(deps, "editor", actor=NAME)["token"]
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-                page.goto(site)
-                page.get_by_label("Token").fill(token)
-                page.get_by_role("button", name="Sign in").click()
-                page.wait_for_url("**/ui/")
-                print("| View | 50 faces | 5,000 faces | Ratio | Of which the server |\n" + "| --- " * 5 + "|")
-                for title, view in VIEWS.items():
-                    urls = [f"{site}/ui/collections/{NAME}/identities/{id_}{view}" for id_ in ids]
-                    print(f"| {title} | {compare(page, urls, -(-rounds // 3) if view else rounds)} |", flush=True)
-        finally:
-            facegraph("down")
+    with live_stack() as stack:
+        site = stack.status["api_url"]
+        with patch.dict(os.environ, stack.env, clear=True), closing(open_deps(Settings())) as deps:
+            ids, token = fill(deps), create_token(deps, "editor", actor=NAME)["token"]
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.goto(site)
+            page.get_by_label("Token").fill(token)
+            page.get_by_role("button", name="Sign in").click()
+            page.wait_for_url("**/ui/")
+            print("| View | 50 faces | 5,000 faces | Ratio | Of which the server |\n" + "| --- " * 5 + "|")
+            for title, view in VIEWS.items():
+                urls = [f"{site}/ui/collections/{NAME}/identities/{id_}{view}" for id_ in ids]
+                print(f"| {title} | {compare(page, urls, -(-rounds // 3) if view else rounds)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ import numpy as np
 import facegraph
 from live_stack import live_stack
 
-HOMES = "MATCH (f:Face {collection: $name}) WHERE f._row >= 0 RETURN f.identity_id ORDER BY f._row"
 EDGES = """MATCH (f:Face {collection: $name})-[:SIMILAR_TO]->(g) WHERE f._row >= 0
     RETURN f.id, g.id ORDER BY f._row, g._row"""
 
@@ -33,7 +32,7 @@ def trial(stack, name, vectors, truth, method, ask, *arguments):
     """F before the answers, and what they add to it."""
 
     def score():
-        scores = facegraph.evaluate(np.array(stack.cypher(HOMES, name=name)).ravel(), truth)
+        scores = facegraph.evaluate(stack.identities(name), truth)
         return (scores["pairwise_f"] + scores["bcubed_f"]) / 2
 
     stack.load(name, vectors, "face")

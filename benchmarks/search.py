@@ -23,8 +23,7 @@ def measure(stack, name, vectors, truth):
     kept = np.setdiff1d(np.arange(len(truth)), [*probes, *strangers])
     stack.load(name, vectors[kept], name)
     stack.run(name)
-    query = "MATCH (f:Face {collection: $name}) WHERE f._row >= 0 RETURN f.identity_id ORDER BY f._row"
-    homes = np.array(stack.cypher(query, name=name)).ravel()
+    homes = stack.identities(name)
 
     def search(row):
         return stack.rest("POST", f"/{name}/search?limit=1", json={"embedding": vectors[row].tolist()})

@@ -40,7 +40,7 @@ def migrate(graph: Graph, vault: Vault, keys: Keys) -> None:
         with graph.write() as tx:
             stamp = tx.value("stamp_store", id=secrets.token_hex(8), format=FORMAT, key_check=key_check(keys))
     with graph.read() as tx:
-        unused = not tx.column("collection_names") and not vault.uids()
+        unused = not tx.column("all_collections") and not vault.uids()
     if stamp and (unused or vault_stamp.get("store") == stamp["id"]):
         wanted = {"format": FORMAT, "store": stamp["id"]}
         if vault_stamp != wanted:
