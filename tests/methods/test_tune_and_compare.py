@@ -10,8 +10,8 @@ import facegraph
 from facegraph.clustering.registry import METHODS
 from facegraph.ingest.faces import Faces
 from facegraph.metrics.scores import overall
-from facegraph.services import offline
 from facegraph.services.additions import add_faces
+from facegraph.services.offline import study
 from facegraph.services.offline.source import stored_source
 from platform_data import load, membership, run
 from shared_data import shared
@@ -19,8 +19,8 @@ from shared_data import shared
 
 def test_tuning_on_a_third_of_the_labels_helps_all_faces_and_searches_once(command, monkeypatch):
     vectors, labels = shared("faces/cfp-arc.npy"), shared("faces/cfp-arc.labels.txt")
-    truth, searches, search = np.loadtxt(labels, int), [], offline.find_neighbours
-    monkeypatch.setattr(offline, "find_neighbours", lambda *given: searches.append(1) or search(*given))
+    truth, searches, search = np.loadtxt(labels, int), [], study.find_neighbours
+    monkeypatch.setattr(study, "find_neighbours", lambda *given: searches.append(1) or search(*given))
     np.savetxt("some.txt", np.where(np.arange(len(truth)) % 3, -1, truth), "%d")
 
     options = command("tune --truth some.txt --method rank-order", vectors).stdout

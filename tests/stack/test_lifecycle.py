@@ -165,5 +165,6 @@ def test_the_foreground_serves_the_same_data_until_sigterm(stack, saved):
             assert started[0].pid == service.pid
         finally:
             service.terminate()
+            service.communicate()
     assert service.returncode == 0
     assert not alive(started)
