@@ -6,7 +6,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from facegraph.cli import main
 from facegraph.errors import InvalidInput
 from facegraph.ingest.read import read_faces
 
@@ -57,6 +59,27 @@ def test_bin_takes_its_labels_from_the_benchmarks_layout(tmp_path):
     for dimension, cause in ((None, "--dimension.*suggest 8"), (4, "12 faces, but .* 6 labels"), (5, "not whole rows")):
         with pytest.raises(InvalidInput, match=cause):
             read_faces(path, dimension=dimension)
+
+
+@pytest.mark.parametrize("scale", [0.05, 1, 30])
+@pytest.mark.parametrize("made_as", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_bin_of_another_number_type_is_never_read_as_float32(tmp_path, dtype, made_as, scale):
+    values = np.random.default_rng(0).normal(scale=scale, size=(20, 128)).astype(made_as).astype(dtype)
+    values.tofile(path := tmp_path / "a.bin")
+    assert np.array_equal(read_faces(path, dimension=128, dtype=dtype).embeddings, values)
+    if dtype == "float32":
+        assert np.array_equal(read_faces(path, dimension=128).embeddings, values)
+    else:
+        with pytest.raises(InvalidInput, match=f"look like {dtype}: give --dtype {dtype}"):
+            read_faces(path, dimension=128, skip_invalid=True)
+
+
+def test_bin_of_whole_numbers_needs_its_type(tmp_path):
+    np.random.default_rng(0).normal(scale=20, size=(20, 128)).astype(np.int8).tofile(tmp_path / "a.bin")
+    command = ["import", str(tmp_path / "a.bin"), "-c", "any", "--dry-run", "--dimension", "128"]
+    assert "Name their type with --dtype" in CliRunner().invoke(main, command).stderr
+    assert "20 faces with 128 values" in CliRunner().invoke(main, [*command, "--dtype", "int8"]).stdout
 
 
 @pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (np.inf, "infinite"), (0, "all zeros")])

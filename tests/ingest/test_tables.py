@@ -106,8 +106,8 @@ def test_numbers_alone(read, text):
         (CLEAN.replace(",-1.5", ""), "line 3.*6 columns"),
         (CLEAN.replace("0.75", '"0,75"'), "mix decimal commas and points"),
         (CLEAN + "x,1,1,0.25,0.25,0.5\nSumme,18,5.25,1,1.75,-0.625\n", "line 6.*totals"),
-        ('id,embedding\na,"[0.1 0.2 ... 0.3]"\n', "shortened"),
-        ("id,age,height\na,30,1.8\nb,40,1.7\n", "no embedding was found"),
+        ('id,embedding\na,"[0.1 0.2 ... 0.3]"\n', "cut short with “...”"),
+        ("id,age,height\na,30,1.8\nb,40,1.7\n", "no embedding among"),
     ],
 )
 def test_a_doubtful_table_is_refused_with_the_cause(read, text, cause):

@@ -31,9 +31,7 @@ _QUERY = (
 @click.option("-c", "--collection", help="The collection's name. Left out, it is named after INPUT.")
 @input_options
 @method_options
-def demo(
-    source: Path | None, collection: str | None, ids: Path | None, dimension: int | None, skip_invalid: bool, **how: Any
-) -> None:
+def demo(source: Path | None, collection: str | None, **how: Any) -> None:
     """Start the stack, import INPUT, cluster it, and show how to read the result.
 
     INPUT is a file of embeddings, a photo, a video or a folder. With none, the faces are synthetic.
@@ -43,15 +41,14 @@ def demo(
     Example:
       facegraph demo faces.npy
     """
-
+    reading = {name: how.pop(name) for name in ("ids", "dimension", "dtype", "skip_invalid")}
     collection = collection or (source.resolve().stem.strip() if source else "synthetic")
     if source:
         _fetch_models(source)
     stack = start_stack()
     with connect() as deps:
         if source:
-            reading = {"ids": ids, "dimension": dimension, "skip_invalid": skip_invalid, "model": how["model"]}
-            counts = import_input(deps, source, collection, **reading)
+            counts = import_input(deps, source, collection, model=how["model"], **reading)
         else:
             counts = _import_synthetic(deps, collection)
         click.echo(summary(counts, collection))

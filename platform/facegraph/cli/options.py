@@ -54,9 +54,14 @@ method_options = together(
 input_options = together(
     click.option("--ids", type=FILE, help="A file with an id for each row of a bare array."),
     click.option("--dimension", type=int, help="The length that embeddings must have. A .bin file needs it."),
+    click.option(
+        "--dtype",
+        type=click.Choice(["float16", "float32", "float64", "int8"]),
+        help="The type of the numbers in a .bin file. Left out, they must look like float32.",
+    ),
     click.option("--skip-invalid", is_flag=True, help="Leave out and report bad rows, instead of stopping."),
 )
-"""Gives a command `ids`, `dimension` and `skip_invalid`, as read_faces takes them."""
+"""Gives a command `ids`, `dimension`, `dtype` and `skip_invalid`, as read_faces takes them."""
 
 
 def unlabelled_option(default: str = "count") -> Callable[[Command], Command]:

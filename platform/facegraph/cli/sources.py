@@ -56,7 +56,7 @@ def load_source(path: Path | None, collection: str | None, model: str | None = N
         say(*faces.notes)
         return Source(path.resolve().name, faces)
     if any(how.values()):
-        raise click.UsageError("--ids, --dimension and --skip-invalid are for a file. Leave them out with -c.")
+        raise click.UsageError("--ids, --dimension, --dtype and --skip-invalid are for a file. Leave them out with -c.")
 
     with connect() as deps:
         return stored_source(deps, str(collection), actor=actor())

@@ -19,6 +19,8 @@ from facegraph.ingest.table import find_column, open_text
 from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
 from facegraph.vectors import as_matrix
 
+_SAMPLE_BYTES = 2**20
+
 
 def pickle_refusal(path: Path) -> InvalidInput:
     name, out = str(path), f"{path.stem}-plain"
@@ -77,9 +79,11 @@ def read_npz(path: Path) -> Draft:
     return Draft(matrix, ids=ids, metadata=metadata or None, notes=notes)
 
 
-def read_bin(path: Path, dimension: int | None) -> Draft:
-    """Little-endian float32, with labels in a .meta file beside it or, as the MS1M benchmark has it, in ../labels."""
-    size = path.stat().st_size
+def read_bin(path: Path, dimension: int | None, dtype: str | None) -> Draft:
+    """Little-endian numbers, with labels in a .meta file beside it or, as the MS1M benchmark has it, in ../labels."""
+    if dtype is None:
+        _require_float32(path)
+    number, size = np.dtype(dtype or "float32").newbyteorder("<"), path.stat().st_size
     places = (path.with_suffix(".meta"), path.absolute().parent.parent / "labels" / f"{path.stem}.meta")
     meta = next((place for place in places if place.is_file()), None)
     labels = None
@@ -87,15 +91,15 @@ def read_bin(path: Path, dimension: int | None) -> Draft:
         with open_text(meta) as file:
             labels = [line.strip() for line in file if line.strip()]
     if dimension is None:
-        fits = f" The labels in {meta} suggest {size // 4 // len(labels)}." if labels else ""
+        fits = f" The labels in {meta} suggest {size // number.itemsize // len(labels)}." if labels else ""
         raise InvalidInput(f"{path} holds bare numbers. Say with --dimension how many belong to each face.{fits}")
     if not MIN_DIMENSION <= dimension <= MAX_DIMENSION:
         raise InvalidInput(f"The dimension is from {MIN_DIMENSION} to {MAX_DIMENSION:,}, but this is {dimension}.")
-    count, rest = divmod(size, 4 * dimension)
+    count, rest = divmod(size, number.itemsize * dimension)
     if rest or not count:
         raise InvalidInput(
-            f"The {size:,} bytes of {path} are not whole rows of {dimension} float32 values. "
-            "Check --dimension, and that the file is complete."
+            f"The {size:,} bytes of {path} are not whole rows of {dimension} {number.name} values. "
+            "Check --dimension and --dtype, and that the file is complete."
         )
     if labels is not None and len(labels) != count:
         raise InvalidInput(
@@ -103,10 +107,27 @@ def read_bin(path: Path, dimension: int | None) -> Draft:
             "Check --dimension, and that the two files belong together."
         )
     return Draft(
-        np.memmap(path, "<f4", "r", shape=(count, dimension)),
+        np.memmap(path, number, "r", shape=(count, dimension)),
         metadata=[{"label": label} for label in labels] if labels else None,
         notes=[f"Labels come from {meta}."] if meta else [],
     )
+
+
+def _require_float32(path: Path) -> None:
+    start = np.fromfile(path, np.uint8, _SAMPLE_BYTES)
+
+    def fits(dtype: str) -> bool:
+        """Read as another type, an embedding's values span far more orders of size, or every other one is zero."""
+        number = np.dtype(dtype).newbyteorder("<")
+        values = np.frombuffer(start, number, len(start) // number.itemsize)
+        with np.errstate(invalid="ignore"):
+            sizes = np.log2(np.abs(values[np.isfinite(values) & (values != 0)]), dtype=np.float64)
+            return not len(sizes) or bool(values[::2].any() and np.ptp(np.quantile(sizes, [0.1, 0.9])) < 14)
+
+    if not fits("float32"):
+        likely = next((dtype for dtype in ("float64", "float16") if fits(dtype)), None)
+        remedy = f"They look like {likely}: give --dtype {likely}." if likely else "Name their type with --dtype."
+        raise InvalidInput(f"The numbers in {path} do not look like those of embeddings in float32. {remedy}")
 
 
 def array_values(path: Path, array: NDArray[Any]) -> list[str]:

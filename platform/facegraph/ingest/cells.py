@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeGuard
 from uuid import UUID
 
 import numpy as np
@@ -22,7 +22,12 @@ _FRACTION = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = re.compile(r"(-?)([1-9][0-9]{0,2}([.,\s])[0-9]{3}(?:\3[0-9]{3})*)((?!\3)[.,][0-9]+)")  # 1,234.5 or 1 234,5
 _MISSING = frozenset(["nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n"])
-_NUMPY_WRAPPER = re.compile(r"(?:np\.float\d+|array|tensor)\(|, dtype=[\w.]+|\)")
+_WRAPPED_NUMBER = re.compile(r"(?:np\.float\d+|array|tensor)\(([-+.\w]++)(?:, \w+=[^()]*+)?\)|'([^']*+)'")
+# One pair of brackets round the numbers, perhaps within more, or within a call such as tensor([...], device='cpu').
+_WRAPPED_LIST = re.compile(
+    r"(?:[\[<]?[A-Za-z][^\[]{0,80}?)?[\[{(][\s\[(]*+([^\[\]{}()]*+)[\]})][\s\])]*+(?:,\s+\w+=[^\[]*)?"
+)
+NO_EMBEDDING = "it has no embedding"
 
 
 def is_number(text: str) -> bool:
@@ -43,6 +48,8 @@ def numbers(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float32]:
 
 
 def _spelled_numbers(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float32]:
+    if all(value == "" for value in values):
+        raise ValueError(NO_EMBEDDING)
     for value in values:
         if not (is_number(value) if isinstance(value, str) else isinstance(value, float | int) and abs(value) < 1e38):
             blank = isinstance(value, str) and not value.strip()
@@ -54,22 +61,36 @@ def _spelled_numbers(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float32
         return np.array(text.replace(",", ".").split("|"), np.float32)
 
 
-def embedding(value: Any) -> NDArray[np.float32]:
-    """A list of numbers, or the text that JSON, pandas, NumPy or PostgreSQL makes of one."""
-    if value is None or (isinstance(value, str) and not value.strip()):
-        raise ValueError("it has no embedding")
-    if isinstance(value, list | np.ndarray):
-        return numbers(value)
-    if not isinstance(value, str):
+def is_keyed_vector(value: object) -> TypeGuard[dict[str, float]]:
+    """What JavaScript's JSON.stringify makes of a Float32Array: {"0": 0.1, "1": 0.2}."""
+    return isinstance(value, dict) and all(isinstance(value.get(str(n)), float | int) for n in range(len(value) or 1))
+
+
+def embedding(value: object) -> NDArray[np.float32]:
+    """A list of numbers, or the text that a program prints for one."""
+    if isinstance(value, str):
+        value = _printed_numbers(value.strip().replace("\r", " ").replace("\n", " "))
+    elif is_keyed_vector(value):
+        value = [value[str(place)] for place in range(len(value))]
+    if not isinstance(value, list | np.ndarray | None):
         raise ValueError(f"its embedding is {shown(value)}, not a list of numbers")
-    if "..." in value:
-        raise ValueError("NumPy shortened its embedding with “...” (save `embedding.tolist()` instead)")
-    text = (_NUMPY_WRAPPER.sub("", value) if "(" in value else value).strip("[]{}( \t\r\n")
-    if value.count("[") != value.count("]"):
+    if value is None or not len(value):
+        raise ValueError(NO_EMBEDDING)
+    return numbers(value)
+
+
+def _printed_numbers(text: str) -> list[str]:
+    if "..." in text or "…" in text:
+        raise ValueError("its embedding was cut short with “...” when it was printed (save `embedding.tolist()`)")
+    if "(" in text or "'" in text:
+        text = _WRAPPED_NUMBER.sub(r"\1\2", text)
+    if wrapped := _WRAPPED_LIST.fullmatch(text):
+        text = wrapped[1].strip()
+    elif sum(map(text.count, "[{(")) > sum(map(text.count, "]})")):
         raise ValueError("its embedding is cut short (a spreadsheet's cell holds only 32,767 characters)")
     # Where the numbers are parted by more than a bare comma, a bare comma can be a decimal one.
-    separator = next((mark for mark in (";", ", ", ",") if mark in text), None)
-    return numbers(text.split(separator))
+    separator = next((mark for mark in (";", "|", ", ", ",") if mark in text), None)
+    return [] if text.lower() in _MISSING else text.split(separator)
 
 
 def identifier(value: Any) -> str:

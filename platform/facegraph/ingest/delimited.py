@@ -1,10 +1,12 @@
 """Reads CSV and its relatives, as spreadsheets and scripts save them."""
 
 import csv
+import io
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from facegraph.errors import InvalidInput
@@ -15,7 +17,10 @@ from facegraph.ingest.table import Row, Table, open_text, shown
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 SAMPLE_ROWS = 100
 
-csv.field_size_limit(max(csv.field_size_limit(), 1024**2))
+_LONGEST_CELL = 1024**2
+_LIST = r"(?:\[?[\w.]++\()?\[[-+.,\deE\s\[]*+\]++(?:(?:,\s+\w+=[^()]*+)?\)\]?)?"
+
+csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
 
 
 def read_delimited(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
@@ -73,7 +78,7 @@ def _lines(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the number of its first line."""
     line = 1
     with open_text(path) as file:
-        reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(_lists_quoted(file, separator), delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
                 if any(cell.strip() for cell in cells):
@@ -84,6 +89,20 @@ def _lines(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
                 f"{path}, line {line}: a quotation mark is out of place or never closed, or a value is over a "
                 f"megabyte long ({error}). Correct that line."
             ) from error
+
+
+def _lists_quoted(lines: Iterable[str], separator: str) -> Iterator[str]:
+    """print() leaves a vector unquoted, and NumPy goes on with it in indented lines. This makes it one cell."""
+    bare_list = re.compile(rf"(?:^|(?<=[{separator}])) *+{_LIST}(?=[{separator}\r\n]|\Z)")
+    held, in_quotes = "", False
+    for line in chain(lines, [""]):
+        is_indented = line.startswith((" ", "]")) and len(held) < _LONGEST_CELL
+        if not (is_indented and (held.rfind("[") > held.rfind("]") or held.rfind("([") > held.rfind(")"))):
+            in_quotes ^= held.count('"') % 2 == 1
+            is_bare = "[" in held and '"' not in held and not in_quotes
+            yield from io.StringIO(bare_list.sub(r'"\g<0>"', held) if is_bare else held, newline="")
+            held = ""
+        held += line
 
 
 class BadQuotes(InvalidInput):
@@ -98,8 +117,8 @@ def _sample(path: Path, separator: str) -> list[tuple[int, list[str]]]:
 
 
 def _regularity(sample: list[tuple[int, list[str]]], separator: str) -> int:
-    """How many rows the separator cuts into the same number of columns."""
+    """How many lines the separator cuts into the same number of columns. Rows would favour one that tears cells."""
     rows = [cells for _, cells in sample if len(cells) > 1]
     if separator == " ":  # as numpy.savetxt writes. Anywhere else, a space is part of a value.
         rows = [cells for cells in rows if all(is_number(cell) for cell in cells[1:] if cell)]
-    return max(Counter(map(len, rows)).values(), default=0)
+    return max(Counter(len(cells) for cells in rows for _ in "".join(cells).split("\n")).values(), default=0)

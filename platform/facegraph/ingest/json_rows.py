@@ -3,14 +3,16 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from facegraph.errors import InvalidInput
+from facegraph.ingest.cells import is_keyed_vector
 from facegraph.ingest.layout import EMBEDDING_NAMES
 from facegraph.ingest.table import Row, Table, find_column, open_text, plain, shown
 
-_WRAPPERS = ("faces", "results", "items", "data", "records")
+_WRAPPERS = ("faces", "results", "items", "data", "records", "labeleddescriptors")
 
 
 def read_json(path: Path) -> Table:
@@ -23,7 +25,7 @@ def read_json(path: Path) -> Table:
             return read_json_lines(path)
         raise InvalidInput(f"{path} is not valid JSON: {error}. Correct it, or write it again.") from error
     try:
-        rows = [_row(number, record) for number, record in enumerate(_records(document), 1)]
+        rows = [row for number, record in enumerate(_records(document), 1) for row in _rows(number, record)]
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{path} does not hold one record for each face: {error}. Write it again.") from error
     return Table(iter(rows), "record")
@@ -36,7 +38,7 @@ def read_json_lines(path: Path) -> Table:
                 try:
                     if line.strip():
                         value = _parse(line)
-                        yield from (_row(number, record) for record in _listed(value))
+                        yield from (row for record in _listed(value) for row in _rows(number, record))
                 except (ValueError, RecursionError) as error:
                     yield Row(number, (), (), f"it is not one whole JSON value ({getattr(error, 'msg', error)})")
 
@@ -62,7 +64,9 @@ def _records(document: Any) -> Iterator[Any]:
         yield from _listed(document)
     elif (place := find_column(list(document), EMBEDDING_NAMES)) is not None:
         embeddings = list(document.values())[place]
-        if isinstance(embeddings, dict):  # pandas' default: {column: {index: value}}
+        if isinstance(embeddings, dict) and not is_keyed_vector(
+            embeddings
+        ):  # pandas' default: {column: {index: value}}
             columns = {name: column for name, column in document.items() if isinstance(column, dict)}
             yield from (
                 {"": index} | {name: c[index] for name, c in columns.items() if index in c} for index in embeddings
@@ -118,7 +122,17 @@ def _is_vector(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and not any(isinstance(item, list | dict) for item in value)
 
 
-def _row(number: int, record: Any) -> Row:
-    if isinstance(record, dict):
-        return Row(number, tuple(record), list(record.values()))
-    return Row(number, ("embedding",), [record])
+def _rows(number: int, record: object) -> list[Row]:
+    """A record may hold all the faces of one person, as face-api.js's LabeledFaceDescriptors does."""
+    fields = record if isinstance(record, dict) else {"embedding": record}
+    names, values = tuple(fields), list(fields.values())
+    place = _place_of_several(names)
+    if place is not None and isinstance(faces := values[place], list) and faces and not _is_vector(faces):
+        return [Row(number, names, [*values[:place], one, *values[place + 1 :]]) for one in faces]
+    return [Row(number, names, values)]
+
+
+@lru_cache
+def _place_of_several(names: tuple[str, ...]) -> int | None:
+    place = find_column(names, EMBEDDING_NAMES)
+    return place if place is not None and plain(names[place]).endswith("s") else None

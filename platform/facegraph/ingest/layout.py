@@ -22,6 +22,7 @@ EMBEDDING_NAMES = (
     "vector",
     "descriptor",
     "features",
+    "descriptors",
 )
 
 _NUMBERED = re.compile(r"(\D*)([0-9]{1,6})(\D*)")
@@ -106,7 +107,7 @@ def _bare_layout(row: Row) -> Layout | None:
         cells.pop()
     face_id = 0 if len(cells) > 1 and not is_number(cells[0]) else None
     places = list(range(face_id is not None, len(cells)))
-    if len(places) == 1 and cells[-1].startswith(("[", "{")):
+    if len(places) == 1 and ("[" in cells[-1] or cells[-1].startswith("{")):
         return Layout(face_id, places[0], [], {})
     if len(places) > 1 and all(is_number(cells[place]) for place in places):
         return Layout(face_id, None, places, {})

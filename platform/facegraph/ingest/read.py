@@ -19,6 +19,7 @@ def read_faces(
     *,
     ids: Path | str | None = None,
     dimension: int | None = None,
+    dtype: str | None = None,
     skip_invalid: bool = False,
     check: Check | None = None,
     model: str | None = None,
@@ -26,16 +27,16 @@ def read_faces(
 ) -> Faces:
     """The faces in a file of embeddings, a photo, a video or a folder of photos and videos.
 
-    `ids` is a file with an id for each row, and `dimension` the length that the embeddings must have. A bad row is an
-    error, or with `skip_invalid` an entry of `Faces.skipped`; `check` may find further rows bad. `model` chooses the
-    recogniser for photos and video.
+    `ids` is a file with an id for each row, `dimension` the length that the embeddings must have, and `dtype` the type
+    of a .bin file's numbers. A bad row is an error, or with `skip_invalid` an entry of `Faces.skipped`; `check` may
+    find further rows bad. `model` chooses the recogniser for photos and video.
     """
     path = Path(path)
     if is_media(path):
         check_media_source(path, ids)
         return _read_media(path, model, progress)
     formats.check_source(path)
-    draft = _draft(path, dimension)
+    draft = _draft(path, dimension, dtype)
     if ids is not None:
         if draft.ids is not None:
             raise InvalidInput(f"{path} has ids of its own. Leave --ids out, or rename them in the file.")
@@ -51,14 +52,14 @@ def check_media_source(path: Path, ids: Path | str | None) -> None:
         raise InvalidInput("A face in a photo or video gets its id from the file and its box. Leave --ids out.")
 
 
-def _draft(path: Path, dimension: int | None) -> Draft:
+def _draft(path: Path, dimension: int | None, dtype: str | None) -> Draft:
     match path.suffix.lower():
         case ".npy":
             return arrays.read_npy(path)
         case ".npz":
             return arrays.read_npz(path)
         case ".bin":
-            return arrays.read_bin(path, dimension)
+            return arrays.read_bin(path, dimension, dtype)
         case suffix if suffix in formats.TEXT + formats.TYPED:
             return draft_from_table(path, formats.read_table(path, is_header), dimension)
     raise InvalidInput(

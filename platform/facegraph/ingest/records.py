@@ -20,6 +20,11 @@ from facegraph.vectors import as_matrix
 _NO_EMBEDDING = np.empty(0, np.float32)
 _SAMPLE_ROWS = 25
 _LAYOUTS_KEPT = 1000  # JSON records may each have keys of their own
+_HOW_TO_LAY_OUT = (
+    "A table needs a header, with a column `embedding` that holds a list of numbers or with numbered columns such as "
+    "e0, e1, e2. If its columns have other names, say with --dimension how many of them are the embedding."
+)
+_WIDEST_PRINTED_LINE = 63  # in numbers; no face model gives so few
 
 
 def draft_from_table(path: Path, table: Table, dimension: int | None) -> Draft:
@@ -44,15 +49,18 @@ def draft_from_table(path: Path, table: Table, dimension: int | None) -> Draft:
     if not numbers:
         raise InvalidInput(f"{path} holds no faces. Give a file with one row for each face.")
     if len(faults) == len(numbers):
-        raise InvalidInput(
-            f"No row of {path} can be read. In {place(0)}, {faults[0]}. A table needs a header, with a column "
-            "`embedding` that holds a list of numbers or with numbered columns such as e0, e1, e2. If its columns "
-            "have other names, say with --dimension how many of them are the embedding."
-        )
+        remedy = "Correct the file." if reader.notes else _HOW_TO_LAY_OUT
+        raise InvalidInput(f"No row of {path} can be read. In {place(0)}, {faults[0]}. {remedy}")
     notes = table.notes + reader.notes + ["Numbers have decimal commas."] * reader.decimal_commas
     if table.is_text and not reader.is_export:
         notes += _give_types(metadata, reader.decimal_commas or table.separator == ";")
     matrix = _stacked(vectors, faults, dimension)
+    if dimension is None and (torn := _signs_of_misreading(matrix, faults, table.has_header)):
+        raise InvalidInput(
+            f"{path}, {place(torn[0])}: {faults[torn[0]]}. With {len(torn):,} of {len(matrix):,} rows unreadable, the "
+            f"rest may be misread too. Correct the file or, if a face does have {matrix.shape[1]:,} values, leave bad "
+            f"rows out with --dimension {matrix.shape[1]} --skip-invalid."
+        )
     if table.is_text and _ends_with_totals(matrix):
         faults[len(matrix) - 1] = "it holds the totals of the rows above, not a face"
     _name_index(metadata, reader.is_export)
@@ -95,8 +103,8 @@ class _RowReader:
         table = self._table
         layout = named_layout(self._path, row, self._dimension, table.is_text) if table.has_header else self._bare
         if layout is None:
-            found = row.names if self._table.has_header else row.values
-            raise ValueError(f"no embedding was found among {shown(list(found))}")
+            found = row.names if table.has_header else row.values
+            raise ValueError(f"{cells.NO_EMBEDDING} among {shown(list(found))}")
         if len(self._layouts) < _LAYOUTS_KEPT:
             self._layouts[row.names] = layout
         if not self.notes:
@@ -154,6 +162,13 @@ def _give_types(metadata: list[dict[str, Any]], decimal_commas: bool) -> list[st
             odd = next((text for text in texts if cells.typed_column([text], decimal_commas) == [text]), texts[0])
             notes.append(f"The column {key!r} is kept as text, since {shown(odd)} is not plainly a number.")
     return notes
+
+
+def _signs_of_misreading(matrix: NDArray[np.float32], faults: dict[int, str], has_header: bool) -> list[int]:
+    """The unreadable rows, if they are half of those that hold anything, or the rest may be pieces of wrapped lines."""
+    unreadable = sorted(row for row, fault in faults.items() if not fault.startswith(cells.NO_EMBEDDING))
+    may_be_pieces = not has_header and matrix.shape[1] <= _WIDEST_PRINTED_LINE
+    return unreadable if may_be_pieces or len(unreadable) >= len(matrix) - len(faults) else []
 
 
 def _ends_with_totals(matrix: NDArray[np.float32]) -> bool:
