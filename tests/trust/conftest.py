@@ -77,5 +77,5 @@ def command_line(own_neo4j):
 
 @pytest.fixture(scope="session")
 def format_1():
-    """The names in the script that builds a store of format 1."""
-    return runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "build_format_1_store.py"))
+    """The names in the script that builds the sample store."""
+    return runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "build_sample_store.py"))

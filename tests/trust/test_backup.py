@@ -197,7 +197,7 @@ def test_a_wrong_backup_or_ledger_changes_nothing(source, empty_store, bolt, tmp
         (written("cut", whole[:-100]), None, "damaged"),
         (written("changed", whole.replace(source.vector, source.vector[::-1])), None, "checksum"),
         (rewritten("escaping", **{"vault/x/../../../file": b""}), None, "leads out"),
-        (rewritten("newer", **{"manifest.json": '{"format": 2}'}), None, "newer facegraph"),
+        (rewritten("newer", **{"manifest.json": '{"format": 99}'}), None, "newer facegraph"),
         (source.backup, strangers, "not this backup's ledger"),
         (source.backup, written("empty", b""), "not this backup's ledger"),
         (source.backup, written("old", source.early_ledger.splitlines(keepends=True)[0]), "older than"),
@@ -298,9 +298,9 @@ def test_the_ledgers_copy_stays_current_and_never_loses_an_entry(store, tmp_path
 def test_a_store_from_a_newer_release_is_refused_untouched(source, store, bolt, command_line, newer):
     load(store, "case", people([4])[0])
     if newer == "graph":
-        bolt("MATCH (s:Store) SET s.format = 2")
+        bolt("MATCH (s:Store) SET s.format = 99")
     else:
-        store.vault.stamp_file.write_text(store.vault.stamp_file.read_text().replace('"format": 1', '"format": 2'))
+        store.vault.stamp_file.write_text(store.vault.stamp_file.read_text().replace('"format": ', '"format": 9'))
 
     def state():
         files = {path: path.read_bytes() for path in store.home.path.rglob("*") if path.is_file()}

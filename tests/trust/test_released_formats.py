@@ -1,6 +1,6 @@
 """What each release stored still opens.
 
-`released` has, for each format, a backup and an export of the synthetic store from scripts/build_format_1_store.py, as
+`released` has, for each format, a backup and an export of the synthetic store from scripts/build_sample_store.py, as
 the release that brought that format wrote them. They are never made again.
 """
 

@@ -15,7 +15,7 @@ from facegraph.store.keys import Keys
 from facegraph.store.queries import CYPHER
 from facegraph.store.vault import Vault
 
-FORMAT = 1
+FORMAT = 2
 
 _INDEX = re.compile(r"CREATE (?:INDEX|CONSTRAINT) (\w+)")
 

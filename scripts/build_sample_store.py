@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
-"""Fills an empty home with a small store of format 1, for testing that later releases upgrade it.
+"""Fills an empty home with a small store, for testing that later releases upgrade it.
 
-    FACEGRAPH_HOME=/tmp/format-1 .venv/bin/python scripts/build_format_1_store.py
+    FACEGRAPH_HOME=sample .venv/bin/python scripts/build_sample_store.py
 
-It has every kind of node and relationship, and synthetic faces. Once the format has moved on, run it from a checkout of
-release 0.1.0. It prints its tokens as JSON.
+It has every kind of node and relationship, and synthetic faces. It prints its tokens as JSON.
 """
 
 import json
@@ -25,7 +24,6 @@ from facegraph.services.settling import settle
 from facegraph.services.startup import prepare_store
 from facegraph.settings import load_settings
 from facegraph.stack.alone import neo4j_running
-from facegraph.store.migrations import FORMAT
 
 ACTOR = "builder"
 CASE, OTHER = "case", "другое дело"
@@ -73,8 +71,6 @@ def build(deps: Deps) -> dict[str, str]:
 
 
 def main() -> None:
-    if FORMAT != 1:
-        sys.exit(f"This release writes format {FORMAT}. Run the script from a checkout of release 0.1.0.")
     settings = load_settings()
     if "home" not in settings.model_fields_set:
         sys.exit("Set FACEGRAPH_HOME to a new folder.")
