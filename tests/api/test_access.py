@@ -1,12 +1,14 @@
 import re
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from flask import Flask
 
-from facegraph.api.access import access_to, check_every_route
+from facegraph.gate import check_every_route
 from facegraph.services import tokens
+from facegraph.services.permissions import May
 from web import path, serving
 
 OPEN = {"/healthz", "/readyz", "/api/v1/openapi.json"}
@@ -22,7 +24,7 @@ LEAST_ROLES = [
 
 def routes(api):
     for rule in api.app.url_map.iter_rules():
-        if rule.rule.startswith("/api/") or access_to(api.app, rule.endpoint):
+        if rule.rule != "/" and not rule.rule.startswith("/ui/"):
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 yield method, rule.rule
 
@@ -56,6 +58,28 @@ def test_a_limited_token_gets_no_other_collection_and_nothing_that_spans_them(ap
     for response in limited.get(f"/jobs/{case.run}"), limited.post(f"/jobs/{case.run}/cancel"):
         assert response.status_code == 403
         assert case.name not in response.text
+
+
+def test_the_manual_shows_the_table_of_who_may_do_what():
+    manual = (Path(__file__).parents[2] / "docs" / "security.md").read_text("utf-8")
+    shown = re.findall(r"^\| (.*) \| `(\w+)` \| (Yes|No) \|$", manual, re.M)
+    assert shown == [(may.what, may.role, "No" if may.everything else "Yes") for may in May]
+
+
+def test_every_route_refuses_a_parameter_or_a_member_that_it_does_not_take(api):
+    for method, rule in (route for route in routes(api) if route[1] not in OPEN):
+        url = api.url + re.sub("<[^>]*>", "no%2Fsuch", rule)
+        refused = api.admin.request(method, url, params={"dry_run": "true"})
+        assert (refused.status_code, refused.json()["errors"][0]["field"]) == (422, "dry_run"), (method, rule)
+        assert api.admin.request(method, url, json={"rehearse": True}).status_code == 422, (method, rule)
+
+
+def test_a_write_that_is_asked_for_a_dry_run_in_the_wrong_place_does_nothing(api, case):
+    assert api.admin.delete(path(case.name, "faces", "f7") + "?dry_run=true").status_code == 422
+    assert api.admin.request("DELETE", path(case.name, "faces", "f7"), json={"dry_run": True}).status_code == 422
+    assert api.admin.post(path(case.name, "runs") + "?dry_run=true").status_code == 422
+    assert api.reader.get(path(case.name, "faces", "f7")).status_code == 200
+    assert len(api.reader.get(path(case.name, "runs")).json()["items"]) == 1
 
 
 def test_the_open_routes_need_no_token(api):

@@ -102,6 +102,32 @@ def test_sign_in_leads_only_to_our_pages(signed_in, place):
     assert "; Secure" in response.headers["Set-Cookie"], "the browser said that it used TLS"
 
 
+def test_a_limited_analyst_has_the_cookbook_as_over_rest_and_no_query_of_their_own(signed_in, archive):
+    client = signed_in("analyst", collections=[archive.name])
+    [url] = re.findall('href="([^"]*/cypher[^"]*)"', client.get(archive.url).text)
+    form = {"csrf_token": client.csrf, "query": "RETURN 'mine'"}
+    assert archive.ids[0] in client.post(url, data=form).text
+    for own in f"{url}&edit=1", f"{archive.url}/cypher":
+        assert client.post(own, data=form).status_code == 403
+
+
+@pytest.mark.parametrize("ending", ["sign-out", "sign-in", "time"])
+def test_a_copy_of_the_cookie_is_useless_once_its_session_has_ended(site, signed_in, cypher, archive, ending):
+    client, other = signed_in("editor"), signed_in("editor")
+    copy, form = dict(client.cookies), {"csrf_token": client.csrf, "token": client.token["token"]}
+    sessions = "MATCH (s:Session)-->(:Token {id: $id})"
+    if ending == "time":
+        cypher(f"{sessions} SET s.expires_at = datetime()", id=client.token["id"])
+    else:
+        assert client.post(f"/ui/{ending}", data=form).status_code == 303
+    with httpx.Client(base_url=site.url, cookies=copy, trust_env=False, verify=False) as thief:
+        refused = thief.post(f"{archive.url}/identities/{archive.ids[0]}/edit", data=form | {"name": "Mallory"})
+        assert refused.headers["Location"] == "/ui/sign-in"
+    assert "Mallory" not in other.get(archive.url).raise_for_status().text
+    signed_in("reader")
+    assert cypher(f"{sessions} RETURN count(s)", id=client.token["id"]) == [[int(ending == "sign-in")]]
+
+
 def test_revoking_a_token_ends_its_session(deps, signed_in):
     client = signed_in("reader")
     revoke_token(deps, client.token["id"], actor="test")

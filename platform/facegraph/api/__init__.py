@@ -9,9 +9,8 @@ from typing import Any
 from apiflask import APIFlask
 from flask.json.provider import DefaultJSONProvider
 
-from facegraph import ui
-from facegraph.api import access, idempotency, monitoring, openapi, paths, problems
-from facegraph.limits import MAX_BODY_BYTES
+from facegraph import gate, ui
+from facegraph.api import access, idempotency, inputs, monitoring, openapi, paths, problems
 from facegraph.services.deps import Deps
 
 
@@ -35,14 +34,14 @@ def create_app(deps: Deps) -> APIFlask:
         json_errors=False,
     )
     app.json = _Json(app)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.extensions["deps"] = deps
     # Their hooks see a request in this order, and a response in the reverse.
-    for part in (paths, problems, monitoring, access, idempotency, openapi):
+    for part in (paths, problems, monitoring, gate, inputs, idempotency, openapi):
         part.install(app)
     for found in pkgutil.iter_modules(__path__):
         if routes := getattr(importlib.import_module(f"{__name__}.{found.name}"), "routes", None):
             app.register_blueprint(routes, url_prefix=paths.API)
-    access.check_every_route(app)
-    ui.mount(app, access.count_request)
+    ui.mount(app)
+    access.requires(None)(app.view_functions["openapi.spec"])
+    gate.check_every_route(app)
     return app

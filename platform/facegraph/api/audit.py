@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIBlueprint, FileSchema, fields, validators
 from flask import Response, g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.schemas import PageQuery, Query, Schema, page_of, text
 from facegraph.api.schemas import about as described
 from facegraph.services import audit_log
@@ -43,7 +43,7 @@ class AuditEvent(Schema):
 
 
 @routes.get("/audit")
-@requires("admin", everything=True)
+@requires(May.ADMINISTER)
 @routes.input(AuditQuery, location="query", arg_name="query")
 @routes.output(page_of(AuditEvent))
 def list_events(query: dict[str, Any]) -> Page:
@@ -53,7 +53,7 @@ def list_events(query: dict[str, Any]) -> Page:
 
 
 @routes.get("/audit/export")
-@requires("admin", everything=True)
+@requires(May.ADMINISTER)
 @routes.input(AuditExportQuery, location="query", arg_name="query")
 @routes.output(FileSchema(), content_type="*/*", description=" or ".join(_MEDIA_TYPES.values()))
 def export_events(query: dict[str, Any]) -> Response:

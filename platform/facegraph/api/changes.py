@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIBlueprint, fields
 from flask import g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Schema, about
 from facegraph.services import feed
@@ -44,7 +44,7 @@ class ChangePage(Schema):
 
 
 @routes.get(f"{COLLECTION}/changes")
-@requires("reader")
+@requires(May.READ)
 @routes.input(ChangeQuery, location="query", arg_name="query")
 @routes.output(ChangePage)
 def read_changes(collection: str, query: dict[str, Any]) -> dict[str, Any]:

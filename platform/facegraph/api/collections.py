@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIBlueprint, fields
 from flask import g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, about, page_of, text, whole
 from facegraph.api.shapes import MethodOptions
@@ -40,7 +40,7 @@ _CREATED: Any = {201: {"description": "Created", "content": {"application/json":
 
 
 @routes.get("/collections")
-@requires("reader")
+@requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Collection))
 def list_collections(query: dict[str, Any]) -> Page:
@@ -53,7 +53,7 @@ def list_collections(query: dict[str, Any]) -> Page:
 
 
 @routes.get(COLLECTION)
-@requires("reader")
+@requires(May.READ)
 @routes.output(Collection)
 def get_collection(collection: str) -> tuple[dict[str, Any], dict[str, str]]:
     """Read a collection"""
@@ -62,7 +62,7 @@ def get_collection(collection: str) -> tuple[dict[str, Any], dict[str, str]]:
 
 
 @routes.put(COLLECTION)
-@requires("editor")
+@requires(May.CONFIGURE)
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(CollectionSettings, arg_name="body")
 @routes.output(Collection)
@@ -70,6 +70,6 @@ def get_collection(collection: str) -> tuple[dict[str, Any], dict[str, str]]:
 def put_collection(collection: str, body: dict[str, Any], _: object) -> tuple[dict[str, Any], int, dict[str, str]]:
     """Create a collection, or change the settings that are given"""
     if "retention_days" in body:
-        g.token.require_role("admin")  # a short period erases faces, and a long one keeps them
+        g.token.require(May.ERASE)  # a short period erases faces, and a long one keeps them
     found, created = collections.put_collection(g.deps, collection, body, actor=g.actor, version=expected_version())
     return collections.describe(found), 201 if created else 200, etag(found.version)

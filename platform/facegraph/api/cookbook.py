@@ -6,7 +6,7 @@ from typing import Any
 from apiflask import APIBlueprint, fields
 from flask import g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.queries import CypherResult
 from facegraph.api.schemas import Schema, about, page_of
@@ -35,7 +35,7 @@ class RecipeRequest(Schema):
 
 
 @routes.get("/cookbook")
-@requires("analyst")
+@requires(May.COOKBOOK)
 @routes.output(page_of(Recipe))
 def list_recipes() -> Page:
     """List the ready-made queries"""
@@ -43,7 +43,7 @@ def list_recipes() -> Page:
 
 
 @routes.post(f"{COLLECTION}/cookbook/<name>")
-@requires("analyst")
+@requires(May.COOKBOOK)
 @routes.input(RecipeRequest, arg_name="body")
 @routes.output(CypherResult)
 def run_recipe(collection: str, name: str, body: dict[str, Any]) -> object:

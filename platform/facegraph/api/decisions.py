@@ -5,11 +5,11 @@ from typing import Any
 from apiflask import APIBlueprint, fields, validators
 from flask import g, url_for
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Schema, about, batch, page_of, text
 from facegraph.api.versions import Conditional, expected_version
-from facegraph.limits import MAX_NOTE_LENGTH
+from facegraph.limits import MAX_LIST_BODY_BYTES, MAX_NOTE_LENGTH
 from facegraph.services import decision_log, decisions
 from facegraph.services.decision_sides import KINDS
 from facegraph.services.events import audit_read
@@ -49,7 +49,7 @@ class Decision(Schema):
 
 
 @routes.get(f"{COLLECTION}/decisions")
-@requires("reader")
+@requires(May.READ)
 @routes.input(DecisionQuery, location="query", arg_name="query")
 @routes.output(page_of(Decision))
 def list_decisions(collection: str, query: dict[str, Any]) -> Page:
@@ -58,7 +58,7 @@ def list_decisions(collection: str, query: dict[str, Any]) -> Page:
 
 
 @routes.post(f"{COLLECTION}/decisions")
-@requires("editor")
+@requires(May.CORRECT, body=MAX_LIST_BODY_BYTES)
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(DecisionRequest, arg_name="body")
 @routes.output(Decision, 201)
@@ -69,7 +69,7 @@ def decide(collection: str, body: dict[str, Any], _: object) -> tuple[dict[str, 
 
 
 @routes.get(f"{COLLECTION}/decisions/<id>")
-@requires("reader")
+@requires(May.READ)
 @routes.output(Decision)
 def get_decision(collection: str, id: str) -> dict[str, Any]:
     """Read a decision"""
@@ -79,7 +79,7 @@ def get_decision(collection: str, id: str) -> dict[str, Any]:
 
 
 @routes.post(f"{COLLECTION}/decisions/<id>/undo")
-@requires("editor")
+@requires(May.CORRECT)
 @routes.output(Decision)
 def undo(collection: str, id: str) -> dict[str, Any]:
     """Undo a decision"""

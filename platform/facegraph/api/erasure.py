@@ -5,10 +5,11 @@ from typing import Any
 from apiflask import APIBlueprint, fields
 from flask import g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import Schema, about, batch, text
 from facegraph.api.versions import Conditional, check_face, expected_version
+from facegraph.limits import MAX_LIST_BODY_BYTES
 from facegraph.services import erasure, face_reads
 
 routes = APIBlueprint("erasure", __name__)
@@ -35,7 +36,7 @@ class Lifted(Schema):
 
 
 @routes.delete(f"{COLLECTION}/faces/<id>")
-@requires("admin")
+@requires(May.ERASE)
 @routes.input(Conditional, location="headers", arg_name="given")
 @routes.output(Erased)
 def erase_face(collection: str, id: str, given: dict[str, str]) -> dict[str, int]:
@@ -46,7 +47,7 @@ def erase_face(collection: str, id: str, given: dict[str, str]) -> dict[str, int
 
 
 @routes.delete(f"{COLLECTION}/identities/<id>")
-@requires("admin")
+@requires(May.ERASE)
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.output(Erased)
 def erase_identity(collection: str, id: str, _: object) -> dict[str, int]:
@@ -55,7 +56,7 @@ def erase_identity(collection: str, id: str, _: object) -> dict[str, int]:
 
 
 @routes.delete(f"{COLLECTION}/media/<id>")
-@requires("admin")
+@requires(May.ERASE)
 @routes.output(Erased)
 def erase_media(collection: str, id: str) -> dict[str, int]:
     """Erase a photo or video with all its faces"""
@@ -63,7 +64,7 @@ def erase_media(collection: str, id: str) -> dict[str, int]:
 
 
 @routes.delete(COLLECTION)
-@requires("admin")
+@requires(May.ERASE)
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.output(Erased)
 def erase_collection(collection: str, _: object) -> dict[str, int]:
@@ -72,7 +73,7 @@ def erase_collection(collection: str, _: object) -> dict[str, int]:
 
 
 @routes.post(f"{COLLECTION}/ledger/lift")
-@requires("admin")
+@requires(May.ERASE, body=MAX_LIST_BODY_BYTES)
 @routes.input(LiftRequest, arg_name="body")
 @routes.output(Lifted)
 def lift(collection: str, body: dict[str, Any]) -> dict[str, int]:

@@ -1,19 +1,18 @@
 """Routes for faces."""
 
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from apiflask import APIBlueprint, FileSchema, fields, validators
 from flask import Response, g, request
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
+from facegraph.api.new_faces import FaceList
 from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, Query, Schema, about, batch, page_of, text
+from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
 from facegraph.api.shapes import Embedding, Face
 from facegraph.api.versions import Conditional, check_face, etag, face_version
-from facegraph.errors import InvalidInput
-from facegraph.ingest.faces import Faces
-from facegraph.limits import MAX_WAIT_SECONDS
+from facegraph.limits import MAX_BODY_BYTES, MAX_WAIT_SECONDS
 from facegraph.services import additions, edits, face_reads, live
 from facegraph.services.paging import Page
 
@@ -47,7 +46,8 @@ class NewFace(Schema):
 
 
 class NewFaces(Schema):
-    faces = batch(fields.Nested(NewFace), required=True, shortest=1)
+    piecewise = True
+    faces = FaceList(fields.Nested(NewFace))
     model = text(allow_none=True, **about("The model that made the embeddings. A collection holds one model's."))
 
 
@@ -74,7 +74,7 @@ class FaceChange(Schema):
 
 
 @routes.get(f"{COLLECTION}/faces")
-@requires("reader")
+@requires(May.READ)
 @routes.input(FaceQuery, location="query", arg_name="query")
 @routes.output(page_of(FaceInMedia))
 def find_faces(collection: str, query: dict[str, Any]) -> Page:
@@ -87,13 +87,13 @@ def find_faces(collection: str, query: dict[str, Any]) -> Page:
 
 
 @routes.post(f"{COLLECTION}/faces")
-@requires("editor")
+@requires(May.ADD, body=MAX_BODY_BYTES)
 @routes.input(WaitQuery, location="query", arg_name="query")
 @routes.input(NewFaces, arg_name="body")
 @routes.output(AddedFaces)
 def add_faces(collection: str, query: dict[str, Any], body: dict[str, Any]) -> dict[str, Any]:
     """Add faces: all of them, or none"""
-    faces = _faces(body)
+    faces = replace(body.pop("faces"), model=body.get("model"))
     added = additions.add_faces(g.deps, collection, faces, actor=g.actor)
     kept = [id_ for id_, state in zip(faces.ids, added.states, strict=True) if state != "erased"]
     placed = {face["id"]: face for face in live.await_identities(g.deps, collection, kept, query["wait"])}
@@ -106,7 +106,7 @@ def add_faces(collection: str, query: dict[str, Any], body: dict[str, Any]) -> d
 
 
 @routes.get(f"{COLLECTION}/faces/<id>")
-@requires("reader")
+@requires(May.READ)
 @routes.output(Face)
 def get_face(collection: str, id: str) -> tuple[dict[str, Any], dict[str, str]]:
     """Read a face"""
@@ -115,7 +115,7 @@ def get_face(collection: str, id: str) -> tuple[dict[str, Any], dict[str, str]]:
 
 
 @routes.patch(f"{COLLECTION}/faces/<id>")
-@requires("editor")
+@requires(May.CORRECT)
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(FaceChange, arg_name="body")
 @routes.output(Face)
@@ -129,7 +129,7 @@ def edit_face(collection: str, id: str, body: dict[str, Any], _: object) -> tupl
 
 
 @routes.get(f"{COLLECTION}/faces/<id>/neighbours")
-@requires("reader")
+@requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Neighbour))
 def face_neighbours(collection: str, id: str, query: dict[str, Any]) -> Page:
@@ -138,7 +138,7 @@ def face_neighbours(collection: str, id: str, query: dict[str, Any]) -> Page:
 
 
 @routes.get(f"{COLLECTION}/faces/<id>/crop")
-@requires("reader")
+@requires(May.READ)
 @routes.output(FileSchema(), content_type="image/jpeg")
 def face_crop(collection: str, id: str) -> Response:
     """Get a face's picture"""
@@ -146,27 +146,9 @@ def face_crop(collection: str, id: str) -> Response:
 
 
 @routes.get(f"{COLLECTION}/media/<id>/faces")
-@requires("reader")
+@requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(FaceInMedia))
 def media_faces(collection: str, id: str, query: dict[str, Any]) -> Page:
     """List the faces in a photo or video"""
     return face_reads.find_faces(g.deps, collection, media=id, must_exist=True, **query, actor=g.actor)
-
-
-def _faces(body: dict[str, Any]) -> Faces:
-    given = body["faces"]
-    for row, face in enumerate(given):
-        if len(face["embedding"]) != len(given[0]["embedding"]):
-            raise InvalidInput(
-                f"The embedding in row {row} (face {face['id']!r}) has {len(face['embedding'])} values, but the one in "
-                f"row 0 has {len(given[0]['embedding'])}. Give every face the same dimension.",
-                row=row,
-            )
-    metadata = [face.get("metadata") or {} for face in given]
-    return Faces(
-        [face["id"] for face in given],
-        np.stack([face["embedding"] for face in given]),
-        metadata if any(metadata) else None,
-        model=body.get("model"),
-    )

@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIBlueprint, fields
 from flask import g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.schemas import Schema, about
 from facegraph.services.health import health
 
@@ -22,7 +22,7 @@ class Health(Schema):
 
 
 @routes.get("/health")
-@requires("reader", everything=True)
+@requires(May.MONITOR)
 @routes.output(Health)
 def get_health() -> dict[str, Any]:
     """Say which parts of the stack answer"""

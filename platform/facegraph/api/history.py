@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIBlueprint, fields
 from flask import g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
 from facegraph.services import history, run_diff
@@ -77,7 +77,7 @@ class MovedFace(Schema):
 
 
 @routes.get(f"{COLLECTION}/history/faces/<id>")
-@requires("reader")
+@requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(FaceEvent))
 def face_history(collection: str, id: str, query: dict[str, Any]) -> Page:
@@ -86,7 +86,7 @@ def face_history(collection: str, id: str, query: dict[str, Any]) -> Page:
 
 
 @routes.get(f"{COLLECTION}/history/identities/<id>")
-@requires("reader")
+@requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(IdentityEvent))
 def identity_history(collection: str, id: str, query: dict[str, Any]) -> Page:
@@ -95,7 +95,7 @@ def identity_history(collection: str, id: str, query: dict[str, Any]) -> Page:
 
 
 @routes.get(f"{COLLECTION}/history/identities/<id>/faces")
-@requires("reader")
+@requires(May.READ)
 @routes.input(AsOfQuery, location="query", arg_name="query")
 @routes.output(page_of(PastMember))
 def faces_as_of(collection: str, id: str, query: dict[str, Any]) -> Page:
@@ -104,7 +104,7 @@ def faces_as_of(collection: str, id: str, query: dict[str, Any]) -> Page:
 
 
 @routes.get(f"{COLLECTION}/runs/<id>/diff")
-@requires("reader")
+@requires(May.READ)
 @routes.input(DiffQuery, location="query", arg_name="query")
 @routes.output(Diff)
 def diff_identities(collection: str, id: str, query: dict[str, Any]) -> dict[str, Any]:
@@ -113,7 +113,7 @@ def diff_identities(collection: str, id: str, query: dict[str, Any]) -> dict[str
 
 
 @routes.get(f"{COLLECTION}/runs/<id>/diff/faces")
-@requires("reader")
+@requires(May.READ)
 @routes.input(DiffQuery, location="query", arg_name="query")
 @routes.output(page_of(MovedFace))
 def diff_faces(collection: str, id: str, query: dict[str, Any]) -> Page:

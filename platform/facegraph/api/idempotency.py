@@ -6,11 +6,12 @@ from typing import Any
 
 from flask import Flask, Response, current_app, g, request
 
-from facegraph.api.access import Access, access_to
 from facegraph.errors import InvalidInput, Unavailable
+from facegraph.gate import Access, access_to
 from facegraph.limits import MAX_NAME_LENGTH
 from facegraph.services import receipts
 from facegraph.services.consistency import storable
+from facegraph.services.permissions import Role
 
 HEADER = "Idempotency-Key"
 
@@ -25,7 +26,7 @@ def install(app: Flask) -> None:
 def takes_key(access: Access | None, method: str) -> bool:
     """What a reader or an analyst may POST changes nothing."""
     writes = method.upper() in ("POST", "PUT", "PATCH", "DELETE")
-    return writes and access is not None and access.receipt and access.role in ("editor", "admin")
+    return bool(writes and access and access.receipt and access.may and access.may.role.reaches(Role.EDITOR))
 
 
 def _replay() -> Response | None:

@@ -7,12 +7,12 @@ from typing import Any
 from apiflask import APIBlueprint, fields, validators
 from flask import g, jsonify, request, url_for
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Schema, about, batch, page_of, text, whole
 from facegraph.api.shapes import Face, Identity
 from facegraph.api.versions import Conditional, etag, expected_version
-from facegraph.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
+from facegraph.limits import MAX_LIST_BODY_BYTES, MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from facegraph.services import edits, identity_list, identity_reads
 from facegraph.services.paging import Page
 
@@ -81,7 +81,7 @@ def follows_merges(view: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @routes.get(f"{COLLECTION}/identities")
-@requires("reader")
+@requires(May.READ)
 @routes.input(IdentityQuery, location="query", arg_name="query")
 @routes.output(page_of(Identity))
 def list_identities(collection: str, query: dict[str, Any]) -> Page:
@@ -90,7 +90,7 @@ def list_identities(collection: str, query: dict[str, Any]) -> Page:
 
 
 @routes.post(f"{COLLECTION}/identities/resolve")
-@requires("reader")
+@requires(May.READ, body=MAX_LIST_BODY_BYTES)
 @routes.input(ResolveRequest, arg_name="body")
 @routes.output(page_of(Standing))
 def resolve_identities(collection: str, body: dict[str, Any]) -> Page:
@@ -99,7 +99,7 @@ def resolve_identities(collection: str, body: dict[str, Any]) -> Page:
 
 
 @routes.get(f"{COLLECTION}/identities/<id>")
-@requires("reader")
+@requires(May.READ)
 @follows_merges
 @routes.output(IdentityWithLineage)
 def get_identity(collection: str, id: str) -> tuple[dict[str, Any], dict[str, str]]:
@@ -109,7 +109,7 @@ def get_identity(collection: str, id: str) -> tuple[dict[str, Any], dict[str, st
 
 
 @routes.get(f"{COLLECTION}/identities/<id>/faces")
-@requires("reader")
+@requires(May.READ)
 @follows_merges
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(MemberPage)
@@ -120,7 +120,7 @@ def identity_faces(collection: str, id: str, query: dict[str, Any]) -> tuple[Pag
 
 
 @routes.patch(f"{COLLECTION}/identities/<id>")
-@requires("editor")
+@requires(May.CORRECT)
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(IdentityChange, arg_name="body")
 @routes.output(Identity)

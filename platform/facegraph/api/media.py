@@ -6,11 +6,12 @@ from typing import IO, Any
 from apiflask import APIBlueprint, FileSchema, fields
 from flask import Response, g, request, url_for
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import Query, Schema, about, text
 from facegraph.api.shapes import Job
 from facegraph.errors import InvalidInput
+from facegraph.limits import MAX_UPLOAD_BYTES
 from facegraph.services.media import reads, uploads
 
 routes = APIBlueprint("media", __name__)
@@ -56,7 +57,7 @@ def sent_files(name: str = "") -> list[tuple[str, IO[bytes]]]:
 
 
 @routes.post(f"{COLLECTION}/media")
-@requires("editor", upload=True)
+@requires(May.ADD, file=MAX_UPLOAD_BYTES)
 @routes.input(UploadQuery, location="query", arg_name="query")
 @routes.output(Upload, 202)
 def upload_media(collection: str, query: dict[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
@@ -70,7 +71,7 @@ def upload_media(collection: str, query: dict[str, str]) -> tuple[dict[str, Any]
 
 
 @routes.get(f"{COLLECTION}/media/<id>")
-@requires("reader")
+@requires(May.READ)
 @routes.output(Media)
 def get_media(collection: str, id: str) -> dict[str, Any]:
     """Read the record of a photo or video"""
@@ -78,7 +79,7 @@ def get_media(collection: str, id: str) -> dict[str, Any]:
 
 
 @routes.get(f"{COLLECTION}/media/<id>/preview")
-@requires("reader")
+@requires(May.READ)
 @routes.output(FileSchema(), content_type="image/jpeg")
 def media_preview(collection: str, id: str) -> Response:
     """Get a small picture of a photo, or of a video's frame with the most faces"""

@@ -12,7 +12,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.errors import Unavailable
 from facegraph.services import gauges
 from facegraph.services.deps import Deps
@@ -72,7 +72,7 @@ def ready() -> dict[str, str]:
 
 
 @probes.get("/metrics")
-@requires("reader", everything=True)
+@requires(May.MONITOR)
 def metrics() -> Response:
     encode, content_type = choose_encoder(request.headers.get("Accept", ""))
     return Response(encode(current_app.extensions["metrics"].registry), content_type=content_type)

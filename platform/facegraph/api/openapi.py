@@ -9,10 +9,12 @@ from typing import Any
 from apiflask import APIFlask
 
 from facegraph.api import idempotency
-from facegraph.api.access import ON_BEHALF_OF, Access, access_to
+from facegraph.api.access import ON_BEHALF_OF
 from facegraph.api.media import FILE_CONTENT
 from facegraph.api.problems import MEDIA_TYPE
+from facegraph.gate import Access, access_to
 from facegraph.limits import MAX_NAME_LENGTH
+from facegraph.services.permissions import Role
 
 _PROBLEM = {
     "type": "object",
@@ -49,9 +51,9 @@ def install(app: APIFlask) -> None:
             path = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule)
             for method, operation in spec["paths"].get(path, {}).items():
                 access = access_to(app, rule.endpoint)
-                if method.upper() in (rule.methods or ()) and access and access.role:
-                    _complete(operation, method, access, rule.endpoint)
-                    if access.upload or getattr(app.view_functions[rule.endpoint], "takes_file", False):
+                if method.upper() in (rule.methods or ()) and access and access.may:
+                    _complete(operation, method, access, access.may.role, rule.endpoint)
+                    if access.file:
                         operation.setdefault("requestBody", {"content": {}})["content"] |= FILE_CONTENT
                     if getattr(app.view_functions[rule.endpoint], "redirects", False):
                         operation["responses"]["307"] = {"description": "Merged. Location has the route of its heir."}
@@ -70,9 +72,9 @@ def _without_twins(spec: dict[str, Any]) -> Any:
     return json.loads(text)
 
 
-def _complete(operation: dict[str, Any], method: str, access: Access, endpoint: str) -> None:
-    operation |= {"operationId": endpoint.replace(".", "_"), "security": [{"token": []}], "x-role": access.role}
-    operation["description"] = f"{operation.get('description', '')}\n\nLeast role: {access.role}.".strip()
+def _complete(operation: dict[str, Any], method: str, access: Access, role: Role, endpoint: str) -> None:
+    operation |= {"operationId": endpoint.replace(".", "_"), "security": [{"token": []}], "x-role": role.value}
+    operation["description"] = f"{operation.get('description', '')}\n\nLeast role: {role}.".strip()
     headers = {ON_BEHALF_OF: "The user that the tool acts for, for the audit log."}
     if idempotency.takes_key(access, method):
         headers[idempotency.HEADER] = "With this, a repeat within a day gets the first answer and does nothing."

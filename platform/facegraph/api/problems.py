@@ -32,7 +32,7 @@ def problem_body(status: int, detail: str) -> dict[str, Any]:
 
 
 def too_large(limit: int) -> str:
-    return f"The request's body is over the limit of {limit / 2**20:,.0f} MiB. Send it in parts."
+    return f"The request's body is over this route's limit of {limit / 2**20:,g} MiB. Send it in parts."
 
 
 def _problem(status: int, detail: str, members: dict[str, Any] | None = None) -> Response:

@@ -5,15 +5,16 @@ from typing import Any
 from apiflask import APIBlueprint, fields
 from flask import g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.schemas import Schema, about, text
-from facegraph.limits import MAX_CYPHER_LENGTH
+from facegraph.limits import MAX_CYPHER_LENGTH, MAX_LIST_BODY_BYTES
 from facegraph.services import user_queries
 
 routes = APIBlueprint("cypher", __name__)
 
 
 class CypherRequest(Schema):
+    most_values = 5 * MAX_CYPHER_LENGTH  # all that fit in the longest parameters
     query = text(MAX_CYPHER_LENGTH, required=True)
     parameters = fields.Dict(allow_none=True)
 
@@ -27,7 +28,7 @@ class CypherResult(Schema):
 
 
 @routes.post("/cypher")
-@requires("analyst", everything=True)
+@requires(May.CYPHER, body=MAX_LIST_BODY_BYTES)
 @routes.input(CypherRequest, arg_name="body")
 @routes.output(CypherResult)
 def run_query(body: dict[str, Any]) -> object:

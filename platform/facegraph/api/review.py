@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIBlueprint, fields, validators
 from flask import g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
 from facegraph.identities.review import KINDS
@@ -82,7 +82,7 @@ class Question(Schema):
 
 
 @routes.get(f"{COLLECTION}/explain")
-@requires("reader")
+@requires(May.READ)
 @routes.input(PairQuery, location="query", arg_name="query")
 @routes.output(Explanation)
 def explain(collection: str, query: dict[str, Any]) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def explain(collection: str, query: dict[str, Any]) -> dict[str, Any]:
 
 
 @routes.get(f"{COLLECTION}/review")
-@requires("reader")
+@requires(May.READ)
 @routes.input(ReviewQuery, location="query", arg_name="query")
 @routes.output(page_of(Question))
 def review_queue(collection: str, query: dict[str, Any]) -> Page:

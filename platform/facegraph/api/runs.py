@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIBlueprint, fields
 from flask import g, url_for
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Schema, about, page_of
 from facegraph.api.shapes import Job, MethodOptions
@@ -48,7 +48,7 @@ class Run(Job, MethodOptions):
 
 
 @routes.get("/methods")
-@requires("reader")
+@requires(May.READ)
 @routes.output(page_of(Method))
 def list_methods() -> Page:
     """List the methods that a run can use"""
@@ -56,7 +56,7 @@ def list_methods() -> Page:
 
 
 @routes.get(f"{COLLECTION}/runs")
-@requires("reader")
+@requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Run))
 def list_runs(collection: str, query: dict[str, Any]) -> Page:
@@ -65,7 +65,7 @@ def list_runs(collection: str, query: dict[str, Any]) -> Page:
 
 
 @routes.post(f"{COLLECTION}/runs")
-@requires("editor")
+@requires(May.RUN)
 @routes.input(RunRequest, arg_name="body")
 @routes.output(Run, 202)
 def request_run(collection: str, body: dict[str, Any]) -> Queued:
@@ -75,7 +75,7 @@ def request_run(collection: str, body: dict[str, Any]) -> Queued:
 
 
 @routes.get(f"{COLLECTION}/runs/<id>")
-@requires("reader")
+@requires(May.READ)
 @routes.output(Run)
 def get_run(collection: str, id: str) -> dict[str, Any]:
     """Read a run's progress and outcome"""
@@ -83,7 +83,7 @@ def get_run(collection: str, id: str) -> dict[str, Any]:
 
 
 @routes.post(f"{COLLECTION}/runs/<id>/cancel")
-@requires("editor")
+@requires(May.RUN)
 @routes.output(Run)
 def cancel_run(collection: str, id: str) -> dict[str, Any]:
     """Cancel a run that has not begun to publish"""
@@ -92,7 +92,7 @@ def cancel_run(collection: str, id: str) -> dict[str, Any]:
 
 
 @routes.post(f"{COLLECTION}/runs/<id>/approve")
-@requires("editor")
+@requires(May.RUN)
 @routes.output(Run, 202)
 def approve_run(collection: str, id: str) -> Queued:
     """Let a scheduled run that waits for approval publish"""
@@ -100,7 +100,7 @@ def approve_run(collection: str, id: str) -> Queued:
 
 
 @routes.post(f"{COLLECTION}/runs/<id>/rollback")
-@requires("editor")
+@requires(May.RUN)
 @routes.input(RollbackRequest, arg_name="body")
 @routes.output(Run, 202)
 def roll_back(collection: str, id: str, body: dict[str, Any]) -> Queued:
@@ -109,7 +109,7 @@ def roll_back(collection: str, id: str, body: dict[str, Any]) -> Queued:
 
 
 @routes.get("/jobs/<id>")
-@requires("reader")
+@requires(May.READ)
 @routes.output(Job)
 def get_job(id: str) -> dict[str, Any]:
     """Read the progress and outcome of queued work"""
@@ -117,7 +117,7 @@ def get_job(id: str) -> dict[str, Any]:
 
 
 @routes.post("/jobs/<id>/cancel")
-@requires("editor")
+@requires(May.RUN)
 @routes.output(Job)
 def cancel_job(id: str) -> dict[str, Any]:
     """Cancel queued work that has not begun to write"""

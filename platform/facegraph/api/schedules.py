@@ -5,7 +5,7 @@ from typing import Any
 from apiflask import APIBlueprint, fields
 from flask import g, url_for
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Schema, about, page_of, text, whole
 from facegraph.api.versions import Conditional, etag, expected_version
@@ -38,7 +38,7 @@ class Schedule(ScheduleRule):
 
 
 @routes.get(f"{COLLECTION}/schedules")
-@requires("reader")
+@requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Schedule))
 def list_schedules(collection: str, query: dict[str, Any]) -> Page:
@@ -47,7 +47,7 @@ def list_schedules(collection: str, query: dict[str, Any]) -> Page:
 
 
 @routes.post(f"{COLLECTION}/schedules")
-@requires("editor")
+@requires(May.RUN)
 @routes.input(ScheduleRule, arg_name="body")
 @routes.output(Schedule, 201)
 def create_schedule(collection: str, body: dict[str, Any]) -> Tagged:
@@ -58,7 +58,7 @@ def create_schedule(collection: str, body: dict[str, Any]) -> Tagged:
 
 
 @routes.get(f"{COLLECTION}/schedules/<id>")
-@requires("reader")
+@requires(May.READ)
 @routes.output(Schedule)
 def get_schedule(collection: str, id: str) -> Tagged:
     """Read a schedule"""
@@ -67,7 +67,7 @@ def get_schedule(collection: str, id: str) -> Tagged:
 
 
 @routes.patch(f"{COLLECTION}/schedules/<id>")
-@requires("editor")
+@requires(May.RUN)
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(ScheduleRule, arg_name="body")
 @routes.output(Schedule)
@@ -78,7 +78,7 @@ def change_schedule(collection: str, id: str, body: dict[str, Any], _: object) -
 
 
 @routes.delete(f"{COLLECTION}/schedules/<id>")
-@requires("editor")
+@requires(May.RUN)
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.output({}, 204)
 def remove_schedule(collection: str, id: str, _: object) -> str:

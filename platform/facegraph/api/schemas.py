@@ -1,18 +1,15 @@
 """What the routes' inputs and answers share."""
 
-import json
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 import apiflask
-from apiflask import fields, validators
-from apiflask.schema_adapters.marshmallow import parser
-from flask import Request
+from apiflask import HTTPError, fields, validators
 from marshmallow import ValidationError, missing, pre_load
-from werkzeug.exceptions import BadRequest
+from werkzeug.datastructures import MultiDict
 
-from facegraph.errors import InvalidInput
-from facegraph.limits import MAX_BATCH, MAX_ID_LENGTH, MAX_NESTING, MAX_PAGE
+from facegraph.limits import MAX_BATCH, MAX_ID_LENGTH, MAX_JSON_VALUES, MAX_PAGE
 from facegraph.services.paging import DEFAULT_LIMIT
 from facegraph.values import is_unicode
 
@@ -46,6 +43,9 @@ def about(description: str) -> dict[str, Any]:
 class Schema(apiflask.Schema):
     """Refuses a body with the members that it does take."""
 
+    most_values = MAX_JSON_VALUES
+    piecewise = False  # whether the objects in its lists reach their fields unparsed
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         members = ", ".join(field.data_key or name for name, field in self.load_fields.items())
@@ -54,19 +54,27 @@ class Schema(apiflask.Schema):
 
 
 class Query(Schema):
-    """A query string. A misspelt filter is refused, since ignoring it would give a wrong answer that looks right."""
+    """A query string."""
 
     prefixes: tuple[str, ...] = ()  # of further names, which the route reads itself
 
-    @pre_load
-    def refuse_unknown(self, given: Any, **_: Any) -> Any:
-        known = {field.data_key or name: field for name, field in self.fields.items()}
-        for name, values in given.data.lists():
+    @property
+    def known(self) -> dict[str, fields.Field]:
+        return {field.data_key or name: field for name, field in self.fields.items()}
+
+    def refuse_unknown(self, given: MultiDict[str, str]) -> None:
+        known = self.known
+        for name, values in given.lists():
             if name not in known and not name.startswith(self.prefixes):
                 choices = ", ".join([*known, *(f"{prefix}KEY" for prefix in self.prefixes)])
-                raise ValidationError(f"No such parameter. Choose from: {choices}.", name)
-            if len(values) > 1 and name in known and name not in given.multiple_keys:
-                raise ValidationError("Give it only once.", name)
+                advice = f"Choose from: {choices}." if choices else "This route takes none in its address."
+                raise HTTPError(422, detail={"query": {name: [f"No such parameter. {advice}"]}})
+            if len(values) > 1 and name in known and not isinstance(known[name], fields.List):
+                raise HTTPError(422, detail={"query": {name: ["Give it only once."]}})
+
+    @pre_load
+    def drop_empty(self, given: Mapping[str, object], **_: object) -> dict[str, object]:
+        known = self.known
         # A URL template leaves `limit=` where it has no value. An empty filter has no default, and is refused.
         defaulted = [name for name, field in known.items() if field.load_default is not missing]
         return {name: given[name] for name in known if name in given and (given[name] or name not in defaulted)}
@@ -85,17 +93,6 @@ def page_of(item: type[Schema]) -> type[Schema]:
         "next_cursor": fields.String(allow_none=True, required=True, **about("Null on the last page.")),
     }
     return type(f"{item.__name__}Page", (Schema,), members)
-
-
-@parser.location_loader("json")
-def _json_body(request: Request, schema: Schema) -> Any:
-    """Whatever the Content-Type: webargs would take the body of a bare `curl -d` for an empty one."""
-    try:
-        return json.loads(request.get_data() or "{}")
-    except RecursionError as error:
-        raise InvalidInput(f"The body is nested too deeply. Metadata may have {MAX_NESTING} levels.") from error
-    except ValueError as error:
-        raise BadRequest(f"The body is not JSON: {error}.") from error
 
 
 def _whole_characters(value: str) -> None:

@@ -8,13 +8,13 @@ from typing import IO, Any
 from apiflask import APIBlueprint, fields, validators
 from flask import g, request
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.media import sent_files
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import Query, Schema, about, text, whole
 from facegraph.api.shapes import Embedding
 from facegraph.errors import InvalidInput
-from facegraph.limits import MAX_PAGE
+from facegraph.limits import MAX_BODY_BYTES, MAX_PAGE
 from facegraph.services import search
 from facegraph.services.media.search import search_photo
 
@@ -87,12 +87,11 @@ def _or_photo(view: Callable[..., Any]) -> Callable[..., Any]:
         names = _collections(query, place.get("collection"))
         return search_photo(g.deps, names, photo, face=query.pop("number", None), **query, actor=g.actor)
 
-    either.takes_file = True  # type: ignore[attr-defined]
     return either
 
 
 @routes.post(f"{COLLECTION}/search")
-@requires("reader")
+@requires(May.READ, file=MAX_BODY_BYTES)
 @routes.input(SearchQuery, location="query", arg_name="query")
 @routes.output(SearchResult)
 @_or_photo
@@ -106,7 +105,7 @@ def search_collection(collection: str, query: dict[str, Any], probe: dict[str, A
 
 
 @routes.post("/search")
-@requires("reader")
+@requires(May.READ, file=MAX_BODY_BYTES)
 @routes.input(WideSearchQuery, location="query", arg_name="query")
 @routes.output(SearchResult)
 @_or_photo

@@ -1,25 +1,72 @@
-"""Runs the app under waitress."""
+"""Runs the app under waitress.
+
+waitress receives a whole body before it calls the app. So the app is first shown a large request's headers alone,
+and the body is kept only if it admits them.
+"""
 
 import copy
 import json
+import sys
 from typing import Any
 
 from flask import Flask
 from waitress import create_server
+from waitress.adjustments import Adjustments
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import BaseWSGIServer
-from waitress.task import ErrorTask
-from werkzeug.exceptions import HTTPException
+from waitress.task import ErrorTask, WSGITask
 
-from facegraph import ui
-from facegraph.api.access import access_to
 from facegraph.api.problems import MEDIA_TYPE, problem_body, too_large
-from facegraph.limits import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
+from facegraph.gate import BODY_AWAITED, COUNTED, Admitted
+from facegraph.limits import MAX_UNCHECKED_BYTES, MAX_UPLOAD_BYTES
 
 # A request that waits for identities holds a thread and no core.
 _THREADS = 32
 _CONNECTIONS = 500
+
+
+class _Request(HTTPRequestParser):
+    whole: "_Request | None" = None  # set on a copy that has only the headers
+    admitted: bool | None = None  # None unless such a copy was judged
+
+    def __init__(self, adj: Adjustments, channel: HTTPChannel) -> None:
+        super().__init__(copy.copy(adj))
+        self.channel = channel
+
+    def received(self, data: bytes) -> int:
+        in_body, consumed = self.headers_finished, super().received(data)
+        if not (in_body or self.completed) and (self.chunked or self.content_length > MAX_UNCHECKED_BYTES):
+            head = copy.copy(self)
+            head.whole, head.body_rcv, head.headers = self, None, self.headers | {"CONNECTION": "close"}
+            # A channel reads nothing, and sends no 100 Continue, while it has a request to answer.
+            self.channel.requests.append(head)
+            if len(self.channel.requests) == 1:
+                self.channel.server.add_task(self.channel)
+        return consumed
+
+
+class _Task(WSGITask):
+    request: _Request
+
+    def service(self) -> None:
+        if self.request.admitted is False:
+            self.close_on_finish = True
+            return
+        whole = self.request.whole
+        self.get_environment().update({BODY_AWAITED: bool(whole), COUNTED: self.request.admitted})
+        if whole is None:
+            super().service()
+            return
+        try:
+            super().service()
+        except Admitted as admitted:
+            whole.admitted, whole.adj.max_request_body_size = True, admitted.limit + 1
+        else:
+            # Most clients read no answer until they have sent all, so the body is let through and dropped.
+            whole.admitted, whole.adj.max_request_body_size = False, MAX_UPLOAD_BYTES + 1
+            whole.body_rcv.buf.append = lambda _: None
+            self.close_on_finish = whole.expect_continue
 
 
 class _Refusal(ErrorTask):
@@ -36,24 +83,16 @@ class _Refusal(ErrorTask):
         self.write(body)
 
 
+class _Channel(HTTPChannel):
+    task_class, error_task_class = _Task, _Refusal
+
+    def parser_class(self, adj: Adjustments) -> _Request:
+        return _Request(adj, self)
+
+
 def make_server(app: Flask, host: str, port: int) -> Any:
     """A server that is already listening. `run` serves until the process is interrupted."""
-
-    class Parser(HTTPRequestParser):
-        """waitress reads a whole body before it calls the app, so the limit must be known from the header."""
-
-        adj: Any
-
-        def parse_header(self, header_plus: bytes) -> None:
-            super().parse_header(header_plus)
-            if self.body_rcv is not None and _takes_upload(app, self.command, self.request_uri):
-                self.adj = copy.copy(self.adj)
-                self.adj.max_request_body_size = MAX_UPLOAD_BYTES + 1
-
-    class Channel(HTTPChannel):
-        parser_class, error_task_class = Parser, _Refusal
-
-    listening: dict[int, Any] = {}
+    listening: dict[int, object] = {}
     server = create_server(
         app,
         map=listening,
@@ -62,19 +101,10 @@ def make_server(app: Flask, host: str, port: int) -> Any:
         threads=_THREADS,
         connection_limit=_CONNECTIONS,
         asyncore_use_poll=True,
-        max_request_body_size=MAX_BODY_BYTES + 1,
+        max_request_body_size=sys.maxsize,  # the app sets each request's own
         ident="facegraph",
     )
     for listener in listening.values():
         if isinstance(listener, BaseWSGIServer):
-            listener.channel_class = Channel
+            listener.channel_class = _Channel
     return server
-
-
-def _takes_upload(app: Flask, method: str, target: str) -> bool:
-    try:
-        endpoint, _ = app.url_map.bind("").match(target.partition("?")[0], method)
-    except HTTPException:
-        return False
-    access = access_to(app, endpoint)
-    return endpoint == ui.UPLOAD or (access is not None and access.upload)

@@ -5,17 +5,18 @@ from typing import Any
 from apiflask import APIBlueprint, fields, validators
 from flask import g
 
-from facegraph.api.access import requires
+from facegraph.api.access import May, requires
 from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
 from facegraph.limits import MAX_NAME_LENGTH, MAX_PAGE
 from facegraph.services import tokens
 from facegraph.services.paging import Cursors, Page
+from facegraph.services.permissions import Role
 
 routes = APIBlueprint("tokens", __name__)
 
 
 class TokenRequest(Schema):
-    role = fields.String(required=True, validate=validators.OneOf(tokens.ROLES))
+    role = fields.String(required=True, validate=validators.OneOf([role.value for role in Role]))
     name = text(MAX_NAME_LENGTH, **about("Who holds it. The audit log shows this."))
     collections = fields.List(text(), validate=validators.Length(1, MAX_PAGE), **about("Left out, it opens all."))
     days = fields.Float(**about("How long it lasts. Left out, it has no end."))
@@ -37,7 +38,7 @@ class NewToken(Token):
 
 
 @routes.get("/token")
-@requires("reader")
+@requires(May.READ)
 @routes.output(Token)
 def own_token() -> object:
     """Say what the calling token may do"""
@@ -45,7 +46,7 @@ def own_token() -> object:
 
 
 @routes.get("/tokens")
-@requires("admin", everything=True)
+@requires(May.ADMINISTER)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Token))
 def list_tokens(query: dict[str, Any]) -> Page:
@@ -57,7 +58,7 @@ def list_tokens(query: dict[str, Any]) -> Page:
 
 
 @routes.post("/tokens")
-@requires("admin", everything=True, receipt=False)
+@requires(May.ADMINISTER, receipt=False)
 @routes.input(TokenRequest, arg_name="body")
 @routes.output(NewToken, 201)
 def create_token(body: dict[str, Any]) -> dict[str, Any]:
@@ -66,7 +67,7 @@ def create_token(body: dict[str, Any]) -> dict[str, Any]:
 
 
 @routes.delete("/tokens/<id>")
-@requires("admin", everything=True)
+@requires(May.ADMINISTER)
 @routes.output(Token)
 def revoke_token(id: str) -> dict[str, Any]:
     """Revoke a token"""

@@ -14,8 +14,9 @@ from facegraph.services.collections import check_name
 from facegraph.services.consistency import storable
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit
+from facegraph.services.permissions import May, Role
 
-ROLES = ("reader", "analyst", "editor", "admin")
+ROLES = tuple(role.value for role in Role)
 MAX_DAYS = 36_500
 
 _KIND = "token"
@@ -26,7 +27,7 @@ _SHOWN = ("id", "name", "role", "collections", "by", "created_at", "expires_at",
 @dataclass(frozen=True)
 class Token:
     id: str
-    role: str
+    role: Role
     name: str | None = None
     collections: Sequence[str] | None = None  # None opens them all
 
@@ -34,16 +35,18 @@ class Token:
     def actor(self) -> str:
         return f"token:{self.id} ({self.name})" if self.name else f"token:{self.id}"
 
-    def has_role(self, role: str) -> bool:
-        return ROLES.index(self.role) >= ROLES.index(role)
+    def can(self, may: May) -> bool:
+        return self.role.reaches(may.role) and (self.sees(None) or not may.everything)
 
     def sees(self, collection: str | None) -> bool:
         """None stands for what spans every collection, such as Cypher and the audit log."""
         return self.collections is None or collection in self.collections
 
-    def require_role(self, role: str) -> None:
-        if not self.has_role(role):
-            raise Forbidden(f"This needs the role {role}, and the token has {self.role}. Ask an admin for another.")
+    def require(self, may: May) -> None:
+        if not self.role.reaches(may.role):
+            raise Forbidden(f"This needs the role {may.role}, and the token has {self.role}. Ask an admin for another.")
+        if may.everything:
+            self.require_collection(None)
 
     def require_collection(self, collection: str | None) -> None:
         if not self.sees(collection):
@@ -89,16 +92,7 @@ def authenticate(deps: Deps, secret: str) -> Token:
             stored = tx.value("token", id=shape[1])
     if not stored or not hmac.compare_digest(stored["hash"], deps.keys.digest(_KIND, secret)):
         raise Unauthorized("The token is not known here. `facegraph token create` makes one.")
-    return _standing(deps, stored)
-
-
-def standing_token(deps: Deps, token_id: str) -> Token:
-    """For a session that has already shown the secret: the token, unless it has since expired or been revoked."""
-    with deps.graph.read() as tx:
-        stored = tx.value("token", id=token_id)
-    if not stored:
-        raise Unauthorized("The token is no longer known here. `facegraph token create` makes another.")
-    return _standing(deps, stored)
+    return standing(deps, stored)
 
 
 def list_tokens(deps: Deps) -> list[dict[str, Any]]:
@@ -131,12 +125,13 @@ def replay_revocations(deps: Deps) -> int:
     return len(missed)
 
 
-def _standing(deps: Deps, stored: dict[str, Any]) -> Token:
+def standing(deps: Deps, stored: dict[str, Any]) -> Token:
+    """The stored token, unless it has expired or been revoked."""
     if stored.get("revoked_at") or _in_ledger(deps, stored):
         raise Unauthorized("The token has been revoked. Ask an admin for another.")
     if (end := stored.get("expires_at")) and end <= datetime.now(UTC):
         raise Unauthorized(f"The token expired at {end.isoformat(timespec='seconds')}. Ask an admin for another.")
-    return Token(stored["id"], stored["role"], stored.get("name"), stored.get("collections"))
+    return Token(stored["id"], Role(stored["role"]), stored.get("name"), stored.get("collections"))
 
 
 def _in_ledger(deps: Deps, stored: dict[str, Any]) -> bool:

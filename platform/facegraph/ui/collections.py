@@ -13,6 +13,7 @@ from facegraph.services.collections import list_collections, put_collection
 from facegraph.services.exports import export_collection
 from facegraph.services.media import uploads
 from facegraph.services.media.models import model_of
+from facegraph.services.permissions import May
 from facegraph.ui.forms import typed
 from facegraph.ui.routing import COLLECTION, action, go, page
 
@@ -23,7 +24,7 @@ def home(error: str | None = None) -> ResponseReturnValue:
     return render_template("home.html", collections=sorted(found, key=lambda one: one.name.casefold()), error=error)
 
 
-@action("/collections")
+@action("/collections", May.CONFIGURE)
 def create_collection() -> ResponseReturnValue:
     name = typed("name")
     g.token.require_collection(name)
@@ -34,14 +35,14 @@ def create_collection() -> ResponseReturnValue:
     return go(".upload" if created else ".identities", collection=name)
 
 
-@page(f"{COLLECTION}/export", "analyst")
+@page(f"{COLLECTION}/export", May.EXPORT)
 def export(collection: str) -> ResponseReturnValue:
     with TemporaryDirectory() as folder:
         export_collection(g.deps, collection, path := Path(folder, "faces.xlsx"), actor=g.actor)
         return send_file(BytesIO(path.read_bytes()), download_name=f"{collection}.xlsx", as_attachment=True)
 
 
-@page(f"{COLLECTION}/upload", "editor", methods=("GET", "POST"))
+@page(f"{COLLECTION}/upload", May.ADD, methods=("GET", "POST"), file=MAX_UPLOAD_BYTES)
 def upload(collection: str) -> ResponseReturnValue:
     if request.method != "POST":
         try:

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Conflict, InvalidInput, PreconditionFailed
 from facegraph.services import decision_log, decisions, edits, gallery, identity_list, identity_reads, identity_views
+from facegraph.services.permissions import May
 from facegraph.services.references import namesakes
 from facegraph.ui.formats import count
 from facegraph.ui.forms import typed, whole
@@ -29,7 +30,7 @@ _ROWS = 30
 _FACES_A_SIDE = 3
 
 
-@action(f"{IDENTITY}/edit")
+@action(f"{IDENTITY}/edit", May.CORRECT)
 def edit_identity(collection: str, id: str) -> ResponseReturnValue:
     changes = {field: typed(field) for field in ("name", "notes") if field in request.form}
     try:
@@ -41,7 +42,7 @@ def edit_identity(collection: str, id: str) -> ResponseReturnValue:
     return go_back(url_for(".identity", id=id))
 
 
-@page(f"{COLLECTION}/merge", "editor")
+@page(f"{COLLECTION}/merge", May.CORRECT)
 def merge(collection: str) -> ResponseReturnValue:
     """With one identity it offers others, and with two it shows them side by side."""
     ids = list(dict.fromkeys(request.args.getlist("identity")))
@@ -68,7 +69,7 @@ def merge(collection: str) -> ResponseReturnValue:
     return render_template("merge_candidates.html", subject=subject, others=others)
 
 
-@action(f"{COLLECTION}/decide")
+@action(f"{COLLECTION}/decide", May.CORRECT)
 def decide(collection: str) -> ResponseReturnValue:
     kind, faces = typed("kind"), request.form.getlist("face")
     identities = list(dict.fromkeys(request.form.getlist("identity"))) if kind != "ignore" else []
@@ -104,7 +105,7 @@ def decide(collection: str) -> ResponseReturnValue:
     return go_back(url_for(".identity", id=identities[0]) if identities else url_for(".identities"))
 
 
-@action(f"{COLLECTION}/undo")
+@action(f"{COLLECTION}/undo", May.CORRECT)
 def undo(collection: str) -> ResponseReturnValue:
     undone = [decisions.undo(g.deps, collection, id_, actor=g.actor) for id_ in request.args.getlist("decision")[::-1]]
     apart = any(one["kind"] in ("split", "reject") and one["now_in"][0] != one["now_in"][1] for one in undone)

@@ -6,8 +6,10 @@ from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facegraph.errors import FacegraphError, InvalidInput
+from facegraph.limits import MAX_LIST_BODY_BYTES
 from facegraph.services import cookbook, user_queries
 from facegraph.services.identity_list import list_identities
+from facegraph.services.permissions import May
 from facegraph.ui.forms import as_json, typed
 from facegraph.ui.query_results import present
 from facegraph.ui.routing import COLLECTION, page
@@ -22,10 +24,11 @@ CALL (identity) {
 RETURN face, member, identity"""
 
 
-@page(f"{COLLECTION}/cypher", "analyst", methods=("GET", "POST"))
+@page(f"{COLLECTION}/cypher", May.COOKBOOK, methods=("GET", "POST"), body=MAX_LIST_BODY_BYTES)
 def cypher(collection: str) -> ResponseReturnValue:
     """`recipe` gives one of the cookbook's forms, and `edit` puts its text in the editor instead."""
-    g.token.require_collection(None)
+    if "recipe" not in request.args or "edit" in request.args:
+        g.token.require(May.CYPHER)
     recipe = cookbook.get_recipe(request.args["recipe"]) if "recipe" in request.args else None
     shown: dict[str, Any] = {"recipes": cookbook.recipes(), "recipe": recipe, "query": _OPENING_QUERY, "given": ""}
     if recipe and "edit" in request.args:

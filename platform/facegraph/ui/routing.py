@@ -15,17 +15,18 @@ from werkzeug.exceptions import HTTPException
 from wtforms import ValidationError
 
 from facegraph.errors import FacegraphError, Forbidden, NotFound, Unauthorized
-from facegraph.limits import MAX_UPLOAD_BYTES
+from facegraph.gate import Access, limit_body
+from facegraph.limits import MAX_SMALL_BODY_BYTES, MAX_UNCHECKED_BYTES
 from facegraph.services.collections import read_collection
 from facegraph.services.identity_reads import Merged
-from facegraph.services.tokens import standing_token
+from facegraph.services.permissions import May
+from facegraph.services.sessions import session_token
+from facegraph.services.tokens import Token
 
 View = Callable[..., ResponseReturnValue]
 
 PREFIX = "/ui"
 COLLECTION = "/collections/<collection>"
-UPLOAD = "ui.upload"
-"""The one endpoint whose body may be as large as an upload."""
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'{}; img-src 'self' data: blob:; connect-src 'self'; "
@@ -37,46 +38,47 @@ pages = APIBlueprint(
 )
 
 
-def page(rule: str, role: str = "reader", *, methods: tuple[str, ...] = ("GET",)) -> Callable[[View], View]:
-    """A page for those signed in with at least `role`. A `<collection>` in its path becomes `g.collection`."""
+def page(
+    rule: str,
+    may: May = May.READ,
+    *,
+    methods: tuple[str, ...] = ("GET",),
+    body: int = MAX_SMALL_BODY_BYTES,
+    file: int = 0,
+) -> Callable[[View], View]:
+    """A page for those signed in who `may`. A `<collection>` in its path becomes `g.collection`."""
+    access = Access(may, _signed_in, body, file, receipt=False)
 
     def register(view: View) -> View:
         @wraps(view)
-        def guarded(**arguments: Any) -> ResponseReturnValue:
-            admit()
+        def guarded(**arguments: str) -> ResponseReturnValue:
             if name := arguments.get("collection"):
-                g.token.require_collection(name)
                 g.collection = read_collection(g.deps, name)
-            g.token.require_role(role)
-            if request.endpoint == UPLOAD:
-                request.max_content_length = MAX_UPLOAD_BYTES
+            if request.mimetype != "multipart/form-data":
+                limit_body(body)
             if request.method == "POST":
                 check_csrf()
             return view(**arguments)
 
-        guarded.role = role  # type: ignore[attr-defined]
-        pages.add_url_rule(rule, view_func=guarded, methods=methods)
+        pages.add_url_rule(rule, view_func=access(guarded), methods=methods)
         return view
 
     return register
 
 
-def action(rule: str, role: str = "editor") -> Callable[[View], View]:
+def action(rule: str, may: May) -> Callable[[View], View]:
     """What a form posts to."""
-    return page(rule, role, methods=("POST",))
+    return page(rule, may, methods=("POST",))
 
 
-def admit() -> None:
-    """The token is read again for each request, so revoking it ends its sessions."""
-    if "token" not in session:
+def _signed_in() -> Token:
+    g.deps.keys.derive("session")  # without the key there is no session to look into
+    if "id" not in session:
         raise Unauthorized("")
-    token = standing_token(g.deps, session["token"])
-    count_request(token.id)
-    g.token, g.actor = token, token.actor
+    return session_token(g.deps, session["id"])
 
 
-def count_request(caller: str) -> None:
-    current_app.extensions["count_request"](caller)
+open_to_all = Access(None, _signed_in, MAX_UNCHECKED_BYTES)
 
 
 def check_csrf() -> None:
@@ -117,7 +119,7 @@ def _same_collection(endpoint: str, values: dict[str, Any]) -> None:
 
 @pages.record_once
 def _template_globals(state: Any) -> None:
-    state.app.jinja_env.globals.update(csrf_token=generate_csrf, here=here, link=link)
+    state.app.jinja_env.globals.update(csrf_token=generate_csrf, here=here, link=link, May=May)
 
 
 @pages.after_request
@@ -136,7 +138,7 @@ def unknown(rest: str) -> ResponseReturnValue:
 
 @pages.errorhandler(Unauthorized)
 def _signed_out(error: Unauthorized) -> ResponseReturnValue:
-    session.pop("token", None)
+    session.pop("id", None)
     if str(error):
         session["ended"] = str(error)
     return go("ui.sign_in", next=here() if request.method == "GET" else None)
@@ -157,7 +159,8 @@ def _ours(error: FacegraphError) -> ResponseReturnValue:
 @pages.errorhandler(HTTPException)
 def _http(error: HTTPException) -> ResponseReturnValue:
     if error.code == 413:
-        return _failure(413, "That is more than this form takes. Send it in parts, or use `facegraph import`.")
+        limit = (request.max_content_length or 0) / 2**20
+        return _failure(413, f"This form takes {limit:,g} MiB. Send it in parts, or use `facegraph import`.")
     return _failure(error.code or 500, str(error.description))
 
 

@@ -11,6 +11,7 @@ from facegraph.clustering.registry import METHODS
 from facegraph.errors import InvalidInput, NotFound
 from facegraph.services import gallery, jobs, runs
 from facegraph.services.health import health
+from facegraph.services.permissions import May
 from facegraph.ui.forms import number, typed, whole
 from facegraph.ui.routing import COLLECTION, action, go, page
 
@@ -26,7 +27,7 @@ def run_list(collection: str, error: str | None = None) -> ResponseReturnValue:
     return render_template("runs.html", runs=found.items, more=found.next_cursor, methods=methods, error=error)
 
 
-@action(f"{COLLECTION}/runs")
+@action(f"{COLLECTION}/runs", May.RUN)
 def start_run(collection: str) -> ResponseReturnValue:
     try:
         options = {
@@ -54,13 +55,13 @@ def job(collection: str, id: str) -> ResponseReturnValue:
     return render_template("job.html", job=found, stalled=stalled, faces=faces, placing=placing, most=_FACES)
 
 
-@action(f"{COLLECTION}/jobs/<id>/cancel")
+@action(f"{COLLECTION}/jobs/<id>/cancel", May.RUN)
 def cancel_job(collection: str, id: str) -> ResponseReturnValue:
     jobs.cancel_job(g.deps, _own_job(collection, id)["id"], actor=g.actor)
     return go(".job", id=id)
 
 
-@action(f"{COLLECTION}/jobs/<id>/approve")
+@action(f"{COLLECTION}/jobs/<id>/approve", May.RUN)
 def approve_run(collection: str, id: str) -> ResponseReturnValue:
     runs.approve_run(g.deps, collection, id, actor=g.actor)
     return go(".job", id=id)

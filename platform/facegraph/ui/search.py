@@ -6,6 +6,7 @@ from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Conflict, InvalidInput, NotFound, TooLarge
+from facegraph.limits import MAX_BODY_BYTES
 from facegraph.services import gallery
 from facegraph.services.media.search import search_photo
 from facegraph.services.references import identity_meant, media_meant
@@ -14,7 +15,7 @@ from facegraph.ui.forms import typed, whole
 from facegraph.ui.routing import COLLECTION, go, page
 
 
-@page(f"{COLLECTION}/search", methods=("GET", "POST"))
+@page(f"{COLLECTION}/search", methods=("GET", "POST"), file=MAX_BODY_BYTES)
 def search(collection: str) -> ResponseReturnValue:
     try:
         id_ = _meant(collection, typed("id"))

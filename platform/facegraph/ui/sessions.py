@@ -1,17 +1,15 @@
-"""Signing in and out. The signed cookie holds the token's id, and never the token."""
-
-from datetime import timedelta
+"""Signing in and out. The signed cookie holds the session's secret, and never the token."""
 
 from flask import Flask, Request, g, render_template, request, session, url_for
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Unauthorized, Unavailable
-from facegraph.services.events import audit_read
+from facegraph.gate import count_request
+from facegraph.services.permissions import May
+from facegraph.services.sessions import LIFETIME_SECONDS, end_session, start_session
 from facegraph.services.tokens import authenticate
-from facegraph.ui.routing import PREFIX, action, check_csrf, count_request, go, go_back, pages
-
-_LIFETIME = timedelta(hours=12)
+from facegraph.ui.routing import PREFIX, action, check_csrf, go, go_back, open_to_all, pages
 
 
 class _Cookies(SecureCookieSessionInterface):
@@ -34,7 +32,9 @@ class _Cookies(SecureCookieSessionInterface):
 
 def install(app: Flask) -> None:
     app.session_interface = _Cookies()
-    app.config.update(SESSION_COOKIE_SAMESITE="Lax", PERMANENT_SESSION_LIFETIME=_LIFETIME, WTF_CSRF_TIME_LIMIT=None)
+    app.config.update(
+        SESSION_COOKIE_SAMESITE="Lax", PERMANENT_SESSION_LIFETIME=LIFETIME_SECONDS, WTF_CSRF_TIME_LIMIT=None
+    )
 
 
 @pages.before_request
@@ -43,6 +43,7 @@ def _require_key() -> None:
 
 
 @pages.route("/sign-in", methods=["GET", "POST"])
+@open_to_all
 def sign_in() -> ResponseReturnValue:
     if request.method != "POST":
         return render_template("sign_in.html", error=session.pop("ended", None))
@@ -52,15 +53,15 @@ def sign_in() -> ResponseReturnValue:
         token = authenticate(g.deps, request.form.get("token", "").strip())
     except Unauthorized as error:
         return render_template("sign_in.html", error=str(error)), 401
-    audit_read(g.deps, token.actor, "session.start")
+    end_session(g.deps, session.get("id", ""), actor=token.actor)
     session.clear()
     # Behind a proxy that ends TLS, only the browser knows which scheme it used.
-    session.update(token=token.id, tls=(request.origin or "").startswith("https:"))
+    session.update(id=start_session(g.deps, token), tls=(request.origin or "").startswith("https:"))
     return go_back(url_for(".home"))
 
 
-@action("/sign-out", "reader")
+@action("/sign-out", May.READ)
 def sign_out() -> ResponseReturnValue:
-    audit_read(g.deps, g.actor, "session.end")
+    end_session(g.deps, session["id"], actor=g.actor)
     session.clear()
     return go(".sign_in")

@@ -1,0 +1,37 @@
+"""Who may do what: the one table for REST and the pages. docs/security.md shows it, and a test compares the two."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum
+
+
+class Role(StrEnum):
+    """Each may do all that those before it may."""
+
+    READER = "reader"
+    ANALYST = "analyst"
+    EDITOR = "editor"
+    ADMIN = "admin"
+
+    def reaches(self, least: "Role") -> bool:
+        return list(Role).index(self) >= list(Role).index(least)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    role: Role  # the least
+    what: str
+    everything: bool = False  # it spans all collections, so a token that is limited to some may not
+
+
+class May(_Rule, Enum):
+    READ = Role.READER, "Read and search identities, faces, pictures, decisions, history and runs"
+    MONITOR = Role.READER, "Read health and metrics", True
+    EXPORT = Role.ANALYST, "Download a collection as a spreadsheet"
+    COOKBOOK = Role.ANALYST, "Run the cookbook's queries"
+    CYPHER = Role.ANALYST, "Run any read-only Cypher", True
+    ADD = Role.EDITOR, "Add faces, photos and video"
+    CORRECT = Role.EDITOR, "Name, decide, undo and change metadata"
+    RUN = Role.EDITOR, "Start, approve, cancel and schedule runs"
+    CONFIGURE = Role.EDITOR, "Create and configure collections"
+    ERASE = Role.ADMIN, "Erase, set a retention period and lift ledger entries"
+    ADMINISTER = Role.ADMIN, "Manage tokens and read the audit log", True
