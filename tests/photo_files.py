@@ -18,14 +18,14 @@ def portrait(person, number=0):
         return image.crop((45, 35, 205, 215))
 
 
-def write_clip(path, pictures, *, rotation=0, metadata=None, options=None):
+def write_clip(path, pictures, *, rotation=0, mirrored=False, metadata=None, options=None):
     """Each picture shows for one second."""
     with av.open(str(path), "w", options=options) as container:
         container.metadata.update(metadata or {})
         stream = container.add_stream("mpeg4", rate=6, bit_rate=2_000_000)
-        stream.width, stream.height = pictures[0].size
-        if rotation:
-            stream.set_display_rotation(rotation)
+        stream.codec_context.width, stream.codec_context.height = pictures[0].size
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         for picture in pictures:
             for _ in range(6):
                 container.mux(stream.encode(av.VideoFrame.from_image(picture)))
