@@ -2,7 +2,7 @@
 
 import click
 
-from facegraph.cli.output import echo_aligned
+from facegraph.cli.output import echo_aligned, say
 from facegraph.cli.progress import progress_bars
 
 
@@ -34,8 +34,10 @@ def list_models() -> None:
     ready = all(known.is_intact(folder / name) for name in known.CHECKSUMS)
     rows = [("MODEL", "DIMENSION", "STATE", "FILE"), ("dlib", "128", "ready" if ready else "missing", known.RESNET)]
     state = "ready" if known.is_intact(folder / known.LANDMARKS) else "unusable"
-    rows += [(model.name, str(model.dimension), state, model.recogniser.name) for model in known.onnx_models(folder)]
+    found, unusable = known.onnx_models(folder)
+    rows += [(model.name, str(model.dimension), state, model.recogniser.name) for model in found]
     echo_aligned(rows, "<><<")
+    say(*unusable, *(note for model in found for note in model.notes))
     try:
         click.echo(f"The folder is {folder}, and the default is {known.resolve_model(settings).name}.")
     except InvalidInput as error:

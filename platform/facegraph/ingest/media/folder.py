@@ -40,7 +40,7 @@ def read_media(path: Path, model: ModelSpec, progress: Progress) -> Faces:
         "Tiny or blurred faces": sum(face.weak for _, _, face in found),
     }
     notes = [f"The model is {model.name}.", *(f"{what}: {count:,}." for what, count in counts.items() if count)]
-    return replace(as_faces(found, model), notes=notes + listing.notes, skipped=skipped)
+    return replace(as_faces(found, model), notes=[*notes, *model.notes, *listing.notes], skipped=skipped)
 
 
 def finding(progress: Progress, total: int) -> Callable[[int], None]:

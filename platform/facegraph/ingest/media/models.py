@@ -1,7 +1,8 @@
 """Which face models this installation has, and where their files are."""
 
 import importlib.util
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +30,7 @@ class ModelSpec:
     landmarks: Path
     recogniser: Path
     detector_pixels: int = 3_200_000  # the most that the detector sees of a photo
+    notes: tuple[str, ...] = field(default=(), compare=False)  # what whoever imports with it should know
 
 
 def models_folder(settings: "Settings") -> Path:
@@ -42,18 +44,20 @@ def resolve_model(settings: "Settings", name: str | None = None) -> ModelSpec:
     """
     require_libraries()
     folder = models_folder(settings)
-    models = [] if name == "dlib" else onnx_models(folder)
+    models, unusable = ([], ()) if name == "dlib" else onnx_models(folder)
     chosen = [model for model in models if name in (None, "arcface", model.name, model.recogniser.name)]
     if len({model.name for model in chosen}) > 1:
         raise InvalidInput(f"{folder} holds several recognisers. Choose one with --model: {_listed(chosen)}.")
     if chosen:
         _verified(folder / LANDMARKS)
-        return chosen[0]
+        return replace(chosen[0], notes=chosen[0].notes + unusable)
     if name in (None, "dlib"):
-        return dlib_model(folder)
+        return dlib_model(folder, unusable)
     raise InvalidInput(
-        f"The model {name!r} is not in {folder}. Put its ONNX file there, set FACEGRAPH_MODELS to the folder that "
-        f"holds it, or choose one of: {', '.join(filter(None, ['dlib', _listed(models)]))}."
+        f"The model {name!r} is not in {folder}{', or cannot be used' if unusable else ''}. "
+        + "".join(f"{reason} " for reason in unusable)
+        + "Put a recogniser's ONNX file there, set FACEGRAPH_MODELS to the folder that holds it, or choose one of: "
+        f"{', '.join(filter(None, ['dlib', _listed(models)]))}."
     )
 
 
@@ -65,24 +69,30 @@ def require_libraries() -> None:
         )
 
 
-def dlib_model(folder: Path) -> ModelSpec:
-    return ModelSpec("dlib", 128, _verified(folder / LANDMARKS), _verified(folder / RESNET))
+def dlib_model(folder: Path, notes: tuple[str, ...] = ()) -> ModelSpec:
+    return ModelSpec("dlib", 128, _verified(folder / LANDMARKS), _verified(folder / RESNET), notes=notes)
 
 
-def onnx_models(folder: Path) -> list[ModelSpec]:
-    """The recognisers among a folder's ONNX files. Model packs also hold detectors and the like."""
-    found = (_onnx_model(path, _version(path)) for path in sorted(folder.glob("[!.]*.onnx")))
-    return [model for model in found if model]
+def onnx_models(folder: Path) -> tuple[list[ModelSpec], tuple[str, ...]]:
+    """The recognisers among a folder's ONNX files, and why each other is none. Model packs also hold detectors."""
+    found = [_onnx_model(path, _version(path)) for path in sorted(folder.glob("[!.]*.onnx"))]
+    return [one for one in found if isinstance(one, ModelSpec)], tuple(one for one in found if isinstance(one, str))
 
 
 @lru_cache(64)
-def _onnx_model(path: Path, version: tuple[int, int]) -> ModelSpec | None:
-    from facegraph.ingest.media.arcface import ArcFace
+def _onnx_model(path: Path, version: tuple[int, int]) -> ModelSpec | str:
+    from facegraph.ingest.media.arcface import ArcFace, Unusable
 
-    dimension = ArcFace(path).dimension
-    if dimension is None:
-        return None
-    return ModelSpec(f"arcface:{_checksum(path, version)[:12]}", dimension, path.with_name(LANDMARKS), path)
+    try:
+        dimension = ArcFace(path).dimension()
+    except Unusable as reason:
+        return f"{path.name} is passed over: {reason}."
+    # Only the name can tell: with red and blue swapped, a model behaves much as it should.
+    doubt = f"Warning: by its name {path.name} wants BGR. It is given RGB, so it may miss some matches."
+    notes = (doubt,) if re.search("adaface|bgr", path.name.lower()) else ()
+    return ModelSpec(
+        f"arcface:{_checksum(path, version)[:12]}", dimension, path.with_name(LANDMARKS), path, notes=notes
+    )
 
 
 def is_intact(path: Path) -> bool:

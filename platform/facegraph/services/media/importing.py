@@ -60,7 +60,7 @@ def import_files(
     progress: Progress,
 ) -> MediaReport:
     """Each file comes with the name to record for it. A bad one is reported, unless none at all can be read."""
-    report = MediaReport()
+    report = MediaReport(notes=list(model.notes))
     paths, uris = _hashed(files, report, progress)
     erased = Erased(deps, name)
     for sha256 in (gone := list(filter(erased.has_media, paths))):
