@@ -1,5 +1,7 @@
 """The public Python functions. A pickled Result names this module, so it must not move."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +13,8 @@ from facegraph.ingest.faces import Faces
 from facegraph.metrics import scores
 from facegraph.services.offline.study import cluster_faces
 from facegraph.vectors import Labels, as_matrix
+
+_LOADED_IN = os.getpid()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +51,17 @@ def cluster(
     """
     matrix = as_matrix(vectors)
     faces = Faces([str(row) for row in range(len(matrix))], matrix)
-    found = cluster_faces(faces, Options(method, threshold, k, settings, model))
-    measures = found.measures
-    return Result(found.labels, found.confidence, measures["quality"], measures, found.threshold, found.warnings)
+
+    def work() -> Result:
+        found = cluster_faces(faces, Options(method, threshold, k, settings, model))
+        measures = found.measures
+        return Result(found.labels, found.confidence, measures["quality"], measures, found.threshold, found.warnings)
+
+    if os.getpid() == _LOADED_IN:
+        return work()
+    # In a forked child, OpenMP would wait for ever on the parent's threads. A new thread gets a team of its own.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
 
 
 def evaluate(
