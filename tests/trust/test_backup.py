@@ -1,10 +1,13 @@
 """A restore gives back what was backed up, less what was erased or revoked since."""
 
 import json
+import os
+import shutil
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +18,7 @@ from facegraph.private_files import write_private
 from facegraph.services import erasure, history, holding, tokens
 from facegraph.services.audit_log import Filter, list_events
 from facegraph.services.backup import schedule
+from facegraph.services.backup.archive import opened
 from facegraph.services.backup.restoring import restore_backup
 from facegraph.services.backup.taking import take_backup
 from facegraph.services.collections import list_collections, read_collection
@@ -195,7 +199,7 @@ def test_a_wrong_backup_or_ledger_changes_nothing(source, empty_store, bolt, tmp
 
     for backup, ledger, words in (
         (written("cut", whole[:-100]), None, "damaged"),
-        (written("changed", whole.replace(source.vector, source.vector[::-1])), None, "checksum"),
+        (written("changed", whole.replace(source.vector, source.vector[::-1])), None, "damaged.*CRC.*vectors.f32"),
         (rewritten("escaping", **{"vault/x/../../../file": b""}), None, "leads out"),
         (rewritten("newer", **{"manifest.json": '{"format": 99}'}), None, "newer facegraph"),
         (source.backup, strangers, "not this backup's ledger"),
@@ -207,6 +211,49 @@ def test_a_wrong_backup_or_ledger_changes_nothing(source, empty_store, bolt, tmp
         with pytest.raises((InvalidInput, Conflict), match=words):
             restore_backup(deps, backup, ledger=ledger, actor=ACTOR)
     assert bolt("MATCH (n) RETURN n") == [] and list(deps.home.path.iterdir()) == []
+
+
+RELEASED = Path(__file__).with_name("released") / "format-1.zip"
+
+
+def repacked(backup, path, change):
+    """As unzip and zip would, with an entry for each folder."""
+    shutil.rmtree(path, ignore_errors=True)
+    shutil.unpack_archive(backup, path)
+    change(path)
+    return Path(shutil.make_archive(path, "zip", path))
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_backup_packed_again_restores_only_if_it_is_whole(source, empty_store, bolt, tmp_path, released):
+    deps, backup = empty_store(prepared=False), RELEASED if released else source.backup
+    names = zipfile.ZipFile(backup).namelist()
+    changes = [lambda folder, name=name: (folder / name).unlink() for name in names]
+    changes += [lambda folder, name=name: os.truncate(folder / name, 256) for name in names if name.endswith(".f32")]
+    for change in changes:
+        with pytest.raises(InvalidInput, match="is damaged"):
+            restore_backup(deps, repacked(backup, tmp_path / "copy", change), ledger=None, actor=ACTOR)
+    assert bolt("MATCH (n) RETURN n") == [] and list(deps.home.path.iterdir()) == []
+
+    restore_backup(deps, repacked(backup, tmp_path / "copy", lambda _: None), ledger=None, actor=ACTOR)
+    assert problems(deps) == []
+
+
+def test_a_wrong_byte_in_the_directory_is_refused_or_harmless(source, tmp_path):
+    def contents(path):
+        with opened(path) as (archive, _):
+            return {entry.filename: (entry.file_size, archive.read(entry)) for entry in archive.infolist()}
+
+    whole, right, refused = source.backup.read_bytes(), contents(source.backup), 0
+    start = zipfile.ZipFile(source.backup).start_dir
+    for place in [*range(start, start + 300), *range(len(whole) - 150, len(whole))]:
+        for bits in (0x01, 0x04, 0xFF):
+            (tmp_path / "copy").write_bytes(whole[:place] + bytes([whole[place] ^ bits]) + whole[place + 1 :])
+            try:
+                assert contents(tmp_path / "copy") == right
+            except InvalidInput as error:
+                refused += "is damaged" in str(error)
+    assert refused > 600
 
 
 def test_writes_wait_for_a_backup_and_reads_do_not(store, empty_store, bolt, tmp_path):

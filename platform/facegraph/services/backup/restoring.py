@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from facegraph.errors import Conflict
 from facegraph.private_files import read_json, write_private
 from facegraph.progress import Progress, silent
-from facegraph.services.backup.archive import AUDIT, KEY, graph_entry, opened, vault_entry
+from facegraph.services.backup.archive import AUDIT, KEY, checksums, graph_entry, opened, vault_entry
 from facegraph.services.backup.inspecting import ledger_lines
 from facegraph.services.collections import list_collections
 from facegraph.services.deps import Deps
@@ -134,7 +134,7 @@ def _restore_collection(deps: Deps, archive: zipfile.ZipFile, node: dict[str, An
     name, uid = node["name"], node["uid"]
     with deps.graph.write() as tx:
         tx.run("update_store", changes={"restored": [*tx.value("store_stamp").get("restored", []), name]})
-    entries = [entry for entry in archive.namelist() if entry.startswith(vault_entry(uid))]
+    entries = [entry for entry in checksums(archive) if entry.startswith(vault_entry(uid))]
     for done, entry in enumerate(entries):
         progress(f"vault of {name}", done, len(entries))
         with archive.open(entry) as source, synced(deps.vault.folder(uid).path / entry.split("/", 2)[2]) as copy:

@@ -12,7 +12,7 @@ from typing import Any
 from facegraph.errors import Conflict, InvalidInput, NotFound, OutOfSpace
 from facegraph.private_files import read_json
 from facegraph.progress import Progress, silent
-from facegraph.services.backup.archive import AUDIT, KEY, LEDGER, MANIFEST, graph_entry, vault_entry
+from facegraph.services.backup.archive import AUDIT, KEY, LEDGER, MANIFEST, checksums, graph_entry, vault_entry
 from facegraph.services.collections import list_collections
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit_read
@@ -87,7 +87,8 @@ def _write(
     archive.writestr(KEY, deps.keys.path.read_bytes())
     manifest = {"format": FORMAT, "taken_at": datetime.now(UTC).isoformat(), "collections": saved, "tokens": tokens}
     port = deps.settings.api_port or read_json(deps.home.ports_file).get("api")
-    archive.writestr(MANIFEST, to_json(manifest | {"api_port": port, "schedule": rule and json.loads(rule)}))
+    manifest |= {"api_port": port, "schedule": rule and json.loads(rule), "entries": checksums(archive)}
+    archive.writestr(MANIFEST, to_json(manifest))
     return saved
 
 
