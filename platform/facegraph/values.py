@@ -1,6 +1,10 @@
 """Checks and conversions of single values that several layers share."""
 
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+
+Json = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
+"""What JSON can hold. The containers are the read-only kinds, so that a list[str] or a dict[str, int] is one too."""
 
 
 def is_unicode(text: str) -> bool:
