@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+import zlib
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,10 +18,12 @@ import pytest
 from facegraph.home import Home
 from facegraph.private_files import write_private
 from facegraph.settings import Settings
-from facegraph.stack.jars import fetch_jars
+from facegraph.stack.jars import JARS, Jar, fetch_jars
 from facegraph.stack.java import find_java
 from facegraph.stack.neo4j_server import Neo4jServer
 
+# `scripts/list-neo4j-jars` rewrites it.
+NEWEST_JARS = Path(__file__).with_name("newest-neo4j-jars.txt")
 SMALL = {"neo4j_heap_mb": 1024, "neo4j_page_cache_mb": 256}
 # The optimising compiler costs more than it saves in a server that lives for minutes, and verifying
 # the bytecode of jars whose sums were checked takes a fifth of each start.
@@ -93,15 +96,23 @@ def started(server):
         server.kill()
 
 
-def local_neo4j(directory):
+def local_neo4j(directory, newest=False):
     """A context manager for a Neo4j set up as `facegraph up` does it: .uri, .password, .pid, .kill(), .start()."""
     settings, port, password = Settings(**SMALL), free_port(), secrets.token_hex(16)
-    neo4j = Neo4jServer(Path(directory), find_java(settings), fetch_jars(settings), settings)
+    jars = tuple(Jar(*line.split()) for line in NEWEST_JARS.read_text().splitlines()) if newest else JARS
+    if newest:  # a whole folder is the class path, so each list needs its own
+        settings = Settings(**SMALL, cache=settings.cache / f"newest-{zlib.crc32(NEWEST_JARS.read_bytes()):x}")
+    neo4j = Neo4jServer(Path(directory), find_java(settings), fetch_jars(settings, jars=jars), settings)
     neo4j.set_first_password(password)
     server = Server(neo4j.command(port), port, Path(directory, "neo4j.log"))
-    with Path(directory, "conf", "neo4j.conf").open("a") as configuration:
-        # A small graph's statistics swing so much that planning every query anew would be most of the server's work.
-        configuration.write("dbms.cypher.min_replan_interval=1h\n")
+    configuration = Path(directory, "conf", "neo4j.conf")
+    # A small graph's statistics swing so much that planning every query anew would be most of the server's work.
+    lines = configuration.read_text() + "dbms.cypher.min_replan_interval=1h\n"
+    if newest:
+        server.command = [word.replace("CommunityEntryPoint", "Neo4jCommunity") for word in server.command]
+        # The query language is the one that its own distribution starts with.
+        lines = lines.replace("=conf/", "=") + "db.query.default_language=CYPHER_25\n"
+    configuration.write_text(lines)
     server.uri, server.password = f"bolt://127.0.0.1:{port}", password
     return started(server)
 

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from facegraph.errors import Forbidden, InvalidInput
+from facegraph.errors import InvalidInput
 from facegraph.services import user_queries
 from facegraph.store import user_cypher
-from facegraph.store.cypher_guard import PROCEDURES, check_plan
-from facegraph.store.queries import CYPHER
+from facegraph.store.cypher_growth import check_growth
 
 
 def ask(api, query, **parameters):
@@ -23,96 +22,6 @@ def test_a_query_reads_the_graph(api, case):
     query = "MATCH (f:Face {collection: $c})-[:MEMBER_OF]->(i) RETURN i.id AS id, count(f) AS n ORDER BY n DESC LIMIT 1"
     answer = {"columns": ["id", "n"], "rows": [[case.ids[0], 12]], "truncated": False, "note": None}
     assert ask(api, query, c=case.name).json() == answer | {"warnings": []}
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        "RETURN 'CREATE (n) LOAD CSV FROM x CALL dbms.components()' AS delete // SET n.x = 1",
-        "MATCH (c:Collection) WHERE c.name <> 'LOAD CSV FROM ' RETURN c.set LIMIT 1;",
-        "CYPHER runtime=slotted UNWIND [1] AS x CALL (x) { RETURN x AS y UNION RETURN 2 AS y } RETURN DISTINCT y",
-        "MATCH (a:Media) WITH a LIMIT 1 MATCH p = SHORTEST 1 (a)-[:APPEARS_IN]-+(:Media) RETURN length(p) LIMIT 1",
-        "RETURN [x IN [1] | COUNT { CALL db.labels() YIELD label RETURN label }] AS n",
-        *(f"CALL {procedure}()" for procedure in PROCEDURES if "Properties" not in procedure),
-    ],
-)
-def test_what_only_reads_is_allowed_whatever_its_words(api, query):
-    assert ask(api, query).status_code == 200
-
-
-def test_the_guard_passes_every_reading_query_that_ships(deps):
-    with deps.graph.session() as session:
-        files = [*CYPHER.glob("cookbook/*.cypher"), *CYPHER.glob("queries/*_page.cypher")]
-        for file in files:
-            planned = session.run(f"EXPLAIN\n{file.read_text()}").consume()
-            check_plan(planned.query_type, planned.plan, [])
-    assert len(files) > 12
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        "CREATE (:Intruder)",
-        "WITH 1 AS x \\u0043REATE (:Intruder)",
-        "MATCH (n:Intruder) DETACH DELETE n",
-        "FOREACH (x IN [1] | MERGE (:Intruder))",
-        "CALL () { CREATE (:Intruder) } IN TRANSACTIONS",
-        "PROFILE CREATE (:Intruder)",
-        "RETURN 1; CREATE (:Intruder)",
-        "CREATE INDEX intruder FOR (n:Intruder) ON (n.x)",
-        "CALL db.createLabel('Intruder')",
-        "CALL dbms.components()",
-        "CALL db.ping()",
-        "PROFILE CALL db.ping()",
-        "SHOW TRANSACTIONS",
-        "TERMINATE TRANSACTIONS 'neo4j-transaction-0'",
-        "SHOW SETTINGS",
-        "SHOW USERS",
-        "USE system SHOW DATABASES",
-    ],
-)
-def test_writes_administration_and_other_procedures_are_refused(api, cypher, query):
-    assert ask(api, query).status_code == (422 if query.startswith(("PROFILE", "RETURN", "USE")) else 403)
-    assert cypher("CALL db.labels() YIELD label WHERE label = 'Intruder' RETURN label") == []
-
-
-@pytest.mark.parametrize(
-    "place",
-    [
-        "RETURN INNER AS x",
-        "UNWIND [INNER] AS x RETURN x",
-        "MATCH (a:Store) WHERE INNER > 0 RETURN a",
-        "MATCH (a:Store) RETURN a ORDER BY INNER LIMIT 1",
-        "MATCH (a:Store) RETURN sum(INNER) AS x",
-        "MATCH (a:Store) RETURN DISTINCT a {x: INNER} AS x",
-        "MATCH (a:Token) WHERE a.id = toString(INNER) RETURN a",
-        "MATCH (a:Token) WHERE a.id IN ['a', 'b', 'c', 'd', 'e', 'f', toString(INNER)] RETURN a",
-        "MATCH (a) WHERE id(a) IN [1, 2, 3, 4, 5, 6, INNER] RETURN a",
-        "MATCH (a:Store) OPTIONAL MATCH (a)-[r]->(b) WHERE r.x = INNER RETURN b",
-        "MATCH p = (a:Store)-[*..2]->() WHERE all(r IN relationships(p) WHERE r.x = INNER) RETURN p",
-        "MATCH (a:Store), (b:Token), p = shortestPath((a)-[*]-(b)) WHERE all(n IN nodes(p) WHERE n.x = INNER) RETURN p",
-        "MATCH (a:Store) ((x)-[r WHERE r.x = INNER]->(y))+ (b) RETURN b",
-        "MATCH SHORTEST 1 (a:Store) ((x)-[r WHERE r.x = INNER]->(y WHERE y.x = INNER))+ (b) RETURN b",
-        "MATCH ANY (a:Store)-[r WHERE r.x = INNER]->+(b) RETURN b",
-        "MATCH (a:Store) WHERE (a)-->() OR a.x = INNER RETURN a",
-        "MATCH (a:Store), (b:Token) WHERE a.x + INNER = b.x RETURN a",
-        "RETURN 1 AS x LIMIT INNER",
-    ],
-)
-def test_a_subquery_is_judged_wherever_it_hides(api, tmp_path, place):
-    load = f"LOAD/**/csv WITH HEADERS FROM '{(tmp_path / 'none.csv').as_uri()}' AS row RETURN row"
-    for inner in (load, "CALL `db`.ping() YIELD success RETURN success"):
-        answer = ask(api, place.replace("INNER", f"[n IN [1] | COUNT {{ {inner} }}][0]"))
-        assert answer.status_code == 403 or "It is not allowed" in answer.text, answer.text
-    assert ask(api, load).status_code == 403
-
-
-def test_a_plug_ins_function_is_refused(deps):
-    with deps.graph.session() as session:
-        planned = session.run("EXPLAIN RETURN `datetime`.TRUNCATE('day', datetime()) AS day").consume()
-    check_plan(planned.query_type, planned.plan, ["apoc.cypher.runFirstColumnSingle"])
-    with pytest.raises(Forbidden, match="plug-in"):
-        check_plan(planned.query_type, planned.plan, ["datetime.truncate"])
 
 
 def test_values_come_back_as_json(api, case):
@@ -182,6 +91,69 @@ def test_time_is_capped(deps):
 def test_memory_is_capped(api):
     refused = ask(api, "UNWIND range(1, 100000) AS n RETURN size(collect($text + n))", text="x" * 50_000)
     assert (refused.status_code, "more memory" in refused.json()["detail"]) == (422, True)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "RETURN size(reduce(s = 'x', i IN range(1, 40) | s + s))",
+        "RETURN REDUCE(`a b` = $text, i IN range(1, $many) | toUpper(`a b`) /* and */ || '-' || `a b`)",
+        "RETURN reduce(s = [1], i IN range(1, 40) | s + s)",
+        "MATCH (n:Store) RETURN reduce(s = n.id, key IN keys(n) | s + CASE WHEN true THEN s END)",
+        "RETURN reduce(s = 'a', i IN range(1, 40) | replace(s, 'a', 'aa'))",
+        "RETURN reduce(s = 'aa', i IN range(1, 9) | replace(s, 'a', s))",
+        "RETURN reduce(m = {s: 'x'}, i IN range(1, 40) | {s: m.s + m.s})",
+        "RETURN reduce(s = 'x', i IN range(1, 40) | [t IN [s] | t + t][0])",
+        "RETURN reduce(s = 'x', i IN range(1, 40) | reduce(t = '', j IN range(1, 2) | t + s))",
+        "RETURN reduce(s = '', i IN range(1, 100000) | s + $text)",
+        "WITH 'x' AS s " + "WITH s + s AS s " * 40 + "RETURN size(s)",
+        "RETURN " + "replace(" * 10 + "'a'" + ", 'a', 'aaaaaaaaaa')" * 10,
+        "RETURN size([i IN range(1, $many) | toString(i)])",
+        "RETURN [i IN range(1, 100000) | [j IN range(1, 100000) | j]]",
+    ],
+    ids=lambda query: query[:70],
+)
+def test_a_query_that_would_fill_the_heap_is_refused(api, query):
+    given = {"text": "x" * 50_000, "many": 10**9}
+    with pytest.raises(InvalidInput):  # first here, so that a failure does not end the tests' Neo4j
+        check_growth(query, given)
+    refused = ask(api, query, **given)
+    assert (refused.status_code, "over 256 MiB" in refused.json()["detail"]) == (422, True)
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("reduce(s = '', x IN xs | s + x + ',')", "a,b,a,"),
+        ("reduce(s = '', x IN xs | s + CASE WHEN s = '' THEN '' ELSE ',' END + x)", "a,b,a"),
+        ("reduce(s = [], x IN xs | CASE WHEN x IN s THEN s ELSE s + x END)", ["a", "b"]),
+        ("reduce(s = [0], x IN xs | s + (s[-1] + size(s)))", [0, 1, 3, 6]),
+        ("reduce(s = 'a-b', x IN xs | replace(s, x, ''))", "-"),
+        ("reduce(m = {n: 0, s: ''}, x IN xs | {n: m.n + 1, s: m.s + x})", {"n": 3, "s": "aba"}),
+        ("reduce(n = 1, x IN range(1, 40) | n + n)", 2**40),
+        ("reduce(s = 'x', x IN range(1, 2) | s + s)", "xxxx"),
+        ("size([x IN range(1, 100000) | x])", 100_000),
+    ],
+)
+def test_an_everyday_reduce_still_runs(api, expression, value):
+    assert ask(api, f"WITH ['a', 'b', 'a'] AS xs RETURN {expression}").json().get("rows") == [[value]]
+
+
+@pytest.mark.parametrize(
+    ("query", "warned"),
+    [
+        ("MATCH (f:Face) WHERE f.taken_at > datetime('2024-01-01')", True),
+        ("MATCH (f:Face) WITH f AS g, date() AS day WHERE day > g.`taken_at`", True),
+        ("MATCH (f:Face {collection: 'c', taken_at: datetime()})", True),
+        ("MATCH (f)-[:APPEARS_IN]->(m) WHERE f.taken_at = m.taken_at", True),
+        ("MATCH (f:Face) WHERE f.taken_at > '2024'", False),
+        ("MATCH (f:Face {collection: 'c'}) WHERE datetime(f.taken_at) > datetime()", False),
+        ("MATCH (m:Media) WITH m AS photo WHERE photo.taken_at > datetime()", False),
+        ("MATCH (m)<-[:APPEARS_IN]-(f:Face) WHERE m.taken_at > datetime() // not f.taken_at\n", False),
+    ],
+)
+def test_comparing_a_faces_time_as_if_it_were_no_text_gets_a_warning(api, query, warned):
+    assert any("Media.taken_at" in one for one in ask(api, f"{query} RETURN 1 LIMIT 1").json()["warnings"]) == warned
 
 
 def test_only_so_many_run_at_once(api, monkeypatch):

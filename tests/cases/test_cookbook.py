@@ -161,6 +161,24 @@ def test_who_is_in(ask):
     assert ask("who-is-in", "face identity name", media="quay.jpg") == [("a0", "a", "Ada"), ("c0", "c", None)]
 
 
+def test_every_answer_that_its_limit_cuts_says_so(api, town):
+    values = {"identity": town.c, "first": town.a, "second": town.c, "key": "id", "value": 7, "min_shared": 1}
+    values |= {"start": "2020-01-01", "end": "2030-01-01", "latitude": 53.55, "longitude": 9.99, "media": "quay.jpg"}
+    cut = 0
+    for recipe in recipes():
+        given = {one.name: values[one.name] for one in recipe.parameters if one.name in values}
+        url = path(town.name, "cookbook", recipe.name)
+        whole = api.analyst.post(url, json={"parameters": given}).json()
+        assert (whole["truncated"], any("taken_at is text" in one for one in whole["warnings"])) == (False, False)
+        assert re.findall(r"LIMIT (\S+)", recipe.query) in ([], ["$limit"])
+        if "LIMIT" in recipe.query and (count := len(whole["rows"])) > 1:
+            assert api.analyst.post(url, json={"parameters": given | {"limit": count}}).json() == whole
+            less = api.analyst.post(url, json={"parameters": given | {"limit": count - 1}}).json()
+            assert (less["rows"], less["truncated"], "`limit`" in less["note"]) == (whole["rows"][:-1], True, True)
+            cut += 1
+    assert cut >= 12
+
+
 def test_every_query_is_tested_listed_and_declares_its_parameters(api):
     manual = (Path(__file__).parents[2] / "docs" / "cypher.md").read_text("utf-8")
     listed = api.analyst.get("/cookbook").json()["items"]

@@ -132,10 +132,18 @@ def test_killed_parts_come_back_and_leave_no_orphan(stack, saved):
     assert not alive(old)
 
 
+def test_neo4j_comes_back_from_a_query_that_the_guard_lets_fill_its_heap(stack, saved):
+    result = stack.run("cypher", "WITH 10 ^ 9 AS n RETURN size([i IN range(1, toInteger(n)) | i + 1])", check=False)
+    assert "very large value" in result.stderr
+    wait_until(lambda: stack.status()["up"])
+    assert assert_as_before(stack, saved)["pids"]["neo4j"] != stack.first["pids"]["neo4j"]
+
+
 def test_up_recovers_from_a_killed_supervisor_and_neo4j_and_down_leaves_nothing(stack, saved):
     old = family(stack)
+    neo4j_pid = stack.status()["pids"]["neo4j"]
     old[0].kill()
-    os.kill(stack.first["pids"]["neo4j"], signal.SIGKILL)
+    os.kill(neo4j_pid, signal.SIGKILL)
     wait_until(lambda: not alive(old[:1]))
     assert "supervisor has died" in stack.status()["problems"][0]
     stack.run("up")

@@ -24,7 +24,7 @@ class CypherResult(Schema):
     rows = fields.Raw(required=True, metadata={"type": "array", "items": {"type": "array", "items": {}}})
     truncated = fields.Boolean(required=True, **about("Whether the query had more rows than these."))
     note = fields.String(allow_none=True, **about("Which limit cut the result."))
-    warnings = fields.List(fields.String(), **about("Each label, type or property in it that nothing has."))
+    warnings = fields.List(fields.String(), **about("What may make the answer empty by mistake."))
 
 
 @routes.post("/cypher")

@@ -25,7 +25,7 @@ def _parameters(context: click.Context, parameter: click.Parameter, given: tuple
 
 def echo_result(table: "Table", as_json: bool) -> None:
     if as_json:
-        echo_json({"columns": table.columns, "rows": table.rows, "truncated": table.truncated, "note": table.note})
+        echo_json(vars(table) | {"truncated": table.truncated})
     else:
         echo_table([dict(zip(table.columns, row, strict=True)) for row in table.rows], table.columns)
     say(*filter(None, [table.note, *table.warnings]))

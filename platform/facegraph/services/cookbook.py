@@ -65,7 +65,15 @@ def run_recipe(deps: Deps, name: str, query: str, given: Mapping[str, Any], *, a
     def read(tx: Tx, collection: Collection) -> Table:
         for parameter in recipe.parameters:
             _check_exists(tx, collection, parameter.kind, values[parameter.name])
-        return run_guarded(deps, recipe.query, values | {"collection": name})
+        # One row more than is wanted shows whether there are more.
+        limit = values.get("limit", math.inf)
+        table = run_guarded(deps, recipe.query, values | {"collection": name, "limit": limit + 1})
+        if len(table.rows) > limit:
+            table.rows, table.note = (
+                table.rows[:limit],
+                f"The result was cut at {limit:,} rows. Raise `limit`.",
+            )
+        return table
 
     table = stable_read(deps, name, read)
     audit_read(deps, actor, "cookbook.query", name, query=query, parameters=values)

@@ -10,9 +10,11 @@ from typing import Any
 import neo4j
 from neo4j import exceptions
 
-from facegraph.errors import InvalidInput
+from facegraph.errors import InvalidInput, Unavailable
 from facegraph.limits import MAX_CYPHER_BYTES
+from facegraph.store.cypher_growth import check_growth
 from facegraph.store.cypher_guard import check_plan
+from facegraph.store.cypher_text import time_warnings
 from facegraph.store.cypher_values import as_json
 from facegraph.store.graph import Graph
 
@@ -26,7 +28,7 @@ class Table:
     columns: list[str] = field(default_factory=list)
     rows: list[list[Any]] = field(default_factory=list)
     note: str | None = None  # why there are no more rows, if the query had more
-    warnings: list[str] = field(default_factory=list)  # each label, type or property that nothing has
+    warnings: list[str] = field(default_factory=list)  # what may make it empty by mistake
 
     @property
     def truncated(self) -> bool:
@@ -77,14 +79,18 @@ def read_only(graph: Graph, query: str, parameters: Mapping[str, Any], *, second
         try:
             with meter.on(session), tx:
                 planned = tx.run(f"EXPLAIN\n{query}", dict(parameters)).consume()
-                check_plan(planned.query_type, planned.plan, plugin_functions)
-                table.warnings = _unknown_names(planned)
+                check_plan(planned.query_type, planned.plan, plugin_functions, query)
+                check_growth(query, parameters)
+                table.warnings = _unknown_names(planned) + time_warnings(query)
                 _fill(table, tx.run(query, dict(parameters)), rows)
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
             if meter.late:
                 raise InvalidInput(too_slow) from error
             if not meter.full:
-                raise
+                raise Unavailable(
+                    "Neo4j went away during the query. If the query builds a very large value, that may be why, "
+                    "so do not send it again."
+                ) from error
             table.note = (
                 table.note
                 or f"The result was cut at {MAX_CYPHER_BYTES // 2**20} MiB. Return less, or use SKIP and LIMIT."
