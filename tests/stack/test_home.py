@@ -1,5 +1,8 @@
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
@@ -16,6 +19,11 @@ def home_at(path, **settings):
     home = Home(Settings(home=path, **settings))
     home.create()
     return home
+
+
+def claim(home, name):
+    with ExitStack() as held:
+        return ports.claim_port(home, name, held)
 
 
 def mode(path):
@@ -72,12 +80,44 @@ def test_a_port_is_picked_when_the_usual_one_is_taken_and_then_kept(tmp_path, mo
     monkeypatch.setattr(ports, "RELEASE_SECONDS", 0)
     home = home_at(tmp_path)
     with socket.create_server(("127.0.0.1", usual)):
-        picked = ports.claim_port(home, "api")
+        picked = claim(home, "api")
         with pytest.raises(Conflict, match=f"port {usual}.*FACEGRAPH_API_PORT"):
-            ports.claim_port(home_at(tmp_path, api_port=usual), "api")
-    assert picked == ports.claim_port(home, "api") == home.api_port != usual
+            claim(home_at(tmp_path, api_port=usual), "api")
+    assert picked == claim(home, "api") == home.api_port != usual
     with socket.create_server(("127.0.0.1", picked)):
-        assert ports.claim_port(home, "api") == usual
+        assert claim(home, "api") == usual
+
+
+def test_homes_that_start_together_get_different_ports(tmp_path, monkeypatch):
+    monkeypatch.setitem(ports.USUAL, "neo4j", free_port())
+    homes = [home_at(tmp_path / str(number)) for number in range(8)]
+    with ExitStack() as held, ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(lambda home: ports.claim_port(home, "neo4j", held), homes))) == 8
+
+
+@pytest.mark.parametrize("when_taken", ["pass", "time.sleep(600)"], ids=["exits", "hangs"])
+def test_a_server_that_loses_its_port_to_another_program_gets_the_next(tmp_path, monkeypatch, when_taken):
+    monkeypatch.setitem(ports.USUAL, "neo4j", free_port())
+    monkeypatch.setattr(ports, "RELEASE_SECONDS", 0)
+    serve = "server = socket.create_server(('127.0.0.1', int(sys.argv[1]))); time.sleep(600)"
+    program = f"import socket, sys, time\ntry: {serve}\nexcept OSError: {when_taken}"
+    home, tried = home_at(tmp_path), {}
+
+    def start(port):
+        if not tried:
+            held.enter_context(socket.create_server(("127.0.0.1", port)))
+        tried[port] = held.enter_context(subprocess.Popen([sys.executable, "-c", program, str(port)]))
+        held.callback(tried[port].kill)
+        return tried[port]
+
+    with ExitStack() as held:
+        port = ports.start_listener(home, "neo4j", start, held)
+        assert [(one == port, process.poll() is None) for one, process in tried.items()] == [
+            (False, False),
+            (True, True),
+        ]
+        assert home.port("neo4j") == port
+        assert ports.start_listener(home, "neo4j", lambda _: subprocess.Popen([sys.executable, "-c", ""]), held) is None
 
 
 def test_a_full_log_is_trimmed_under_its_writer(tmp_path):

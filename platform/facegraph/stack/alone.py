@@ -1,8 +1,7 @@
 """What commands do to a stopped stack: run its private Neo4j by itself, or set its store aside."""
 
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from facegraph.stack.control import await_stop, control_lock, open_home, running
 from facegraph.stack.jars import fetch_jars
 from facegraph.stack.logs import last_words, log_path
 from facegraph.stack.neo4j_server import server_of
-from facegraph.stack.ports import claim_port
+from facegraph.stack.ports import start_listener
 from facegraph.stack.state import state_file
 
 
@@ -24,11 +23,11 @@ def neo4j_running(settings: Settings, progress: Progress, *, create: bool = Fals
     """Does nothing if the stack is up, if Neo4j is an outside one, or if there is none and `create` is not given."""
     home = Home(settings)
     if not home.settings.neo4j_uri and (create or home.neo4j.exists()):
-        with control_lock(open_home(settings)):
+        with control_lock(open_home(settings)), ExitStack() as ports:
             await_stop(home)
             if not running_supervisor(home):
                 try:
-                    _start(home, progress)
+                    _start(home, progress, ports)
                     yield
                 finally:
                     processes.stop_parts(home)
@@ -36,17 +35,13 @@ def neo4j_running(settings: Settings, progress: Progress, *, create: bool = Fals
     yield
 
 
-def _start(home: Home, progress: Progress) -> None:
+def _start(home: Home, progress: Progress, ports: ExitStack) -> None:
     processes.stop_parts(home)
     fetch_jars(home.settings, progress)
     progress("Starting Neo4j", 0, 1)
     server = server_of(home)
-    port = claim_port(home, "neo4j")
-    neo4j = processes.spawn(home, "neo4j", server.command(port))
-    while not processes.listens(neo4j.pid, port):
-        if neo4j.poll() is not None:
-            raise Unavailable(f"Neo4j did not start: {last_words(home, 'neo4j')} (See {log_path(home, 'neo4j')}.)")
-        time.sleep(0.1)
+    if not start_listener(home, "neo4j", lambda port: processes.spawn(home, "neo4j", server.command(port)), ports):
+        raise Unavailable(f"Neo4j did not start: {last_words(home, 'neo4j')} (See {log_path(home, 'neo4j')}.)")
 
 
 def set_aside(settings: Settings) -> list[Path]:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 import structlog
@@ -19,7 +19,7 @@ from facegraph.settings import load_settings
 from facegraph.stack import processes
 from facegraph.stack.logs import last_words, log_path, log_size, trim_logs
 from facegraph.stack.neo4j_server import server_of
-from facegraph.stack.ports import claim_port, host_of, is_free
+from facegraph.stack.ports import start_listener
 from facegraph.stack.state import COMMANDS, State
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -27,8 +27,6 @@ TICK_SECONDS = 0.2
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.25, 15.0
 ORPHAN_SECONDS = 2  # a dead worker's keeper gives up its lease, so that the job is taken up again at once
 STEADY_SECONDS = 30  # a part that lasted this long is restarted at once
-# Below the ten minutes that `up` waits, so that the message names the part. Neo4j may be replaying its log.
-LISTEN_SECONDS = 540
 
 log = structlog.wrap_logger(
     structlog.PrintLogger(sys.stderr),
@@ -55,6 +53,7 @@ class Supervisor:
         self.home = home
         self.state = State(pids={"supervisor": os.getpid()})
         self.children: dict[str, Child] = {}
+        self.ports = ExitStack()  # held to the end, so that a part that is restarted finds its port free
 
     def run(self) -> None:
         try:
@@ -71,6 +70,7 @@ class Supervisor:
             _ignore_stop_signals()
             self._announce("Stopping")
             processes.stop_parts(self.home)
+            self.ports.close()
 
     def _start_all(self) -> None:
         self._announce("Starting")
@@ -97,23 +97,12 @@ class Supervisor:
 
     def _start_listener(self, part: str, command_for: Callable[[int], list[str]]) -> None:
         had = read_json(self.home.ports_file).get(part)
-        while True:
-            port = claim_port(self.home, part)
-            if self._comes_to_listen(self._start(part, command_for(port)), port):
-                break
-            # If the port is taken now, another home that was starting at the same time won it.
-            if self.children[part].process.poll() is None or is_free(host_of(self.home, part), port):
-                raise self._failure(part)
+        port = start_listener(self.home, part, lambda port: self._start(part, command_for(port)).process, self.ports)
+        if port is None:
+            raise self._failure(part)
         if had and had != port:
             self.state.notes.append(f"The {part} port is now {port}, and no longer {had}. Update any saved URL.")
             log.warning(self.state.notes[-1])
-
-    def _comes_to_listen(self, child: Child, port: int) -> bool:
-        while child.process.poll() is None and time.monotonic() - child.started < LISTEN_SECONDS:
-            if processes.listens(child.process.pid, port):
-                return True
-            time.sleep(TICK_SECONDS / 2)
-        return False
 
     def _start(self, part: str, command: list[str]) -> Child:
         log_start = log_size(self.home, part)
