@@ -11,6 +11,7 @@ x-facegraph: &facegraph
     FACEGRAPH_NEO4J_URI: bolt://neo4j:7687
     FACEGRAPH_NEO4J_PASSWORD: ${FACEGRAPH_NEO4J_PASSWORD:?Set it in .env as docs/deploying.md shows}
     FACEGRAPH_BROKER_URL: redis://:${REDIS_PASSWORD:?Set it in .env as docs/deploying.md shows}@broker:6379/0
+    FACEGRAPH_TRUSTED_PROXY: ${FACEGRAPH_TRUSTED_PROXY:-}
     # These two must outlive the data: a restored backup is checked against them.
     FACEGRAPH_KEY_FILE: /keys/key
     FACEGRAPH_LEDGER: /keys/ledger
@@ -43,19 +44,21 @@ services:
       NEO4J_server_memory_pagecache_size: ${FACEGRAPH_NEO4J_PAGE_CACHE_MB:-2048}m
       NEO4J_db_memory_transaction_max: 512m
       # The reasons for the rest are in platform/facegraph/stack/neo4j_server.py.
+      NEO4J_server_jvm_additional: -XX:+ExitOnOutOfMemoryError
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_client_allow__telemetry: "false"
       NEO4J_server_http_enabled: "false"
       NEO4J_server_https_enabled: "false"
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
       NEO4J_internal_dbms_cypher__ip__blocklist: 0.0.0.0/0,::/0
+      NEO4J_dbms_security_auth__max__failed__attempts: "0"
       NEO4J_db_logs_query_enabled: "OFF"
       NEO4J_db_lock_acquisition_timeout: 60s
       NEO4J_db_transaction_monitor_check_interval: 500ms
       NEO4J_db_tx__log_rotation_retention__policy: keep_none
       NEO4J_db_tx__log_rotation_size: 16m
       NEO4J_db_tx__log_preallocate: "false"
-      NEO4J_db_checkpoint_interval_time: 5m
+      NEO4J_db_checkpoint_interval_time: 30s
       NEO4J_db_checkpoint_iops_limit: "-1"
       NEO4J_internal_dbms_bolt_netty__server__shutdown__quiet__period: "0"
     volumes:

@@ -52,7 +52,7 @@ class Api:
 @contextmanager
 def serving(deps):
     app = create_app(deps)
-    server = make_server(app, "127.0.0.1", 0)
+    server = make_server(app, "127.0.0.1", 0, deps.settings.trusted_proxy)
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:

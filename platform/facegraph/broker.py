@@ -1,9 +1,11 @@
 """The Celery app that senders and workers share. A message carries one id, and losing it only delays the work."""
 
+import re
 import sqlite3
 from contextlib import closing, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl, urlencode
 
 import structlog
 
@@ -15,6 +17,18 @@ EXECUTE_JOB, SETTLE = "facegraph.execute_job", "facegraph.settle"
 
 _SQLITE = "sqla+sqlite:///"
 _TIMEOUT_SECONDS = 2
+
+
+def for_kombu(url: str) -> str:
+    """kombu knows Valkey only as Redis, and checks no certificate unless it is told to."""
+    url = re.sub("^valkey(?=s?://)", "redis", url)
+    if not url.startswith("rediss://"):
+        return url
+    address, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    if options.get("ssl_cert_reqs") not in ("none", "CERT_NONE"):
+        options = {"ssl_check_hostname": "true", **options, "ssl_cert_reqs": "required"}
+    return f"{address}?{urlencode(options)}"
 
 
 def make_app(url: str, *, sender: bool) -> "Celery":
@@ -46,7 +60,7 @@ def make_app(url: str, *, sender: bool) -> "Celery":
 
 class Broker:
     def __init__(self, url: str) -> None:
-        self.url = url
+        self.url = for_kombu(url)
         self.is_sqlite = url.startswith(_SQLITE)
         self.sqlite_path = url.removeprefix(_SQLITE)
 

@@ -1,12 +1,21 @@
 """Settings, each read from the environment variable FACEGRAPH_<NAME>. docs/settings.md explains them."""
 
+from ipaddress import ip_address
 from pathlib import Path
+from typing import Annotated
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from facegraph.errors import InvalidInput
+
+
+def _address_or_any(text: str) -> str:
+    try:
+        return text if text == "*" else str(ip_address(text))
+    except ValueError:
+        raise ValueError("give the IP address that the proxy connects from, or *") from None
 
 
 class Settings(BaseSettings):
@@ -32,6 +41,7 @@ class Settings(BaseSettings):
     neo4j_page_cache_mb: int = Field(default=2048, ge=16)
     api_host: str = "127.0.0.1"
     api_port: int | None = Field(default=None, ge=1, le=65535)
+    trusted_proxy: Annotated[str, AfterValidator(_address_or_any)] | None = None
 
     lease_seconds: float = Field(default=20, ge=2)
     shard_faces: int = Field(default=250_000, ge=100)

@@ -24,7 +24,7 @@ LEAST_ROLES = [
 
 def routes(api):
     for rule in api.app.url_map.iter_rules():
-        if rule.rule != "/" and not rule.rule.startswith("/ui/"):
+        if rule.rule != "/" and not rule.rule.startswith("/ui"):
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 yield method, rule.rule
 

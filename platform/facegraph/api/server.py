@@ -24,6 +24,7 @@ from facegraph.limits import MAX_UNCHECKED_BYTES, MAX_UPLOAD_BYTES
 # A request that waits for identities holds a thread and no core.
 _THREADS = 32
 _CONNECTIONS = 500
+_FORWARDED = "x-forwarded-for x-forwarded-host x-forwarded-proto"
 
 
 class _Request(HTTPRequestParser):
@@ -90,9 +91,10 @@ class _Channel(HTTPChannel):
         return _Request(adj, self)
 
 
-def make_server(app: Flask, host: str, port: int) -> Any:
+def make_server(app: Flask, host: str, port: int, trusted_proxy: str | None = None) -> Any:
     """A server that is already listening. `run` serves until the process is interrupted."""
     listening: dict[int, object] = {}
+    proxy = {"trusted_proxy": trusted_proxy, "trusted_proxy_headers": _FORWARDED} if trusted_proxy else {}
     server = create_server(
         app,
         map=listening,
@@ -103,6 +105,7 @@ def make_server(app: Flask, host: str, port: int) -> Any:
         asyncore_use_poll=True,
         max_request_body_size=sys.maxsize,  # the app sets each request's own
         ident="facegraph",
+        **proxy,
     )
     for listener in listening.values():
         if isinstance(listener, BaseWSGIServer):

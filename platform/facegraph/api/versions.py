@@ -45,5 +45,5 @@ def check_face(face: Mapping[str, Any]) -> None:
 def _tags() -> set[str] | None:
     if not request.headers.get("If-Match") or request.if_match.star_tag:
         return None
-    # A proxy that compresses answers marks their ETags as weak.
-    return set(filter(None, request.if_match.as_set(include_weak=True)))
+    # A proxy that compresses answers marks their ETags as weak, or adds a suffix such as -gzip. Ours have no hyphen.
+    return {tag.partition("-")[0] for tag in request.if_match.as_set(include_weak=True) if tag}

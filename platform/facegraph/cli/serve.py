@@ -32,7 +32,7 @@ def serve() -> None:
         app = create_app(deps)
         await_store(deps)
         try:
-            server = make_server(app, deps.settings.api_host, deps.home.api_port)
+            server = make_server(app, deps.settings.api_host, deps.home.api_port, deps.settings.trusted_proxy)
         except (OSError, ValueError) as error:
             raise Unavailable(
                 f"Cannot listen at {deps.home.api_url}: {error}. Change FACEGRAPH_API_HOST or FACEGRAPH_API_PORT."

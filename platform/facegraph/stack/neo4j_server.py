@@ -42,6 +42,8 @@ SHARED_CONFIGURATION = {
     # LOAD CSV can reach no file and no address, whoever sends it.
     "dbms.security.allow_csv_import_from_file_urls": "false",
     "internal.dbms.cypher_ip_blocklist": "0.0.0.0/0,::/0",
+    # A client with a stale password must not lock the workers out.
+    "dbms.security.auth_max_failed_attempts": "0",
     "db.logs.query.enabled": "OFF",
     "db.lock.acquisition.timeout": "60s",
     "db.transaction.monitor.check.interval": "500ms",
@@ -49,7 +51,8 @@ SHARED_CONFIGURATION = {
     "db.tx_log.rotation.retention_policy": "keep_none",
     "db.tx_log.rotation.size": "16m",
     "db.tx_log.preallocate": "false",
-    "db.checkpoint.interval.time": "5m",
+    # A restart after a crash replays all that was written since the last one.
+    "db.checkpoint.interval.time": "30s",
     # Pausing between flushes would only prolong a checkpoint on an SSD.
     "db.checkpoint.iops.limit": "-1",
     # Seconds of silence to wait for at a stop. With the usual 5, an idle server takes 11 s to stop.
@@ -115,8 +118,6 @@ class Neo4jServer:
                 "server.memory.pagecache.size": f"{page_cache_mb}m",
                 # One runaway query fails alone, and leaves room for a run to publish.
                 "db.memory.transaction.max": f"{min(max(heap_mb // 4, least), most, heap_mb // 2)}m",
-                # A client with a stale password must not lock the workers out.
-                "dbms.security.auth_max_failed_attempts": "0",
                 "server.logs.config": "conf/logs.xml",
                 "server.logs.user.config": "conf/logs.xml",
             }

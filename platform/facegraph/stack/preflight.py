@@ -2,6 +2,7 @@
 
 import os
 
+from facegraph.broker import for_kombu
 from facegraph.errors import Conflict, InvalidInput, Unavailable
 from facegraph.home import Home
 
@@ -38,9 +39,10 @@ def check_broker(home: Home) -> None:
         raise InvalidInput("FACEGRAPH_BROKER_URL is not a URL. Write it like redis://:PASSWORD@HOST:6379/0.")
     try:
         timeouts = {"socket_timeout": 5, "socket_connect_timeout": 5}
-        with Connection(home.broker_url, connect_timeout=5, transport_options=timeouts) as connection:
+        with Connection(for_kombu(home.broker_url), connect_timeout=5, transport_options=timeouts) as connection:
             connection.ensure_connection(max_retries=0)
     except Exception as error:  # each transport has errors of its own
-        raise Unavailable(
-            f"The broker does not answer ({str(error).rstrip('.')}). Start it, or correct FACEGRAPH_BROKER_URL."
-        ) from error
+        remedy = "Start it, or correct FACEGRAPH_BROKER_URL."
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            remedy = "Give FACEGRAPH_BROKER_URL the host that its certificate names, and ?ssl_ca_certs=FILE if need be."
+        raise Unavailable(f"The broker does not answer ({str(error).rstrip('.')}). {remedy}") from error

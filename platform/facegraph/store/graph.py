@@ -59,6 +59,11 @@ class Tx:
 class Graph:
     def __init__(self, uri: str, user: str, password: str, database: str) -> None:
         self.uri, self.database = uri, database
+        # A cluster's followers lag. The product's reads depend on other processes' writes, so they go to the leader.
+        # A user's Cypher has to run in read mode, on a follower, so it waits for this process's bookmarks.
+        routed = uri.startswith("neo4j")
+        self._read_mode = neo4j.WRITE_ACCESS if routed else neo4j.READ_ACCESS
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager() if routed else None
         try:
             self.driver = neo4j.GraphDatabase.driver(
                 uri,
@@ -78,7 +83,7 @@ class Graph:
     @contextmanager
     def read(self) -> Iterator[Tx]:
         """Each query commits by itself. Neo4j is read-committed, so a shared transaction would add no promise."""
-        with self.session(default_access_mode=neo4j.READ_ACCESS) as session:
+        with self.session(default_access_mode=self._read_mode) as session:
             yield Tx(session)
 
     @contextmanager
@@ -94,7 +99,9 @@ class Graph:
     def session(self, **options: Any) -> Iterator[neo4j.Session]:
         """The driver's own session, for the rest of this package, with outages turned into our errors."""
         try:
-            with self.driver.session(database=self.database, fetch_size=10_000, **options) as session:
+            with self.driver.session(
+                database=self.database, fetch_size=10_000, bookmark_manager=self._bookmarks, **options
+            ) as session:
                 yield session
         except exceptions.AuthError as error:
             raise Unavailable(

@@ -6,7 +6,7 @@ from flask import redirect, url_for
 # Importing a module of pages adds them to the blueprint.
 from facegraph.ui import collections, corrections, faces, identities, queries, review, runs, search, sessions  # noqa: F401
 from facegraph.ui.formats import FILTERS
-from facegraph.ui.routing import open_to_all, pages
+from facegraph.ui.routing import PREFIX, open_to_all, pages
 
 __all__ = ["mount", "pages"]
 
@@ -16,6 +16,9 @@ def mount(app: APIFlask) -> None:
     app.jinja_options = {**app.jinja_options, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(FILTERS)
     app.register_blueprint(pages)
-    app.add_url_rule("/", "root", open_to_all(app.doc(hide=True)(lambda: redirect(url_for("ui.home")))))
+    # Flask's own redirect from /ui would name a scheme, which behind a proxy may be the wrong one.
+    root = open_to_all(app.doc(hide=True)(lambda: redirect(url_for("ui.home"))))
+    for rule in ("/", PREFIX):
+        app.add_url_rule(rule, "root", root)
     # A bound method takes no mark.
     app.view_functions["ui.static"] = open_to_all(lambda filename: pages.send_static_file(filename))

@@ -27,7 +27,7 @@ class _Cookies(SecureCookieSessionInterface):
         return super().open_session(app, request)
 
     def get_cookie_secure(self, app: Flask) -> bool:
-        return bool(session.get("tls"))
+        return request.is_secure or bool(session.get("tls"))
 
 
 def install(app: Flask) -> None:
@@ -55,7 +55,7 @@ def sign_in() -> ResponseReturnValue:
         return render_template("sign_in.html", error=str(error)), 401
     end_session(g.deps, session.get("id", ""), actor=token.actor)
     session.clear()
-    # Behind a proxy that ends TLS, only the browser knows which scheme it used.
+    # Behind a proxy that ends TLS and is not trusted, only the browser knows which scheme it used.
     session.update(id=start_session(g.deps, token), tls=(request.origin or "").startswith("https:"))
     return go_back(url_for(".home"))
 
