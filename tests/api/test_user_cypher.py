@@ -133,10 +133,13 @@ def test_a_query_that_would_fill_the_heap_is_refused(api, query):
         ("reduce(n = 1, x IN range(1, 40) | n + n)", 2**40),
         ("reduce(s = 'x', x IN range(1, 2) | s + s)", "xxxx"),
         ("size([x IN range(1, 100000) | x])", 100_000),
+        ("size([x IN range(1, 10000) WHERE x < size($text) AND $text <> ''])", 10_000),
+        ("size([x IN range(1, 10000) | substring($text, x, 1)])", 10_000),
     ],
 )
 def test_an_everyday_reduce_still_runs(api, expression, value):
-    assert ask(api, f"WITH ['a', 'b', 'a'] AS xs RETURN {expression}").json().get("rows") == [[value]]
+    answer = ask(api, f"WITH ['a', 'b', 'a'] AS xs RETURN {expression}", text="x" * 50_000)
+    assert answer.json().get("rows") == [[value]]
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ def test_only_the_trusted_proxy_says_who_calls(proxied):
     assert api.saw == ("http", "127.0.0.2")
 
 
-# Caddy adds the suffix itself from 2.7 on.
+# Later versions of Caddy than Debian's add the suffix themselves.
 @pytest.mark.parametrize("suffix", ["", "-gzip", "-zstd"])
 def test_an_etag_works_after_a_proxy_has_compressed_its_answer(proxied, name, suffix):
     api, client = proxied

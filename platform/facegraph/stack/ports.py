@@ -69,7 +69,7 @@ def start_listener(home: Home, name: str, start: Callable[[int], Popen[bytes]], 
             if ended and free:
                 return None
             time.sleep(0.1)
-        process.kill()  # a Neo4j that cannot bind may never exit
+        process.kill()  # it cannot bind now, and may take long to find that out
         process.wait()
 
 

@@ -16,6 +16,7 @@ from facegraph.store.cypher_text import tokens
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "case": "end"}
 _GIVE_LITTLE = {"size", "length", "count", "sum", "avg", "abs", "round", "tointeger", "range", "head", "last"}
+_GIVE_LITTLE |= {"substring", "left", "right", "any", "all", "none", "single"}
 _ITEM_BYTES = 64
 _UNKNOWN_STEPS = 100
 _TOO_MANY = MAX_CYPHER_VALUE_BYTES + 1
@@ -59,7 +60,7 @@ def _nest(rest: Iterator[str], closer: str, numbers: Mapping[str, str]) -> _Item
         elif word == ":" and items:
             items[-1] = ","
         else:
-            items.append(word if word in ("as", "in", "when", "then", "else") else token)
+            items.append(word if word in ("as", "in", "where", "when", "then") else token)
     return items
 
 
@@ -103,7 +104,7 @@ def _group_size(group: _Group, sizes: ChainMap[str, int]) -> int:
             results = (part[part.index("then") :] for part in group.split("when") if "then" in part)
             return max((_size(part, sizes) for part in results), default=0)
         case "[", [[str(name), "in", *source], *step]:
-            inner[name] = _size(source, sizes)
+            inner[name] = _size(source[: source.index("where")] if "where" in source else source, sizes)
             each = max([inner[name], *(_size(part, inner) for part in step)])
             return (each + _ITEM_BYTES) * (_length(source) or 1)
         case "replace", [text, old, new]:
