@@ -20,12 +20,13 @@ EDGES = """MATCH (f:Face {collection: $name})-[:SIMILAR_TO]->(g) WHERE f._row >=
 def from_queue(stack, name, count):
     for _ in range(count):
         for question in stack.rest("GET", f"/{name}/review?limit=1")["items"]:
-            yield [face["id"] for face in question["faces"]]
+            yield question["yes"], question["no"]
 
 
 def from_edges(stack, name, count, seed):
     edges = stack.cypher(EDGES, name=name)
-    return [edges[at] for at in np.random.default_rng(seed).choice(len(edges), count, replace=False)]
+    for at in np.random.default_rng(seed).choice(len(edges), count, replace=False):
+        yield {"kind": "same", "faces": edges[at]}, {"kind": "different", "faces": edges[at]}
 
 
 def trial(stack, name, vectors, truth, method, ask, *arguments):
@@ -38,10 +39,9 @@ def trial(stack, name, vectors, truth, method, ask, *arguments):
     stack.load(name, vectors, "face")
     stack.run(name, method=method)
     before = score()
-    for faces in ask(stack, name, *arguments):
-        first, second = (truth[int(face.removeprefix("face:"))] for face in faces)
-        answer = {"kind": "same" if first == second else "different", "faces": faces}
-        stack.rest("POST", f"/{name}/decisions", json=answer)
+    for yes, no in ask(stack, name, *arguments):
+        first, second = (truth[int(face.removeprefix("face:"))] for face in yes["faces"])
+        stack.rest("POST", f"/{name}/decisions", json=yes if first == second else no)
     return before, score() - before
 
 

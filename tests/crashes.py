@@ -91,9 +91,10 @@ class Deployment:
     def is_alive(self, part):
         return self.servers[part].process.poll() is None if part in self.servers else self.processes[part].is_alive()
 
-    def set_trap(self, phase, step, pids=None):
+    def set_trap(self, phase, step, pids=None, signal_number=signal.SIGKILL):
         """With no pids, the process that reaches the step is the one to die."""
-        (draft := self.home / "trap.draft").write_text(json.dumps({"phase": phase, "step": step, "pids": pids}))
+        trap = {"phase": phase, "step": step, "pids": pids, "signal": signal_number}
+        (draft := self.home / "trap.draft").write_text(json.dumps(trap))
         draft.replace(self.home / "trap")
 
     def sprung(self):
@@ -121,9 +122,9 @@ class Deployment:
         return state["sweeper"] and all(state["workers"].values()) and any(c.status == "LISTEN" for c in connections)
 
 
-def _kill(pid):
+def _kill(pid, number=signal.SIGKILL):
     with suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGKILL)
+        os.kill(pid, number)
 
 
 def _serve(part, words, env):
@@ -174,7 +175,7 @@ def _count_steps(home):
                 (home / "trap").rename(home / "sprung")  # fails for all but the first
                 (home / "sprung").write_text(json.dumps({"at": what}))
                 for pid in trap["pids"] or [os.getpid()]:
-                    _kill(pid)
+                    _kill(pid, trap["signal"])
 
     load_query, write, fsync = graph.load_query, graph.Graph.write, os.fsync
 

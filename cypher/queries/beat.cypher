@@ -1,2 +1,2 @@
 MERGE (w:Worker {id: $id})
-SET w.queue = $queue, w.busy = $busy, w.until = timestamp() + 1000 * $seconds
+SET w.queue = $queue, w.busy = $busy, w.hung = $hung, w.until = timestamp() + 1000 * $seconds

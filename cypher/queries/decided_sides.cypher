@@ -6,4 +6,4 @@ MATCH (decision)-[binds:BINDS]->(face)
 WHERE binds.released_by IS NULL
 WITH decision, collect(DISTINCT CASE binds.side WHEN 0 THEN face.identity_id END) AS first,
   collect(DISTINCT CASE binds.side WHEN 1 THEN face.identity_id END) AS second
-RETURN DISTINCT first, second
+RETURN DISTINCT first, second + [(decision)-[:APART_FROM]->(i) | i.id] AS second

@@ -1,23 +1,33 @@
-// Up to $limit nodes of each label. The caller repeats it until it deletes nothing.
+// Up to $limit nodes of each label, and a bounded number of relationships. The caller repeats it until it deletes nothing.
 CALL () {
   MATCH (f:Face) WHERE f.collection = $collection AND f.id IS NOT NULL
   WITH f LIMIT $limit
-  WITH collect(f) AS doomed
-  WITH doomed, COUNT { UNWIND doomed AS f MATCH (f)-[edge:SIMILAR_TO]-() RETURN DISTINCT edge } AS edges
-  FOREACH (f IN doomed | DETACH DELETE f)
-  RETURN size(doomed) AS faces, edges
+  MATCH (f)-[link]-()
+  WITH DISTINCT link LIMIT 20000
+  WITH link, type(link) AS type
+  DELETE link
+  RETURN count(*) AS links, count(CASE type WHEN 'SIMILAR_TO' THEN 1 END) AS edges
 }
 CALL () {
+  MATCH (f:Face) WHERE f.collection = $collection AND f.id IS NOT NULL
+  WITH f LIMIT $limit
+  WITH f WHERE NOT EXISTS { (f)--() }
+  DELETE f
+  RETURN count(*) AS faces
+}
+// The others wait until the faces have gone, and their relationships with them.
+WITH links, edges, faces, links + faces = 0 AS bare
+CALL (bare) {
   MATCH (n:Identity) WHERE n.collection = $collection AND n.id IS NOT NULL
-  WITH n LIMIT $limit DETACH DELETE n RETURN count(*) AS identities
+  WITH n LIMIT $limit WHERE bare DETACH DELETE n RETURN count(*) AS identities
 }
-CALL () {
+CALL (bare) {
   MATCH (n:Media) WHERE n.collection = $collection AND n.id IS NOT NULL
-  WITH n LIMIT $limit DETACH DELETE n RETURN count(*) AS media
+  WITH n LIMIT $limit WHERE bare DETACH DELETE n RETURN count(*) AS media
 }
-CALL () {
+CALL (bare) {
   MATCH (n:Decision) WHERE n.collection = $collection AND n.id IS NOT NULL
-  WITH n LIMIT $limit DETACH DELETE n RETURN count(*) AS decisions
+  WITH n LIMIT $limit WHERE bare DETACH DELETE n RETURN count(*) AS decisions
 }
 CALL () {
   MATCH (n:Change) WHERE n.collection = $collection AND n.seq IS NOT NULL
@@ -31,4 +41,4 @@ CALL () {
   MATCH (n:Receipt) WHERE n.collection = $collection
   WITH n LIMIT $limit DELETE n RETURN count(*) AS receipts
 }
-RETURN faces, edges, identities, media, decisions, changes, schedules, receipts
+RETURN links, faces, edges, identities, media, decisions, changes, schedules, receipts

@@ -7,6 +7,7 @@ WITH d, sides, [side IN [0, 1] | COLLECT {
   RETURN DISTINCT f.identity_id AS home ORDER BY home LIMIT $shown
 }] AS homes
 RETURN properties(d) AS decision, homes,
-       [side IN sides | side[..$shown]] AS sides, [side IN sides | size(side)] AS sizes,
+       [side IN sides | side[..$shown]] AS sides,
+       [size(sides[0]), coalesce(head([(d)-[apart:APART_FROM]->() | apart.faces]), size(sides[1]))] AS sizes,
        [(d)-[b:BINDS]->() WHERE b.released_by IS NOT NULL | b.released_by] AS overruled_by
 ORDER BY d.seq DESC

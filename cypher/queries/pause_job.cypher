@@ -1,2 +1,2 @@
 MATCH (j:Job {id: $id})
-SET j += $changes, j.paused = true, j.lease = datetime.realtime().epochMillis + 1000 * $seconds
+SET j += $changes, j.paused = true, j.lease = datetime.realtime().epochMillis + toInteger(1000 * $seconds)

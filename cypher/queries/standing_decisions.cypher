@@ -3,5 +3,7 @@ USING INDEX d:Decision(collection, seq)
 WHERE d.collection = $collection AND d.seq >= 0 AND NOT d.undone
 RETURN d.id AS id, d.kind AS kind, d.identities AS identities,
        [(d)-[b:BINDS {side: 0}]->(f) WHERE b.released_by IS NULL | f._row] AS first,
-       [(d)-[b:BINDS {side: 1}]->(f) WHERE b.released_by IS NULL | f._row] AS second
+       [(d)-[b:BINDS {side: 1}]->(f) WHERE b.released_by IS NULL | f._row] AS second,
+       d.seq AS seq, EXISTS { (d)-[:APART_FROM]->() } AS open,
+       [(d)-[b:BINDS {side: 1}]->(f) WHERE b.released_by IS NOT NULL | f._row] AS released
 ORDER BY d.seq

@@ -18,6 +18,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from facegraph.errors import TooManyRequests
 from facegraph.limits import MAX_SMALL_BODY_BYTES
 from facegraph.services.permissions import May
+from facegraph.services.references import collection_meant
 from facegraph.services.tokens import Token
 
 View = TypeVar("View", bound=Callable[..., object])
@@ -92,7 +93,8 @@ def _admit() -> None:
         count_request(token.id)
         token.require(access.may)
         if collection := (request.view_args or {}).get("collection"):
-            token.require_collection(collection)
+            request.view_args["collection"] = stored = collection_meant(g.deps, collection)  # type: ignore[index]
+            token.require_collection(stored)
     limit_body(limit := access.file if access.file and not request.is_json else access.body)
     if request.environ.get(BODY_AWAITED):
         raise Admitted(limit)

@@ -44,6 +44,7 @@ class Settings(BaseSettings):
     trusted_proxy: Annotated[str, AfterValidator(_address_or_any)] | None = None
 
     lease_seconds: float = Field(default=20, ge=2)
+    stall_seconds: float = Field(default=600, ge=5)
     shard_faces: int = Field(default=250_000, ge=100)
     disk_reserve_mb: int = Field(default=512, ge=0)
     requests_per_minute: int = Field(default=60_000, ge=1)

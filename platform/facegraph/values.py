@@ -1,5 +1,6 @@
 """Checks and conversions of single values that several layers share."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
@@ -10,6 +11,16 @@ Json = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
 def is_unicode(text: str) -> bool:
     """JSON and file names can hold half of a surrogate pair, which nothing can store."""
     return text.isascii() or text.encode(errors="replace").decode() == text
+
+
+def composed(text: str) -> str:
+    """An accent may be part of its letter, or follow it. People see no difference, so comparisons go through this."""
+    return unicodedata.normalize("NFC", text)
+
+
+def name_key(name: str) -> str:
+    """Names with the same key are one person's."""
+    return composed(unicodedata.normalize("NFD", name).casefold())
 
 
 def fits_64_bits(number: int) -> bool:

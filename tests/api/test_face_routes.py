@@ -158,3 +158,44 @@ def test_erasing_and_lifting(api, name):
     assert api.admin.delete(path(name), headers={"If-Match": '"99"'}).status_code == 412
     assert api.admin.delete(path(name)).json()["faces"] == 2
     assert api.reader.get(path(name)).status_code == 404
+
+
+def test_a_filter_looks_into_lists_and_past_the_encoding_of_accents(api, name):
+    values = [["a", "b"], "a", ["ab", ["a"]], [7, 'say "a"'], [True], {"a": 1}, '["a"]', ["Jose\u0301"], "Jos\u00e9"]
+    faces = [{"id": f"f{n}", "embedding": [1, n], "metadata": {"cl\u00e9": value}} for n, value in enumerate(values)]
+    post(api, name, faces)
+    wanted = {"a": [0, 1], "7.0": [3], "1": [], "true": [4], 'say "a"': [3], "Jos\u00e9": [7, 8], "Jose\u0301": [7, 8]}
+    for text, rows in wanted.items():
+        assert ids(api, name, limit=1, **{"metadata.cle\u0301": text}) == [f"f{row}" for row in rows], text
+
+
+def test_a_corrected_time_or_place_reaches_the_media_item(api, name):
+    seen = {"media": "a.jpg", "taken_at": "2024-03-04", "place": "Quay", "location": [1, 2]}
+    post(api, name, [{"id": id_, "embedding": [1, row], "metadata": seen} for row, id_ in enumerate("ab")])
+
+    def after(face, **metadata):
+        assert api.editor.patch(path(name, "faces", face), json={"metadata": metadata}).is_success
+        media = api.reader.get(path(name, "media", "a.jpg")).json()
+        return (media["taken_at"] or "")[:10], media["place"], media["latitude"]
+
+    assert after("b", taken_at="2025-01-02") == ("2025-01-02", "Quay", 1)
+    assert after("a", place="Bridge", location=[3, 4]) == ("2025-01-02", "Bridge", 3)
+    assert after("b", taken_at=None) == ("2024-03-04", "Bridge", 3)
+    assert after("a", taken_at=None, location=None) == ("", "Bridge", 1)
+
+
+def test_a_collection_has_one_name_however_its_accents_are_encoded(api, cli, name):
+    stored, typed = f"{name} Jose\u0301", f"{name} Jos\u00e9"
+    post(api, stored, [{"id": "a", "embedding": [1, 0]}])
+    limited = api.client("editor", collections=[typed])
+    again = limited.put(path(typed), json={})
+    assert (again.status_code, again.json()["name"], again.json()["faces"]) == (200, stored, 1)
+    assert limited.post("/search", params={"collection": typed}, json={"embedding": [1, 0]}).json()["collections"] == [
+        stored
+    ]
+    assert '"a"' in cli.run("faces", "-c", typed, "--json").stdout
+
+
+def test_the_metadata_filter_is_in_openapi(api):
+    operation = api.anonymous.get("/openapi.json").json()["paths"]["/api/v1/collections/{collection}/faces"]["get"]
+    assert [one["style"] for one in operation["parameters"] if "metadata.KEY" in one.get("description", "")] == ["form"]

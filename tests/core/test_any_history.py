@@ -138,7 +138,9 @@ def test_any_history_keeps_the_promises(deps, workers, cypher):
             self.issued |= active
             for found in resolve_identities(deps, self.name, sorted(self.issued), actor=ACTOR):
                 assert found["status"] in ({"active"} if found["id"] in active else {"merged", "dissolved", "erased"})
-                assert {found["current_id"], *found["successors"]} <= active | {None}
+                assert set(found["successors"]) <= active
+                assert (found["current_id"] is None) == (found["status"] in ("dissolved", "erased"))
+                assert found["current_id"] in active or not found["size"]
 
     run_state_machine_as_test(
         seed(1)(History),

@@ -3,6 +3,7 @@ import pytest
 from facegraph.errors import Conflict, InvalidInput, NotFound
 from facegraph.services.decisions import decide, undo
 from facegraph.services.edits import edit_identity
+from facegraph.services.identity_list import list_identities
 from facegraph.services.identity_reads import get_identity, resolve_identities
 from platform_data import ACTOR, assert_sound, groups, load, membership, run, settled
 from shared_data import people
@@ -172,3 +173,15 @@ def test_a_decision_says_where_its_faces_are_now(case):
     assert split["now_in"] == [[part], [case.b]]
     case.call(part, "Subject D")
     assert case.undo(split)["now_in"] == [[part], [case.b]]  # their names keep them apart
+
+
+def test_a_name_is_one_name_however_its_accents_are_encoded(case):
+    case.call(case.a, "Jos\u00e9")
+    case.call(case.b, "Jose\u0301")
+    case.call(case.c, "Jose")
+    for spelling in ("Jos\u00e9", "Jose\u0301"):
+        found = list_identities(case.deps, case.name, named=spelling, actor=ACTOR).items
+        assert {one["id"] for one in found} == {case.a, case.b}
+    case.run(threshold=-1)
+    homes = case.homes()
+    assert homes["f0"] == homes["f6"] != homes["f11"]

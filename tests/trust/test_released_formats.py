@@ -2,22 +2,35 @@
 
 `released` has, for each format, a backup and an export of the synthetic store from scripts/build_sample_store.py, as
 the release that brought that format wrote them. They are never made again.
+
+`released/a844471` has a home, and its backup, as that commit wrote them. Their third collection has names that were
+merged away, one of them with its faces erased.
 """
 
+import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from by_hand import cluster, problems
+from facegraph.progress import silent
 from facegraph.services.audit_log import Filter, list_events
 from facegraph.services.backup.restoring import restore_backup
 from facegraph.services.decision_log import list_decisions
+from facegraph.services.deps import open_deps
+from facegraph.services.erasure import erase_face
 from facegraph.services.exports import export_collection
+from facegraph.services.references import collection_meant
 from facegraph.services.runs import get_run
 from facegraph.services.schedules import list_schedules
+from facegraph.services.startup import prepare_store
 from facegraph.services.tokens import list_tokens
-from facegraph.store.migrations import FORMAT
+from facegraph.settings import Settings
+from facegraph.stack.alone import neo4j_running
+from facegraph.store.migrations import FORMAT, missing_indexes
 from platform_data import ACTOR
+from servers import QUICK_JAVA, SMALL
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -26,12 +39,49 @@ RELEASED = Path(__file__).with_name("released")
 def test_a_released_backup_opens_whole(number, empty_store, tmp_path):
     deps = empty_store(prepared=False)
     restore_backup(deps, RELEASED / f"format-{number}.zip", ledger=None, actor=ACTOR)
+    assert_whole(deps, RELEASED / f"format-{number}.csv", tmp_path)
+
+
+def test_a_backup_of_format_1_is_upgraded(empty_store, tmp_path):
+    deps = empty_store(prepared=False)
+    restore_backup(deps, RELEASED / "a844471" / "backup.zip", ledger=None, actor=ACTOR)
+    assert_upgraded(deps, tmp_path)
+
+
+def test_a_home_of_format_1_is_upgraded_in_place(tmp_path, monkeypatch):
+    with tarfile.open(RELEASED / "a844471" / "home.tar.xz") as archive:
+        archive.extractall(tmp_path / "home", filter="data")
+    monkeypatch.setenv(*next(iter(QUICK_JAVA.items())))
+    settings = Settings(home=tmp_path / "home", vault=None, ledger=None, key_file=None, **SMALL)
+    with neo4j_running(settings, silent), closing(open_deps(settings)) as deps:
+        prepare_store(deps)
+        assert missing_indexes(deps.graph) == []
+        assert_upgraded(deps, tmp_path)
+
+
+def assert_upgraded(deps, tmp_path):
+    def names():
+        query = "MATCH (i:Identity {collection: $name}) WHERE i.name IS NOT NULL RETURN i.name, i.notes"
+        found = deps.graph.driver.execute_query(query, name=third).records
+        assert all(notes == f"About {name[-1]}" for name, notes in found)
+        return "".join(sorted(name[-1] for name, _ in found))
+
+    third = collection_meant(deps, "Jos\u00e9")
+    assert third == "Jose\u0301"
+    assert_whole(deps, RELEASED / "a844471" / "faces.csv", tmp_path)
+    assert get_run(deps, third, cluster(deps, third))["counts"]["moved"] == 0
+    for face, left in [("c0", "ACDE"), ("c1", "ADE"), ("d1", "AE")]:
+        erase_face(deps, third, face, actor=ACTOR)
+        assert names() == left
+
+
+def assert_whole(deps, exported, tmp_path):
     assert problems(deps) == []
     export_collection(deps, "case", tmp_path / "faces.csv", actor=ACTOR)
-    assert (tmp_path / "faces.csv").read_bytes() == (RELEASED / f"format-{number}.csv").read_bytes()
+    assert (tmp_path / "faces.csv").read_bytes() == exported.read_bytes()
     decisions = [(one["kind"], one["undone"]) for one in list_decisions(deps, "case", actor=ACTOR).items]
     assert decisions == [("reject", True), ("ignore", False), ("split", False), ("merge", False)]
     assert [one["cron"] for one in list_schedules(deps, "case").items] == ["0 3 1 1 *"]
     assert [one["role"] for one in list_tokens(deps) if one["revoked_at"]] == ["analyst"]
-    assert len(list_events(deps, Filter(action="erase"), actor=ACTOR).items) == 1
+    assert len(list_events(deps, Filter(action="erase", collection="case"), actor=ACTOR).items) == 1
     assert get_run(deps, "case", cluster(deps, "case"))["counts"]["moved"] == 0

@@ -1,23 +1,13 @@
 import pytest
 from playwright.sync_api import expect
 
+from browser import click, press
 from facegraph.services.decision_log import list_decisions
 from facegraph.services.decisions import decide
 from facegraph.services.edits import edit_identity
 from facegraph.services.review import review_queue
 from platform_data import ACTOR, assert_sound, groups, load, membership, run, settled
 from shared_data import labelled
-
-
-def press(page, key):
-    """A key that leads to another page, which is then ready for the next."""
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
-def click(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name).first.click()
 
 
 def test_name_merge_and_undo(editor, deps, cypher, case):
@@ -88,12 +78,10 @@ def test_split_reject_and_set_aside(editor, cypher, case):
 def test_a_stale_page_or_an_earlier_decision_asks_first(editor, deps, cypher, case):
     editor.goto(f"{case.url}/identities/{case.ids[1]}")
     edit_identity(deps, case.name, case.ids[1], {"name": "Theirs"}, actor="test")
-    editor.keyboard.press("n")
-    editor.keyboard.type("Mine")
-    press(editor, "Enter")
+    click(editor, "Confirm")
     expect(editor.get_by_role("heading", level=1)).to_have_text("This identity has changed")
     click(editor, "Go ahead")
-    expect(editor.get_by_role("heading", level=1)).to_have_text("Mine")
+    expect(editor.get_by_role("status")).to_contain_text("Confirmed")
 
     decide(deps, case.name, "confirm", identities=[case.ids[1]], note="Checked against the file", actor="test")
     editor.goto(f"{case.url}/face?id=f60")

@@ -1,9 +1,11 @@
 """Renews a worker's lease from a process of its own, since long native calls would starve a thread.
 
 It reads from stdin one JSON line for each change: what the worker is busy with. When stdin closes, the worker has died.
+A worker that shows no sign of progress is killed, since it may hold locks that no other could take from it.
 """
 
 import json
+import logging
 import os
 import signal
 import subprocess
@@ -13,10 +15,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import psutil
+import structlog
+
 from facegraph.errors import FacegraphError
+from facegraph.logs import configure_logs
 from facegraph.services.deps import open_deps
 from facegraph.services.presence import BEAT_SECONDS, beat, extend_lease, leave
-from facegraph.settings import load_settings
+from facegraph.settings import Settings, load_settings
+
+_LEAST_CPU_SHARE = 0.01  # waiting for a lock takes a little
 
 
 class Keeper:
@@ -29,7 +37,7 @@ class Keeper:
 
     @contextmanager
     def busy(self, job: tuple[str, int] | None = None) -> Iterator[None]:
-        self._tell({"busy": True, "job": job})
+        self._tell({"job": job})
         try:
             yield
         finally:
@@ -44,11 +52,41 @@ class Keeper:
         print(json.dumps(state), file=self.process.stdin)
 
 
+class Vigil:
+    """Tells whether a worker hangs: it is stopped, or has long been at one task without using the processor."""
+
+    def __init__(self, worker: psutil.Process, settings: Settings) -> None:
+        self.worker, self.settings = worker, settings
+        self.cpu, self.task = 0.0, None
+        # Counted in looks, so that a pause of the whole machine is nobody's fault.
+        self.stopped_seconds = self.still_seconds = 0.0
+
+    def look(self, task: Any) -> None:
+        """Call it once in each BEAT_SECONDS. `task` is empty while the worker is idle."""
+        family = [self.worker, *(child for child in self.worker.children(recursive=True) if child.pid != os.getpid())]
+        cpu = sum(sum(process.cpu_times()[:2]) for process in family)
+        moving = not task or task is not self.task or abs(cpu - self.cpu) > _LEAST_CPU_SHARE * BEAT_SECONDS
+        stopped = self.worker.status() == psutil.STATUS_STOPPED
+        self.cpu, self.task = cpu, task
+        self.stopped_seconds = self.stopped_seconds + BEAT_SECONDS if stopped else 0
+        self.still_seconds = 0 if moving else self.still_seconds + BEAT_SECONDS
+
+    @property
+    def hangs(self) -> bool:
+        return self.stopped_seconds > 0 or self.lost
+
+    @property
+    def lost(self) -> bool:
+        return self.stopped_seconds >= self.settings.lease_seconds or self.still_seconds >= self.settings.stall_seconds
+
+
 def keep(queue_name: str, pid: int) -> None:
     # It must outlive the worker by a moment, also when both are signalled.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    configure_logs(logging.INFO)
     deps = open_deps(load_settings())
+    vigil = Vigil(psutil.Process(pid), deps.settings)
     state: dict[str, Any] = {}
     ended = threading.Event()
 
@@ -60,19 +98,25 @@ def keep(queue_name: str, pid: int) -> None:
 
     def repeat(action: Callable[[], None], seconds: float) -> None:
         while not ended.is_set():
-            with suppress(FacegraphError):
+            with suppress(FacegraphError, psutil.NoSuchProcess):
                 action()
             ended.wait(seconds)
 
+    def watch() -> None:
+        vigil.look(state)
+        try:
+            beat(deps, pid, queue_name, busy=bool(state), hung=vigil.hangs)
+        finally:
+            if vigil.lost:
+                structlog.get_logger().error("worker hung", pid=pid, job=state.get("job"))
+                vigil.worker.kill()
+                ended.set()
+
     threading.Thread(target=listen, daemon=True).start()
     # In a thread of its own, or a worker would seem dead while its job holds one long transaction.
-    beating = threading.Thread(
-        target=repeat,
-        args=(lambda: beat(deps, pid, queue_name, busy=bool(state.get("busy"))), BEAT_SECONDS),
-        daemon=True,
-    )
+    beating = threading.Thread(target=repeat, args=(watch, BEAT_SECONDS), daemon=True)
     beating.start()
-    repeat(lambda: extend_lease(deps, state.get("job")), deps.settings.lease_seconds / 4)
+    repeat(lambda: extend_lease(deps, None if vigil.hangs else state.get("job")), deps.settings.lease_seconds / 4)
     beating.join()
     with suppress(FacegraphError):
         leave(deps, pid, state.get("job"))

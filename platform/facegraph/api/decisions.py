@@ -42,6 +42,7 @@ class Decision(Schema):
     sides = fields.List(fields.List(fields.String()))
     sizes = fields.List(fields.Integer(), **about("How many faces each side has."))
     now_in = fields.List(fields.List(fields.String()), **about("The identities that each side's faces are in now."))
+    moved = fields.Integer(allow_none=True, **about("How many faces changed identity when it was made."))
     overruled_by = fields.List(fields.String())
     undone = fields.Boolean(required=True)
     undone_by = fields.String(allow_none=True)

@@ -19,6 +19,18 @@ from facegraph.services.paging import Page
 routes = APIBlueprint("faces", __name__)
 
 _METADATA = "metadata."
+METADATA_FILTER = {
+    "name": "metadata",
+    "in": "query",
+    "description": "Written as `metadata.KEY=VALUE`. Keeps the faces that have the value, or a list that holds it.",
+    "style": "form",
+    "explode": True,
+    "schema": {
+        "type": "object",
+        "patternProperties": {r"^metadata\.": {"type": "string"}},
+        "additionalProperties": False,
+    },
+}
 
 
 class FaceQuery(PageQuery):

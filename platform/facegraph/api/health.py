@@ -17,6 +17,8 @@ class Health(Schema):
     broker = fields.Boolean(required=True)
     workers = fields.Dict(values=fields.Integer(), required=True, **about("How many are alive, by queue."))
     sweeper = fields.Boolean(required=True)
+    hung_workers = fields.List(fields.String(), **about("Those that hang, or were lately ended for it."))
+    jobs_set_aside = fields.List(fields.Dict(), **about("Half-done jobs that keep failing, each with its `error`."))
     overdue_schedules = fields.List(fields.Dict(), required=True)
     backup_error = fields.String(allow_none=True, **about("Why the scheduled backups are failing, if they are."))
 

@@ -34,6 +34,7 @@ class IdentityWithLineage(Identity):
     successors = fields.List(fields.String(), **about("Where a dissolved identity's faces went."))
     split_from = fields.List(fields.String())
     merged_from = fields.List(fields.String())
+    absorbed = fields.List(fields.Dict(), **about("The `id`, `name` and `notes` of those merged in that have any."))
 
 
 class IdentityChange(Schema):
@@ -54,7 +55,7 @@ class ResolveRequest(Schema):
 class Standing(Schema):
     id = fields.String(required=True)
     status = fields.String(required=True, **about("active, merged, dissolved, erased or unknown"))
-    current_id = fields.String(allow_none=True, required=True, **about("The one active id that stands for it today."))
+    current_id = fields.String(allow_none=True, required=True, **about("Itself if active, and its heir if merged."))
     successors = fields.List(fields.String(), required=True, **about("If its faces scattered: the active ids."))
     name = fields.String(allow_none=True)
     size = fields.Integer(allow_none=True)

@@ -5,13 +5,16 @@ from typing import IO, Any
 
 from apiflask import APIBlueprint, FileSchema, fields
 from flask import Response, g, request, url_for
+from werkzeug.datastructures import MultiDict
+from werkzeug.exceptions import BadRequest
 
 from facegraph.api.access import May, requires
+from facegraph.api.inputs import parse
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import Query, Schema, about, text
 from facegraph.api.shapes import Job
 from facegraph.errors import InvalidInput
-from facegraph.limits import MAX_UPLOAD_BYTES
+from facegraph.limits import MAX_METADATA_BYTES, MAX_UPLOAD_BYTES
 from facegraph.services.media import reads, uploads
 
 routes = APIBlueprint("media", __name__)
@@ -26,6 +29,7 @@ FILE_CONTENT = {
 class UploadQuery(Query):
     name = text(**about("The name to record for a file that is sent as the body."))
     model = text(**about("The face model for a collection that has no faces yet."))
+    metadata = text(MAX_METADATA_BYTES, **about("A JSON object for every new face. It may be a form field instead."))
 
 
 class Upload(Job):
@@ -46,9 +50,13 @@ class Media(Schema):
     faces = fields.Integer(required=True)
 
 
-def sent_files(name: str = "") -> list[tuple[str, IO[bytes]]]:
+def sent_files(name: str = "", other_fields: tuple[str, ...] = ()) -> list[tuple[str, IO[bytes]]]:
     """The files of a form, or else the body, under `name`."""
     if request.mimetype == "multipart/form-data":
+        for field in request.form.keys() - other_fields:
+            raise InvalidInput(
+                f"The form has the field {field!r:.80}, but takes {' and '.join(['files', *other_fields])}."
+            )
         return [(file.filename or "", file.stream) for _, file in request.files.items(multi=True)]
     if request.is_json:
         raise InvalidInput("Send the file itself, as the body or as the form field `file`. No path or URL is read.")
@@ -65,8 +73,10 @@ def upload_media(collection: str, query: dict[str, str]) -> tuple[dict[str, Any]
 
     Send one file as the body, or several as the form field `file`. The job's result lists any that could not be read.
     """
-    files = sent_files(query.get("name", ""))
-    job = uploads.upload_media(g.deps, collection, files, model=query.get("model"), actor=g.actor)
+    files = sent_files(query.get("name", ""), ("metadata",))
+    form = request.form if request.mimetype == "multipart/form-data" else MultiDict[str, str]()
+    metadata = _metadata([*request.args.getlist("metadata"), *form.getlist("metadata")])
+    job = uploads.upload_media(g.deps, collection, files, model=query.get("model"), metadata=metadata, actor=g.actor)
     return job, {"Location": url_for("runs.get_job", id=job["id"])}
 
 
@@ -84,3 +94,12 @@ def get_media(collection: str, id: str) -> dict[str, Any]:
 def media_preview(collection: str, id: str) -> Response:
     """Get a small picture of a photo, or of a video's frame with the most faces"""
     return Response(reads.media_preview(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")
+
+
+def _metadata(texts: list[str]) -> Any:
+    if len(texts) > 1:
+        raise InvalidInput("Give the metadata once. It goes to the faces of all the files.")
+    try:
+        return parse(texts[0].encode()) if texts else None
+    except BadRequest as error:
+        raise InvalidInput('The metadata is not JSON. Write it as {"camera": "north"}.') from error

@@ -10,6 +10,7 @@ from apiflask import APIFlask
 
 from facegraph.api import idempotency
 from facegraph.api.access import ON_BEHALF_OF
+from facegraph.api.faces import METADATA_FILTER
 from facegraph.api.media import FILE_CONTENT
 from facegraph.api.problems import MEDIA_TYPE
 from facegraph.gate import Access, access_to
@@ -53,6 +54,8 @@ def install(app: APIFlask) -> None:
                 access = access_to(app, rule.endpoint)
                 if method.upper() in (rule.methods or ()) and access and access.may:
                     _complete(operation, method, access, access.may.role, rule.endpoint)
+                    if rule.endpoint == "faces.find_faces":
+                        operation["parameters"].append(METADATA_FILTER)
                     if access.file:
                         operation.setdefault("requestBody", {"content": {}})["content"] |= FILE_CONTENT
                     if getattr(app.view_functions[rule.endpoint], "redirects", False):

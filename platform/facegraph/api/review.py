@@ -66,6 +66,7 @@ class QuestionedIdentity(Schema):
 class Reply(Schema):
     kind = fields.String(required=True)
     faces = fields.List(fields.String(), required=True)
+    identities = fields.List(fields.String())
 
 
 class Question(Schema):
@@ -78,7 +79,7 @@ class Question(Schema):
     similarity = fields.Float(required=True)
     priority = fields.Float(required=True, **about("About how many faces an answer is expected to put right."))
     yes = fields.Nested(Reply, required=True, **about("POST this to decisions if the faces are one person."))
-    no = fields.Nested(Reply, required=True, **about("POST this if they are two."))
+    no = fields.Nested(Reply, required=True, **about("POST this if they are two, or the face does not belong."))
 
 
 @routes.get(f"{COLLECTION}/explain")

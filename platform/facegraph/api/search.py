@@ -17,6 +17,7 @@ from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_BODY_BYTES, MAX_PAGE
 from facegraph.services import search
 from facegraph.services.media.search import search_photo
+from facegraph.services.references import collection_meant
 
 routes = APIBlueprint("search", __name__)
 _TEXT = re.compile(rb"(\xef\xbb\xbf)?\s*($|[{[]|\w+=)")  # nothing, JSON, or a form sent in its place
@@ -119,7 +120,7 @@ def _search(query: dict[str, Any], probe: dict[str, Any], collection: str | None
     if probe.keys() == {"embedding"}:
         names = _collections(query, collection, dimension=len(probe["embedding"]))
         return search.search_embedding(g.deps, names, probe["embedding"], **query, actor=g.actor)
-    home = probe.get("collection", collection)
+    home = collection_meant(g.deps, probe["collection"]) if "collection" in probe else collection
     if "face" not in probe or "embedding" in probe or home is None:
         raise InvalidInput("Send one probe: `embedding`, or `face` with the `collection` that holds it, or a photo.")
     names = _collections(query, collection, home=home)
@@ -128,7 +129,7 @@ def _search(query: dict[str, Any], probe: dict[str, Any], collection: str | None
 
 def _collections(query: dict[str, Any], collection: str | None, **probe: Any) -> list[str]:
     """Takes what chooses them out of `query`."""
-    names = [collection] if collection else query.pop("names", [])
+    names = [collection] if collection else [collection_meant(g.deps, name) for name in query.pop("names", [])]
     for name in filter(None, [*names, probe.get("home")]):
         g.token.require_collection(name)
     return search.comparable(g.deps, g.token.sees, names=names, model=query.pop("model", None), **probe)

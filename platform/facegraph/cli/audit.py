@@ -8,12 +8,12 @@ from typing import Any
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import FILE, json_option
+from facegraph.cli.options import COLLECTION, FILE, json_option
 from facegraph.cli.pages import echo_first, first_option
 
 
 @click.command()
-@click.option("-c", "--collection", help="Only this collection's events.")
+@click.option("-c", "--collection", type=COLLECTION, help="Only this collection's events.")
 @click.option("--actor", "by", help="A part of the actor: a token's id or name, or a user.")
 @click.option("--action", help="Such as face.view, or just face.")
 @click.option("--about", metavar="ID", help="The id of a face, identity, decision or run.")

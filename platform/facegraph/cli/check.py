@@ -6,13 +6,13 @@ from dataclasses import asdict
 import click
 
 from facegraph.cli.context import actor, connect_up_or_down
-from facegraph.cli.options import json_option
+from facegraph.cli.options import COLLECTION, json_option
 from facegraph.cli.output import echo_json
 from facegraph.cli.progress import progress_bars
 
 
 @click.command()
-@click.option("-c", "--collection", help="Check only this collection.")
+@click.option("-c", "--collection", type=COLLECTION, help="Check only this collection.")
 @click.option("--repair", is_flag=True, help="Mend what can be mended. A vector whose Face node is gone is erased.")
 @json_option
 def check(collection: str | None, repair: bool, as_json: bool) -> None:

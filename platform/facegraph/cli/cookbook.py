@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import json_option, pairs
+from facegraph.cli.options import COLLECTION, json_option, pairs
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.query import echo_result
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("name", required=False)
-@click.option("-c", "--collection", help="The collection to run it on.")
+@click.option("-c", "--collection", type=COLLECTION, help="The collection to run it on.")
 @click.option(
     "-p", "--parameter", "parameters", multiple=True, metavar="NAME=VALUE", callback=pairs, help="A parameter."
 )

@@ -10,7 +10,7 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.following import await_run, request, run_summary
 from facegraph.cli.importing import import_input, summary
-from facegraph.cli.options import input_options, method_options
+from facegraph.cli.options import COLLECTION, input_options, method_options
 from facegraph.cli.output import echo_table
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.stack import start_stack
@@ -28,7 +28,7 @@ _QUERY = (
 
 @click.command()
 @click.argument("source", metavar="[INPUT]", required=False, type=click.Path(exists=True, path_type=Path))
-@click.option("-c", "--collection", help="The collection's name. Left out, it is named after INPUT.")
+@click.option("-c", "--collection", type=COLLECTION, help="The collection's name. Left out, it is named after INPUT.")
 @input_options
 @method_options
 def demo(source: Path | None, collection: str | None, **how: Any) -> None:

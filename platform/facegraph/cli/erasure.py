@@ -1,5 +1,7 @@
 """`facegraph erase` and `facegraph lift`."""
 
+from pathlib import Path
+
 import click
 
 from facegraph.cli.context import actor, connect
@@ -16,25 +18,34 @@ from facegraph.cli.output import echo_json
 def erase(what: str, id_: str | None, collection: str, yes: bool, as_json: bool) -> None:
     """Erase a face, an identity, a media item or the whole collection. No rollback or restore brings it back.
 
+    A media item may be given by its path.
+
     \b
     Example:
       facegraph erase identity p6c1e0d9b44a7f235 -c case-7
     """
     from facegraph.services import erasure
+    from facegraph.services.references import media_meant
 
     if (what == "collection") != (id_ is None):
         raise click.UsageError("A collection is named by -c alone." if id_ else f"Give the id of the {what}.")
     with connect() as deps:
+        meant = media_meant(deps, collection, _whole_path(id_)) if id_ and what == "media" else id_
         if not yes:
             click.confirm(f"Erase the {what} {id_ or collection!r} for good?", abort=True, err=True)
-        if id_ is None:
+        if meant is None:
             counts = erasure.erase_collection(deps, collection, actor=actor())
         else:
-            counts = getattr(erasure, f"erase_{what}")(deps, collection, id_, actor=actor())
+            counts = getattr(erasure, f"erase_{what}")(deps, collection, meant, actor=actor())
     if as_json:
         echo_json(counts)
     else:
         click.echo("Erased: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()) + ".")
+
+
+def _whole_path(text: str) -> str:
+    """An import records whole paths, with which one that climbs out of this folder has nothing in common."""
+    return str(Path(text).resolve()) if text.startswith("../") else text
 
 
 @click.command()

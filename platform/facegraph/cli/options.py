@@ -1,15 +1,34 @@
 """Flags that several commands share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from facegraph.cli.context import connect
+from facegraph.errors import FacegraphError
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+
+class _StoredName(click.types.StringParamType):
+    """A collection's name as it is stored, however its accents were typed."""
+
+    def convert(self, value: str, *_: object, **__: object) -> str:
+        if not value.isascii():
+            from facegraph.services.references import collection_meant
+
+            # With the stack down, the command says so itself, or starts Neo4j and goes by the name as typed.
+            with suppress(FacegraphError), connect() as deps:
+                return collection_meant(deps, value)
+        return value
+
+
+COLLECTION = _StoredName()
 FILE = click.Path(path_type=Path)
-collection_option = click.option("-c", "--collection", required=True, help="The collection's name.")
+collection_option = click.option("-c", "--collection", type=COLLECTION, required=True, help="The collection's name.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

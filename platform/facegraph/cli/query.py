@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import json_option, pairs
+from facegraph.cli.options import COLLECTION, json_option, pairs
 from facegraph.cli.output import echo_json, echo_table, say
 
 if TYPE_CHECKING:
@@ -42,7 +42,9 @@ def echo_result(table: "Table", as_json: bool) -> None:
     callback=_parameters,
     help="A value for $NAME. NAME:=JSON gives a number, a list or a map.",
 )
-@click.option("-c", "--collection", help="A value for $collection. The query still sees every collection.")
+@click.option(
+    "-c", "--collection", type=COLLECTION, help="A value for $collection. The query still sees every collection."
+)
 @json_option
 def cypher(query: str, collection: str | None, parameters: dict[str, Any], as_json: bool) -> None:
     """Run a Cypher query that only reads. With - for QUERY, it comes from stdin.

@@ -46,7 +46,9 @@ def explain(first: str, second: str, collection: str, as_json: bool) -> None:
 @cursor_option
 @json_option
 def review(collection: str, as_json: bool, **query: Any) -> None:
-    """List the pairs of faces most worth checking. Answer each with `facegraph decide`, as same or different.
+    """List the pairs of faces most worth checking.
+
+    Answer with `facegraph decide`: same or different for a merge, and same or reject FIRST for a member.
 
     \b
     Example:

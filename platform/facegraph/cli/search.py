@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import FILE, json_option
+from facegraph.cli.options import COLLECTION, FILE, json_option
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.errors import InvalidInput
 
@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 @click.argument("probe", type=FILE, required=False)
 @click.option("--face", help="Search with this stored face instead of a file.")
 @click.option("--from", "home", metavar="COLLECTION", help="The collection that holds --face. Left out, the first -c.")
-@click.option("-c", "--collection", "names", multiple=True, help="Where to search. Left out, all those of one model.")
+@click.option(
+    "-c",
+    "--collection",
+    "names",
+    type=COLLECTION,
+    multiple=True,
+    help="Where to search. Left out, all those of one model.",
+)
 @click.option("--model", help="With no -c: search the collections of this model.")
 @click.option("--number", type=click.IntRange(0), help="Which row of the file, or face from the photo's left, from 0.")
 @click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True, help="The most identities.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import FILE, input_options, together
+from facegraph.cli.options import COLLECTION, FILE, input_options, together
 from facegraph.cli.output import say
 from facegraph.cli.progress import progress_bars
 from facegraph.errors import InvalidInput
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from facegraph.services.offline.source import Source
 
 
-stored_option = click.option("-c", "--collection", help="A stored collection, in place of a file.")
+stored_option = click.option("-c", "--collection", type=COLLECTION, help="A stored collection, in place of a file.")
 
 source_options = together(
     click.argument("path", metavar="[INPUT]", type=FILE, required=False), stored_option, input_options

@@ -61,7 +61,7 @@ def down() -> None:
 def status(as_json: bool) -> None:
     """Show where the stack is and whether each part works.
 
-    Exits with 1 unless all of it does.
+    Exits with 1 unless all of it does, or if a job is set aside.
 
     \b
     Example:
@@ -75,8 +75,8 @@ def status(as_json: bool) -> None:
         echo_json(report)
     else:
         _show(report)
-    if not report["up"]:
-        click.echo("\n".join(report["problems"]), err=True)
+    if problems := report["problems"] + [f"{job['id']} is set aside." for job in report["jobs_set_aside"]]:
+        click.echo("\n".join(problems), err=True)
         sys.exit(1)
 
 
@@ -93,6 +93,10 @@ def _show(report: dict[str, Any]) -> None:
     ]
     if report["api"] is not None:
         rows.insert(0, ("API", f"{state(report['api'])}  {report['api_url'] or ''}"))
+    for worker in report["hung_workers"]:
+        rows.append(("Hung", f"the worker {worker} made no progress, so its work goes to another"))
+    for job in report["jobs_set_aside"]:
+        rows.append(("Failing", f"{job['id']} of {job['collection']} is set aside: {job['error']}"))
     for schedule in report["overdue_schedules"]:
         rows.append(("Overdue", f"schedule {schedule['id']} of {schedule['collection']}, due {schedule['due_at']}"))
     if report["backup_error"]:

@@ -3,7 +3,7 @@
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import json_option
+from facegraph.cli.options import COLLECTION, json_option
 from facegraph.cli.output import echo_json, echo_table
 
 
@@ -20,7 +20,14 @@ def token() -> None:
 @token.command()
 @click.option("--role", required=True, type=click.Choice(["reader", "analyst", "editor", "admin"]))
 @click.option("--name", help="Who holds it. The audit log shows this.")
-@click.option("-c", "--collection", "collections", multiple=True, help="Limit it to this collection. Repeat for more.")
+@click.option(
+    "-c",
+    "--collection",
+    "collections",
+    type=COLLECTION,
+    multiple=True,
+    help="Limit it to this collection. Repeat for more.",
+)
 @click.option("--days", type=float, help="How long it lasts. Left out, it has no end.")
 def create(role: str, name: str | None, collections: tuple[str, ...], days: float | None) -> None:
     """Print a new token. It cannot be shown again.

@@ -11,6 +11,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from facegraph.identities.decisions import APART, TOGETHER, Decision, bound_groups
 from facegraph.identities.spanning import spanning_edges
 from facegraph.identities.state import State
+from facegraph.values import name_key
 from facegraph.vectors import Labels, Vectors
 
 Marks = dict[str, int]
@@ -106,7 +107,7 @@ def _named_sides(
     """For each person who has a name, the faces that stand for them in the cluster that holds most of them."""
     named = state.named_faces()
     people = DisjointSet()
-    links: list[Sequence[object]] = [(id_, ("name", (state.known[id_].name or "").casefold())) for id_ in named]
+    links: list[Sequence[object]] = [(id_, ("name", name_key(state.known[id_].name or ""))) for id_ in named]
     for link in [*links, *(d.identities for d in decisions if d.kind in ("same", "merge"))]:
         for item in link:
             people.add(item)

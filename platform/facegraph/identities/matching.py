@@ -52,9 +52,8 @@ def _by_size(shares: Counter[Claim], state: State) -> list[Claim]:
 
 def _of_people(labels: Sequence[int], state: State, preferred: Counter[Claim], present: Counter[Claim]) -> list[Claim]:
     """A named or confirmed id follows the faces that it had when the person said so."""
-    confirmed = [(d.identities[0], d.faces) for d in state.placed_decisions() if d.kind == "confirm"]
     ranked = []
-    for id_, faces in [*state.named_faces().items(), *confirmed]:
+    for id_, faces in [*state.named_faces().items(), *state.confirmed_faces()]:
         shares = Counter((labels[face], id_) for face in faces if labels[face] >= 0)
         if shares and (known := state.known.get(id_)):
             claim = max((n, preferred[claim], present[claim], claim) for claim, n in shares.items())[-1]

@@ -117,7 +117,7 @@ def _chance(small: Labels, large: Labels, probability: Floats) -> Floats:
 def _doubts(labels: Labels, sizes: Floats, confidence: Floats) -> tuple[Labels, Floats]:
     """The faces that have company, and how many strangers each may lead to.
 
-    Rejecting an identity's worst face takes along those that are like it, so that face carries the doubt of all.
+    An identity's worst face is the likeliest sign of strangers in it, so that face carries the doubt of all.
     """
     faces = np.flatnonzero(np.append(sizes, 0)[labels] > 1)
     faces = faces[np.lexsort((confidence[faces], labels[faces]))]

@@ -18,6 +18,11 @@ class Known:
     born: int  # the older of two equal claims wins
     name: str | None = None
     heir: str | None = None
+    has_notes: bool = False
+
+    @property
+    def described(self) -> bool:
+        return bool(self.name or self.has_notes)
 
 
 @dataclass(frozen=True)
@@ -57,19 +62,31 @@ class State:
         A face that a person has since taken out of it stands for it no longer, however many such faces there are.
         """
         named = {id_ for id_, known in self.known.items() if known.name}
-        standing = list(self.anchor)
-        for decision in self.placed_decisions() if named else ():
-            for face in decision.sides[0] if decision.identities else ():
-                if (id_ := standing[face]) and self._takes_out(decision, id_):
-                    standing[face] = None
-        anchors = _positions_of(standing, named)
-        return anchors | _positions_of(self.identity, named - anchors.keys())
+        anchors = self._not_taken_out(list(_positions_of(self.anchor, named).items()))
+        found = {id_: faces for id_, faces in anchors if faces}
+        return found | _positions_of(self.identity, named - found.keys())
+
+    def confirmed_faces(self) -> list[tuple[str, list[int]]]:
+        """Likewise for each confirmation."""
+        confirmed = (d for d in self.decisions if d.kind == "confirm")
+        return self._not_taken_out([(d.identities[0], self.positions(d.faces).tolist()) for d in confirmed])
+
+    def _not_taken_out(self, claims: list[tuple[str, list[int]]]) -> list[tuple[str, list[int]]]:
+        about = defaultdict(list)
+        for decision in self.decisions if claims else ():
+            if decision.kind in ("move", "split", "reject"):
+                for face in self.positions(decision.sides[0]).tolist():
+                    about[face].append(decision)
+        return [
+            (id_, [face for face in faces if not any(self._takes_out(d, id_) for d in about.get(face, ()))])
+            for id_, faces in claims
+        ]
 
     def _takes_out(self, decision: Decision, id_: str) -> bool:
         subject = decision.identities[0]
         if decision.kind == "move":
             return self.final_heir(subject) != self.final_heir(id_)
-        return decision.kind in ("split", "reject") and subject == id_
+        return subject == id_
 
     def final_heir(self, id_: str) -> str:
         while id_ in self.known and (heir := self.known[id_].heir):

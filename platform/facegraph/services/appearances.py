@@ -17,7 +17,7 @@ _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
 
 def appearance(metadata: Mapping[str, Any]) -> dict[str, Any] | None:
     """None unless the metadata has `media`, which is the item's id unless `media_id` is. Keys may be in any case."""
-    given = {key.strip().lower().replace(" ", "_"): value for key, value in metadata.items() if value not in (None, "")}
+    given = {plain_key(key): value for key, value in metadata.items() if value not in (None, "")}
     media = given.get("media")
     if not isinstance(media, str | int):
         return None
@@ -35,6 +35,10 @@ def appearance(metadata: Mapping[str, Any]) -> dict[str, Any] | None:
         "time": float(time) if isinstance(time, Real) else None,
         "box": _numbers(given.get("box") or [given.get(edge) for edge in _EDGES], 4),
     }
+
+
+def plain_key(key: str) -> str:
+    return key.strip().lower().replace(" ", "_")
 
 
 def _could_be_a_date(text: str) -> bool:

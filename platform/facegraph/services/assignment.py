@@ -36,6 +36,7 @@ class _Face:
     weak: bool
     waiting: bool
     has_edges: bool
+    has_past: bool  # a rejection may rest on it
 
 
 def assign_waiting(deps: Deps, name: str) -> int:
@@ -112,7 +113,7 @@ def _place(
     tx.run("create_edges", faces=edges)
     tx.run("mark_stale", collection=name, ids=[i for i in joining if i in loose or sizes.get(i, 0) < _SETTLED_SIZE])
     update_collection(tx, collection, identities=collection.identities + len(step["create_identities"]))
-    if tx.all("decisions_binding", collection=name, rows=rows):
+    if any(faces[row].has_past for row in rows) or tx.all("decisions_binding", collection=name, rows=rows):
         collection = lock_collection(tx, name)  # a second change needs a seq of its own
         rearrange(deps, tx, collection, read_part(tx, collection, rows), "live", None)
 

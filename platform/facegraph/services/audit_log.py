@@ -16,6 +16,7 @@ from facegraph.ingest.exported import defuse
 from facegraph.services.deps import Deps
 from facegraph.services.events import AUDIT_KEY, audit_read
 from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
+from facegraph.values import composed
 
 COLUMNS = ("id", "at", "actor", "action", "collection", "details")
 
@@ -38,7 +39,7 @@ class Filter:
         return (
             (not self.by or self.by.casefold() in event["actor"].casefold())
             and (not self.action or f"{event['action']}.".startswith(f"{self.action}."))
-            and (not self.collection or self.collection == event["collection"])
+            and (not self.collection or composed(self.collection) == composed(event["collection"] or ""))
             and (not self.about or json.dumps(self.about) in json.dumps(list(event["details"].values())))
         )
 

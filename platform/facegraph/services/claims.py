@@ -8,14 +8,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from facegraph.services.consistency import lock_collection
+from facegraph.broker import WORK
+from facegraph.services.consistency import locked
 from facegraph.services.deps import Deps
-from facegraph.services.jobs import end_job, lock_job
+from facegraph.services.jobs import end_job, lock_job, update_job
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 
 MAX_TRIES = 5
 _REPORT_SECONDS = 0.5
+_SECONDS_AFTER_CRASHES = 600
+_CRASHED = "Its worker stopped or hung each time. Check the worker's log and the free memory."
 
 
 class Superseded(Exception):
@@ -57,11 +60,28 @@ def claim_within(deps: Deps, tx: Tx, job: Mapping[str, Any]) -> Claim | None:
             end_job(deps, tx, job, "cancelled")
             return None
         if job["tries"] >= MAX_TRIES:
-            reason = job.get("error") or "Its worker stopped each time. Check the worker's log and the free memory."
-            end_job(deps, tx, job, "failed", error=f"Gave up after {MAX_TRIES} tries. {reason}")
+            end_job(deps, tx, job, "failed", error=f"Gave up after {MAX_TRIES} tries. {job.get('error') or _CRASHED}")
             return None
-    job = tx.value("claim_job", id=job["id"], seconds=deps.settings.lease_seconds)
+    elif job["tries"] >= MAX_TRIES and not job.get("paused"):
+        set_aside(tx, job["id"], _CRASHED, _SECONDS_AFTER_CRASHES)
+        return None
+    return seize(deps, tx, job["id"])
+
+
+def seize(deps: Deps, tx: Tx, job_id: str) -> Claim:
+    """Take a job under its collection's lock, whoever has it. Their next write fails."""
+    job = tx.value("claim_job", id=job_id, seconds=deps.settings.lease_seconds)
     return Claim(job["id"], job["attempt"], job["collection"], json.loads(job["params"]), job)
+
+
+def set_aside(tx: Tx, job_id: str, reason: str, seconds: float) -> None:
+    """A job that has begun to write cannot be given up. It is tried seldom, and where no live face waits for it."""
+    tx.run("pause_job", id=job_id, seconds=seconds, changes={"error": reason, "set_aside": True, "queue": WORK})
+
+
+def advance(tx: Tx, claim: Claim, step: int, **changes: Any) -> None:
+    """Record how far a job has written. Progress forgives its earlier failures."""
+    update_job(tx, claim.id, step=step, tries=1, set_aside=None, error=None, **changes)
 
 
 def _next_in_line(tx: Tx, run: Mapping[str, Any]) -> bool:
@@ -73,8 +93,7 @@ def _next_in_line(tx: Tx, run: Mapping[str, Any]) -> bool:
 @contextmanager
 def claimed(deps: Deps, claim: Claim) -> Iterator[tuple[Tx, Collection]]:
     """A write under the collection's lock, which only the job's latest attempt can make."""
-    with deps.graph.write() as tx:
-        collection = lock_collection(tx, claim.collection)
+    with locked(deps, claim.collection) as (tx, collection):
         renew(deps, tx, claim)
         yield tx, collection
 

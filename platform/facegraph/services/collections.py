@@ -14,6 +14,7 @@ from facegraph.services.deps import Deps
 from facegraph.services.events import audit
 from facegraph.store.collection import Collection, as_properties
 from facegraph.store.graph import Tx
+from facegraph.store.migrations import FORMAT
 
 OPTIONS = ("method", "threshold", "k", "settings")
 _RANGES = {
@@ -97,7 +98,7 @@ def check_model(collection: Collection, model: str | None, dimension: int | None
 
 def _create(tx: Tx, name: str) -> bool:
     check_name(name)
-    fresh = Collection(name, secrets.token_hex(8), secrets.token_hex(8))
+    fresh = Collection(name, secrets.token_hex(8), secrets.token_hex(8), format=FORMAT)
     stored = tx.value("create_collection", collection=name, properties=as_properties(asdict(fresh)))
     if stored.get("erasing"):
         raise Conflict(f"The collection {name!r} is being erased. Try again shortly.")

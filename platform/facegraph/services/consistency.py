@@ -41,12 +41,19 @@ def locked(deps: Deps, name: str, *, settled: bool = False) -> Iterator[tuple[Tx
     """A write. One that depends on membership asks for `settled`, and so waits until no run is about to change it."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
-        with deps.graph.write() as tx:
-            collection = lock_collection(tx, name)
-            if not (settled and collection.holding):
-                yield tx, collection
-                return
-        _pause(name, deadline)
+        begun = False
+        try:
+            with deps.graph.write() as tx:
+                collection = lock_collection(tx, name)
+                if begun := not (settled and collection.holding):
+                    yield tx, collection
+                    return
+        except Interrupted:
+            # Among several that wait for one lock, Neo4j can see a deadlock where there is only a queue.
+            if begun:
+                raise
+        else:
+            _pause(name, deadline)
 
 
 def stable_read(

@@ -14,7 +14,7 @@ from facegraph.store.graph import Tx
 FACES_SHOWN = 100
 """Of each side. `sizes` has the full numbers."""
 
-_SHOWN = ("id", "kind", "by", "at", "note", "identities", "undone", "undone_by", "undone_at", "seq")
+_SHOWN = ("id", "kind", "by", "at", "note", "identities", "moved", "undone", "undone_by", "undone_at", "seq")
 
 
 def read_decision(tx: Tx, collection: Collection, decision_id: str) -> dict[str, Any]:
@@ -59,9 +59,10 @@ def list_decisions(
 def outcome(decision: dict[str, Any]) -> str:
     """Where its faces are now, in words."""
     first, second = (", ".join(homes) or "no identity" for homes in decision["now_in"])
+    moved = "" if decision["undone"] or decision["moved"] is None else f"Faces moved: {decision['moved']:,}. "
     if first == second or not decision["sizes"][1]:
-        return f"Its faces are now in {first}."
-    return f"Its two sides are now in {first} and in {second}."
+        return f"{moved}Its faces are now in {first}."
+    return f"{moved}Its two sides are now in {first} and in {second}."
 
 
 def _described(tx: Tx, collection: Collection, ids: list[str]) -> list[dict[str, Any]]:

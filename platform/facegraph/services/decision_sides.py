@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from facegraph.errors import Conflict, InvalidInput
 from facegraph.services import lookup
+from facegraph.services.decision_log import FACES_SHOWN
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 
@@ -54,6 +55,9 @@ def find_sides(
         lookup.writable_identity(tx, collection, id_, version if place == 0 else None)
 
     def others_in(identity: str | None) -> list[int]:
+        if kind == "reject":  # its APART_FROM stands for the rest
+            some = tx.column("member_page", collection=collection.name, id=identity, after="", limit=FACES_SHOWN + 1)
+            return sorted([face["_row"] for face in some if face["_row"] not in rows][:FACES_SHOWN])
         members = tx.value("member_rows", collection=collection.name, id=identity) if identity else []
         return sorted(set(members) - set(rows))
 

@@ -1,23 +1,32 @@
 """Erases faces, identities, media and collections for good. The ledger comes first, so nothing brings them back."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
+
+import structlog
 
 from facegraph.broker import QUICK
 from facegraph.errors import NotFound, PreconditionFailed, Unavailable
 from facegraph.services import lookup
-from facegraph.services.claims import claim_within
+from facegraph.services.claims import Claim, seize
 from facegraph.services.consistency import locked, storable, update_collection
 from facegraph.services.deps import Deps
 from facegraph.services.erased import Erased
 from facegraph.services.events import audit
-from facegraph.services.execution import execute
+from facegraph.services.execution import cause_of, execute
 from facegraph.services.jobs import await_job, create_job
+from facegraph.services.membership import chunks
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 
 Choose = Callable[[Tx, Collection], Sequence[int]]
 Counts = dict[str, int]
+
+
+class Unfinished(Unavailable):
+    """An erasure is recorded, but its job has failed."""
 
 
 def erase_face(deps: Deps, name: str, face_id: str, *, actor: str) -> Counts:
@@ -46,12 +55,14 @@ def erase_rows(deps: Deps, name: str, choose: Choose, *, actor: str, recorded: b
     """`subject` may name the `face`, `identity` or `media` meant. `recorded` says that the ledger has it already."""
     with locked(deps, name, settled="identity" in subject) as (tx, collection):
         rows = sorted(choose(tx, collection))
-        if not recorded:
-            deps.ledger.append(_entries(deps, tx, collection, rows, subject))
         params = {kind: id_ for kind, id_ in subject.items() if kind != "face"}
-        audit(deps, tx, actor, "erase", name, faces=len(rows), **subject)
-        update_collection(tx, collection, erasures=collection.erasures + 1)
-        claim = _begin(deps, tx, collection, params, actor, doomed=rows)
+        if not (job_id := _under_way(tx, collection, rows, params)):
+            if not recorded:
+                deps.ledger.append(_entries(deps, tx, collection, rows, subject))
+            audit(deps, tx, actor, "erase", name, faces=len(rows), **subject)
+            update_collection(tx, collection, erasures=collection.erasures + 1)
+            job_id = _begin(deps, tx, collection, params, actor, doomed=rows)
+        claim = seize(deps, tx, job_id)
     return _finish(deps, claim)
 
 
@@ -63,7 +74,8 @@ def erase_collection(deps: Deps, name: str, *, actor: str, version: int | None =
         audit(deps, tx, actor, "collection.erase", name, faces=collection.faces)
         tx.run("delete_jobs", collection=name)  # whoever has one of them in hand loses it
         update_collection(tx, collection, erasing=True)
-        claim = _begin(deps, tx, collection, {"uid": collection.uid, "dimension": collection.dimension}, actor)
+        params = {"uid": collection.uid, "dimension": collection.dimension}
+        claim = seize(deps, tx, _begin(deps, tx, collection, params, actor))
     return _finish(deps, claim)
 
 
@@ -90,22 +102,39 @@ def _entries(
     more = {"store": collection.uid} | ({"media": erased.key(subject["media"])} if "media" in subject else {})
     faces = [
         erased.entry("face", id_, vector=erased.vector_key(vectors[row]), row=row, **more)
-        for row, id_ in tx.value("ids_of_rows", collection=collection.name, rows=rows)
+        for chunk in chunks(rows)
+        for row, id_ in tx.value("ids_of_rows", collection=collection.name, rows=chunk)
         if vectors[row].any()  # or else an erasure under way has it
     ]
     return faces + [erased.entry(kind, subject[kind]) for kind in ("identity", "media") if kind in subject]
 
 
-def _begin(deps: Deps, tx: Tx, collection: Collection, params: dict[str, Any], actor: str, **more: Any) -> Any:
-    job_id = create_job(
+@contextmanager
+def left_to_workers(name: str) -> Iterator[None]:
+    """For a pass over all collections, which one collection's failing erasure must not stop."""
+    try:
+        yield
+    except Unfinished as error:
+        structlog.get_logger().warning("erasure unfinished", collection=name, error=str(error))
+
+
+def _under_way(tx: Tx, collection: Collection, rows: Sequence[int], params: dict[str, str]) -> str | None:
+    """The job that erases all this already, so that asking again adds none."""
+    for job in tx.all("unfinished_erasures", collection=collection.name):
+        if params.items() <= json.loads(job["params"]).items() and set(rows) <= set(job["doomed"]):
+            return str(job["id"])
+    return None
+
+
+def _begin(deps: Deps, tx: Tx, collection: Collection, params: dict[str, Any], actor: str, **more: Any) -> str:
+    return create_job(
         deps, tx, collection, "erase", params, actor=actor, queue=QUICK, send=False, committed=True, **more
     )
-    return claim_within(deps, tx, {"id": job_id, "collection": collection.name})
 
 
-def _finish(deps: Deps, claim: Any) -> Counts:
+def _finish(deps: Deps, claim: Claim) -> Counts:
     """In the caller's process, so that the reply means it is done. If that process dies, a worker goes on."""
     try:
         return execute(deps, claim) or await_job(deps, claim.id)["result"]
-    except Unavailable as error:
-        raise Unavailable(f"{error} The erasure is recorded, and a worker will finish {claim.id}.") from error
+    except Exception as error:
+        raise Unfinished(f"{cause_of(error)} The erasure is recorded, and a worker will finish {claim.id}.") from error

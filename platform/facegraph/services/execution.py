@@ -1,5 +1,6 @@
 """Carries out a claimed job, and records how it ended."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pkgutil import resolve_name
@@ -8,7 +9,7 @@ from typing import Any
 import structlog
 
 from facegraph.errors import FacegraphError, Unavailable
-from facegraph.services.claims import Cancelled, Claim, Postponed, Superseded
+from facegraph.services.claims import MAX_TRIES, Cancelled, Claim, Postponed, Superseded, set_aside
 from facegraph.services.deps import Deps
 from facegraph.services.jobs import end_job, lock_job
 
@@ -24,12 +25,14 @@ HANDLERS = {
     "shard": "facegraph.services.run.lists:execute_shard",
 }
 
-_LONGEST_PAUSE_SECONDS = 60
+_SECONDS_ASIDE = 60
+_RESTS_A_TRY = 20  # so a job that is set aside takes at most a twentieth of a worker's time
 
 
 def execute(deps: Deps, claim: Claim, **options: Any) -> dict[str, Any] | None:
     """Raises whatever made the job fail, after recording it. `options` go to its handler."""
     handler: Handler = resolve_name(HANDLERS[claim.job["kind"]])
+    started = time.monotonic()
     try:
         result = handler(deps, claim, **options)
     except Superseded:
@@ -37,7 +40,7 @@ def execute(deps: Deps, claim: Claim, **options: Any) -> dict[str, Any] | None:
     except BaseException as error:
         # If Neo4j is down this fails too, and the lease runs out instead.
         with suppress(Unavailable):
-            _record_failure(deps, claim, error)
+            _record_failure(deps, claim, error, time.monotonic() - started)
         if isinstance(error, Cancelled | Postponed):
             return None
         raise
@@ -64,8 +67,12 @@ def execute_and_log(deps: Deps, claim: Claim) -> None:
             log.info("job done")
 
 
-def _record_failure(deps: Deps, claim: Claim, error: BaseException) -> None:
-    reason = str(error) if isinstance(error, FacegraphError | OSError) else f"{error!r}. See the worker's log."
+def cause_of(error: BaseException) -> str:
+    return str(error) if isinstance(error, FacegraphError | OSError) else f"{error!r}. See the worker's log."
+
+
+def _record_failure(deps: Deps, claim: Claim, error: BaseException, seconds: float) -> None:
+    reason = cause_of(error)
     with deps.graph.write() as tx:
         job = lock_job(tx, claim.job)
         if job["status"] != "running" or job["attempt"] != claim.attempt:
@@ -74,8 +81,9 @@ def _record_failure(deps: Deps, claim: Claim, error: BaseException) -> None:
             end_job(deps, tx, job, "cancelled")
         elif isinstance(error, Postponed) or not isinstance(error, Exception):
             tx.run("pause_job", id=claim.id, seconds=0, changes={"tries": job["tries"] - 1})
+        elif job.get("committed") and job["tries"] >= MAX_TRIES:
+            set_aside(tx, claim.id, reason, max(_SECONDS_ASIDE, _RESTS_A_TRY * seconds))
         elif job.get("committed") or isinstance(error, Unavailable):
-            seconds = min(job["tries"] ** 2, _LONGEST_PAUSE_SECONDS)
-            tx.run("pause_job", id=claim.id, seconds=seconds, changes={"error": reason})
+            tx.run("pause_job", id=claim.id, seconds=job["tries"] ** 2, changes={"error": reason})
         else:
             end_job(deps, tx, job, "failed", error=reason)

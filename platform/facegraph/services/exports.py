@@ -16,10 +16,10 @@ from facegraph.services.consistency import stable_read
 from facegraph.services.crop_export import check_folder, write_crops
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit_read
+from facegraph.services.references import name_range
 from facegraph.services.snapshots import PATIENCE_SECONDS, scan, scan_faces
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
-from facegraph.store.identity_order import LAST_TEXT
 from facegraph.store.metadata import from_properties
 
 _PROGRESS_EVERY = 1000
@@ -80,7 +80,7 @@ class _Source:
 
     def rows(self, embeddings: bool = False) -> Iterator[dict[str, Any]]:
         collection = self.collection
-        every_name = {"first": "", "last": LAST_TEXT, "pattern": None, "min_size": 1, "key": "name"}
+        every_name = {**name_range(None), "pattern": None, "min_size": 1, "key": "name"}
         names = {
             id_: name for name, id_ in self.tx.value("named_identity_keys", collection=collection.name, **every_name)
         }

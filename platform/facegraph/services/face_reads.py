@@ -1,9 +1,7 @@
 """Finds faces, and reads one with its neighbours and its picture."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from facegraph.errors import InvalidInput, NotFound
@@ -14,8 +12,9 @@ from facegraph.services.events import audit_read
 from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
-from facegraph.store.metadata import from_properties, property_for
-from facegraph.values import fits_64_bits, is_unicode
+from facegraph.store.metadata import from_properties
+from facegraph.store.metadata_filter import Filter
+from facegraph.values import is_unicode
 
 
 def describe_face(face: Mapping[str, Any]) -> dict[str, Any]:
@@ -51,16 +50,26 @@ def find_faces(
     if not is_unicode(json.dumps(wanted, ensure_ascii=False)):
         raise InvalidInput("A metadata filter is not valid text. Send it as UTF-8.")
     cursors = Cursors(deps, "faces", name, media, wanted)
-    filters = [[property_for(key), [*texts, *_as_numbers(texts)]] for key, texts in wanted.items()]
-    window = {"collection": name, "filters": filters, "after": cursors.read(cursor, -1), "limit": limit + 1}
+    filters = [Filter(key, texts) for key, texts in wanted.items()]
+    window = {"collection": name, "filters": [one.for_cypher() for one in filters], "limit": limit + 1}
 
-    def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
+    def likely(tx: Tx, after: int) -> list[dict[str, Any]]:
         if media is None:
-            return tx.column("face_page", **window)
-        found = tx.value("media_face_page", id=media, **window) if storable(media) else None
+            return tx.column("face_page", after=after, **window)
+        found = tx.value("media_face_page", id=media, after=after, **window) if storable(media) else None
         if found is None and must_exist:
             raise NotFound(f"The collection {name!r} has no media item {media!r}.")
         return [face | {"_seen": {"box": seen.get("box"), "time": seen.get("time")}} for face, seen in found or ()]
+
+    def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] = []
+        after = cursors.read(cursor, -1)
+        while True:
+            batch = likely(tx, after)
+            found += [face for face in batch if all(one.admits(face) for one in filters)]
+            if len(found) > limit or len(batch) <= limit:
+                return found
+            after = batch[-1]["_row"]
 
     page = cursors.page(stable_read(deps, name, read), limit, lambda face: face["_row"])
     audit_read(deps, actor, "faces.list", name, media=media, metadata=wanted, count=len(page.items))
@@ -101,14 +110,3 @@ def face_crop(deps: Deps, name: str, face_id: str, *, actor: str) -> bytes:
     picture = stable_read(deps, name, read)
     audit_read(deps, actor, "face.crop", name, face=face_id)
     return picture
-
-
-def _as_numbers(texts: Sequence[str]) -> list[float]:
-    """A query string has no types, so 7 must find the number as well as the text. Booleans count as numbers."""
-    numbers = []
-    for text in texts:
-        with suppress(ValueError, RecursionError):
-            value = json.loads(text.lower())
-            if (isinstance(value, int) and fits_64_bits(value)) or (isinstance(value, float) and math.isfinite(value)):
-                numbers.append(value)
-    return numbers

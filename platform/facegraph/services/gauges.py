@@ -33,6 +33,8 @@ def read_gauges(deps: Deps) -> Iterator[Gauge]:
     state = health(deps)
     yield Gauge("up", "Whether a part answers", ["part"], [([p], state[p]) for p in ("neo4j", "broker", "sweeper")])
     yield Gauge("workers", "Workers alive", ["queue"], [([queue], n) for queue, n in state["workers"].items()])
+    yield _single("hung_workers", "Workers that hang, or lately did", len(state["hung_workers"]))
+    yield _single("jobs_set_aside", "Half-done jobs that keep failing", len(state["jobs_set_aside"]))
     yield _single("overdue_schedules", "Schedules that should have fired", len(state["overdue_schedules"]))
     yield _single("disk_free_bytes", "Free space for the vault", shutil.disk_usage(deps.vault.path).free)
     yield _single("disk_reserve_bytes", "Writes stop at this much free space", deps.settings.disk_reserve_mb * 2**20)

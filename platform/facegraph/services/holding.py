@@ -11,6 +11,7 @@ from facegraph.progress import Progress
 from facegraph.services.collections import read_collection
 from facegraph.services.consistency import lock_collection
 from facegraph.services.deps import Deps
+from facegraph.services.jobs import refuse_to_wait_for
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 
@@ -23,13 +24,16 @@ _PAUSE_SECONDS = 0.1
 class Hold:
     tx: Tx
     collection: Collection
-    jobs: list[dict[str, Any]]  # unfinished, and none of them has begun to write
+    jobs: list[dict[str, Any]]  # the unfinished ones
     release_graph: Callable[[], object]  # commits `tx` early; the files stay held
 
 
 @contextmanager
-def held(deps: Deps, name: str, progress: Progress) -> Iterator[Hold]:
-    """Writes wait, and reads are served. An import, an erasure or a publish that is half done is waited for first."""
+def held(deps: Deps, name: str, progress: Progress, *, half_done: bool = False) -> Iterator[Hold]:
+    """Writes wait, and reads are served. An import, an erasure or a publish that is half done is waited for first.
+
+    With `half_done`, one that is set aside is not.
+    """
     seen, since = None, time.monotonic()
     while True:
         uid = read_collection(deps, name).uid
@@ -37,11 +41,12 @@ def held(deps: Deps, name: str, progress: Progress) -> Iterator[Hold]:
             tx = graph.enter_context(deps.graph.write())
             collection = lock_collection(tx, name)
             jobs = tx.column("unfinished_jobs", collection=name)
-            job = next((job for job in jobs if job.get("committed")), None)
+            job = next((job for job in jobs if job.get("committed") and not (half_done and job.get("set_aside"))), None)
             if not job and collection.uid == uid:
                 yield Hold(tx, collection, jobs, graph.close)
                 return
         if job:
+            refuse_to_wait_for(job)
             # A job that keeps failing renews its lease too, and gets nowhere.
             state = job["id"], job["step"], job.get("error") or job.get("lease")
             if state != seen:

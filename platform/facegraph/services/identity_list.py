@@ -9,10 +9,10 @@ from facegraph.services.deps import Deps
 from facegraph.services.events import audit_read
 from facegraph.services.identity_reads import describe_identity
 from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
-from facegraph.services.references import name_pattern
+from facegraph.services.references import name_pattern, name_range
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
-from facegraph.store.identity_order import LAST_TEXT, Order, ensure_index, sorted_identities
+from facegraph.store.identity_order import Order, ensure_index, sorted_identities
 
 SORTS = ("size", "name", *MEASURES)
 
@@ -49,7 +49,7 @@ def list_identities(
     def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
         if named or name_contains:
             pattern = f"(?s).*{name_pattern(name_contains)}.*" if name_contains else None
-            names = {"first": named or "", "last": named or LAST_TEXT, "pattern": pattern}
+            names = {**name_range(named), "pattern": pattern}
             return _among(tx, name, tx.value("named_identity_keys", **names, **common), order, after, limit + 1)
         if min_size > 1 and order.key != "size":
             large = tx.value("large_identity_keys", limit=_FEW + 1, **common)

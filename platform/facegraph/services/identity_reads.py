@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from facegraph.errors import Conflict, FacegraphError, Gone
+from facegraph.limits import MAX_PAGE
 from facegraph.metrics import MEASURES
 from facegraph.services import lookup
 from facegraph.services.consistency import stable_read, storable
@@ -51,6 +52,7 @@ def get_identity(deps: Deps, name: str, identity_id: str, *, actor: str) -> dict
         identity = readable_identity(tx, collection, identity_id)
         origins = tx.one("identity_origins", collection=name, id=identity_id) or {}
         lineage = {key: sorted(set(ids)) for key, ids in origins.items()}
+        lineage["absorbed"] = tx.column("absorbed_descriptions", collection=name, id=identity_id, limit=MAX_PAGE)
         return describe_identity(identity) | lineage | {"successors": identity.get("successors", [])}
 
     found = stable_read(deps, name, read)
@@ -85,7 +87,7 @@ def identity_faces(
 
 
 def resolve_identities(deps: Deps, name: str, ids: Sequence[str], *, actor: str) -> list[dict[str, Any]]:
-    """For each id its status, the active id that stands for it if there is one, and where its faces went if not."""
+    """For each id its status, itself or its heir as `current_id`, and where the faces went if they scattered."""
 
     def read(tx: Tx, collection: Collection) -> dict[str, dict[str, Any]]:
         known: dict[str, dict[str, Any]] = {}
@@ -109,13 +111,15 @@ def _standing(identity_id: str, known: Mapping[str, dict[str, Any]]) -> dict[str
     reached = [identity_id] if identity_id in known else []
     for id_ in reached:
         reached += [later for later in _next(known[id_]) if later in known and later not in reached]
-    active = [id_ for id_ in reached if known[id_]["status"] == "active"]
-    scattered = any(known[id_]["status"] == "dissolved" for id_ in reached)
-    current = known[active[0]] if active and not scattered else {}
+    # A chain of merges has one way to go, so it opens the list, and ends at the heir.
+    heir = next((known[id_] for id_ in reached if known[id_]["status"] != "merged"), {})
+    merged = heir.get("id") != identity_id
+    current = heir if heir.get("status") == "active" or (merged and heir.get("status") == "dissolved") else {}
     return {
         "id": identity_id,
         "status": known[identity_id]["status"] if reached else "unknown",
         "current_id": current.get("id"),
-        "successors": active if scattered else [],
-        **{key: current.get(key) for key in ("name", "size", "version")},
+        "successors": [id_ for id_ in reached if known[id_]["status"] == "active" and id_ != heir["id"]],
+        **{key: current.get(key) for key in ("name", "version")},
+        "size": current.get("size", 0) if current else None,
     }

@@ -7,13 +7,13 @@ from typing import Any
 from facegraph.broker import QUICK, SETTLE
 from facegraph.errors import Unavailable
 from facegraph.progress import Progress, silent
-from facegraph.services.claims import Claim, claim_job, claimed
+from facegraph.services.claims import Claim, advance, claim_job, claimed
 from facegraph.services.collections import read_collection
 from facegraph.services.consistency import update_collection
 from facegraph.services.deps import Deps
 from facegraph.services.events import announce
 from facegraph.services.execution import execute
-from facegraph.services.jobs import end_job, update_job
+from facegraph.services.jobs import end_job, refuse_to_wait_for
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 
@@ -44,7 +44,7 @@ def create_nodes(deps: Deps, claim: Claim, progress: Progress = silent) -> None:
         batch = folder.document(staged, step)
         with claimed(deps, claim) as (tx, collection):
             write_batches(deps, tx, collection, [batch])
-            update_job(tx, claim.id, step=step + 1, stage="create nodes", done=step + 1, total=steps)
+            advance(tx, claim, step + 1, stage="create nodes", done=step + 1, total=steps)
             # In the last batch's transaction, so that a run that sees the change also sees the import.
             if step + 1 == steps:
                 added = claim.job["end_row"] - claim.job["first_row"]
@@ -71,5 +71,6 @@ def finish_earlier(deps: Deps, name: str, progress: Progress, only: str | None =
         if claim := claim_job(deps, waiting[0]["id"]):
             execute(deps, claim, progress=progress)
         else:
+            refuse_to_wait_for(waiting[0])
             progress("create nodes", waiting[0].get("done", 0), waiting[0].get("total", 0))
             time.sleep(_POLL_SECONDS)

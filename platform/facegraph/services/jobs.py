@@ -72,12 +72,18 @@ def await_job(deps: Deps, job_id: str, progress: Progress = silent) -> dict[str,
             job = _job(tx, job_id)
             if job["status"] not in ("queued", "running"):
                 return describe_job(job)
+            refuse_to_wait_for(job)
             if any(worker["queue"] == job["queue"] for worker in present(tx)):
                 last_seen = time.monotonic()
         if time.monotonic() - last_seen > _SECONDS_WITHOUT_A_WORKER:
             raise Unavailable(f"No worker is running, so {job_id} waits. It goes on after `facegraph up`.")
         progress(job.get("stage") or "queued", job.get("done", 0), job.get("total", 0))
         time.sleep(min(_POLL_SECONDS + (time.monotonic() - started) / 200, _LONGEST_POLL_SECONDS))
+
+
+def refuse_to_wait_for(job: Mapping[str, Any]) -> None:
+    if job.get("set_aside") and job.get("paused"):
+        raise Unavailable(f"{job['id']} keeps failing, and is set aside until that is mended: {job['error']}")
 
 
 def cancel_job(deps: Deps, job_id: str, *, actor: str) -> dict[str, Any]:

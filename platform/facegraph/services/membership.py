@@ -17,7 +17,7 @@ Step = dict[str, list[Any]]
 # In the order in which they must run.
 _IDENTITY_QUERIES = ("create_identities", "revise_identities")
 _FACE_QUERIES = ("leave_identities", "join_identities", "set_clusters")
-_LINEAGE_QUERIES = ("retire_identities", "record_splits")
+_LINEAGE_QUERIES = ("remember_faces", "forget_descriptions", "retire_identities", "record_splits")
 _QUERIES = (*_IDENTITY_QUERIES, *_FACE_QUERIES, *_LINEAGE_QUERIES, "score_identities", "score_faces")
 
 STEP_SIZE = 10_000
@@ -69,7 +69,10 @@ def steps_for(state: State, plan: Plan, scores: Scores) -> Iterator[Step]:
         if fate.status != "active"
     ]
     splits = [[id_, fate.split_from] for id_, fate in plan.fates.items() if fate.split_from]
-    for query, items in zip(_LINEAGE_QUERIES, (retired, splits), strict=True):
+    # A retired identity keeps its name and notes for as long as one of its last faces is not erased.
+    described = {id_ for id_, fate in plan.fates.items() if fate.status != "active" and state.known[id_].described}
+    last_faces = [[state.identity[face], rows[face]] for face in moved if state.identity[face] in described]
+    for query, items in zip(_LINEAGE_QUERIES, (last_faces, sorted(described), retired, splits), strict=True):
         for chunk in chunks(items):
             yield {query: chunk}
 

@@ -11,11 +11,13 @@ from facegraph.store.graph import Tx
 SWEEPER = "sweeper"
 BEAT_SECONDS = 2.0
 _SILENT_SECONDS = 15
+_HUNG_SHOWN_SECONDS = 600
 
 
-def beat(deps: Deps, pid: int, queue: str, *, busy: bool = False) -> None:
+def beat(deps: Deps, pid: int, queue: str, *, busy: bool = False, hung: bool = False) -> None:
     with deps.graph.write() as tx:
-        tx.run("beat", id=_address(pid), queue=queue, busy=busy, seconds=_SILENT_SECONDS)
+        seconds = _HUNG_SHOWN_SECONDS if hung else _SILENT_SECONDS
+        tx.run("beat", id=_address(pid), queue=queue, busy=busy, hung=hung, seconds=seconds)
 
 
 def extend_lease(deps: Deps, job: tuple[str, int] | None) -> None:
@@ -35,7 +37,12 @@ def leave(deps: Deps, pid: int, job: tuple[str, int] | None = None) -> None:
 
 def present(tx: Tx) -> list[dict[str, Any]]:
     """Each has `id`, which is "host:pid", `queue` and `busy`."""
-    return [worker for worker in tx.column("workers") if not _known_dead(worker["id"])]
+    return [worker for worker in tx.column("workers") if not (worker.get("hung") or _known_dead(worker["id"]))]
+
+
+def hung_workers(tx: Tx) -> list[str]:
+    """Those that hang now, and those that were lately ended for it."""
+    return [worker["id"] for worker in tx.column("workers") if worker.get("hung")]
 
 
 def _address(pid: int) -> str:

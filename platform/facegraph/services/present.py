@@ -41,7 +41,7 @@ def read_whole(tx: Tx, collection: Collection, progress: Progress) -> Present:
     while page := tx.value("identities_after", collection=name, after=after, limit=ROWS_A_READ // 2):
         identities |= {found["id"]: found for found in page if found["status"] != "erased"}
         after = max(found["id"] for found in page)
-    return _present(columns, identities, _decisions(tx.all("standing_decisions", collection=name)))
+    return _present(columns, identities, _decisions(tx, name, tx.all("standing_decisions", collection=name)))
 
 
 def read_part(
@@ -69,7 +69,8 @@ def read_part(
     known = {one["id"]: one for one in tx.value("identities_by_ids", collection=name, ids=sorted(inside | former))}
     # An id whose faces are elsewhere must not be given out here.
     reachable = {id_: one for id_, one in known.items() if _ends_within(id_, known, inside)}
-    return _present(columns, reachable, _decisions(tx.all("decisions_binding", collection=name, rows=columns[0])))
+    binding = tx.all("decisions_binding", collection=name, rows=columns[0])
+    return _present(columns, reachable, _decisions(tx, name, binding))
 
 
 def _ends_within(id_: str, known: Mapping[str, Any], inside: set[str]) -> bool:
@@ -87,7 +88,7 @@ def _extend(columns: list[list[Any]], faces: Iterable[Sequence[Any]]) -> None:
 def _present(columns: list[list[Any]], identities: Mapping[str, Any], decisions: list[Decision]) -> Present:
     rows, identity, cluster, anchor, former, confidence, quality, marks, since = columns
     known = {
-        id_: Known(one["status"], one.get("born", 0), one.get("name"), one.get("merged_into"))
+        id_: Known(one["status"], one.get("born", 0), one.get("name"), one.get("merged_into"), one["has_notes"])
         for id_, one in identities.items()
     }
     state = State(np.array(rows, np.int64), identity, cluster, anchor, former, known, decisions)
@@ -95,5 +96,13 @@ def _present(columns: list[list[Any]], identities: Mapping[str, Any], decisions:
     return Present(state, *scores, np.array(marks, np.int64), np.array(since, np.int64), identities)
 
 
-def _decisions(found: list[dict[str, Any]]) -> list[Decision]:
+def _decisions(tx: Tx, name: str, found: list[dict[str, Any]]) -> list[Decision]:
+    """`found` is oldest first. A rejection from a large identity gets all the faces that this had at the time."""
+    spans: dict[str, NDArray[np.int64]] = {}
+    for d in (d for d in found if d["open"]):
+        if (identity := d["identities"][0]) not in spans:
+            listed = tx.value("membership_spans", collection=name, id=identity, seq=d["seq"])
+            spans[identity] = np.array(listed, np.int64).reshape(-1, 3)
+        rows, since, until = spans[identity].T
+        d["second"] = np.setdiff1d(rows[(since <= d["seq"]) & (d["seq"] < until)], d["released"]).tolist()
     return [Decision(d["id"], d["kind"], (sorted(d["first"]), sorted(d["second"])), d["identities"]) for d in found]

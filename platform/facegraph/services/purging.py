@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from facegraph.services.claims import Claim, claimed, renew
+from facegraph.services.claims import Claim, advance, claimed, renew
 from facegraph.services.collections import read_collection
 from facegraph.services.consistency import update_collection
 from facegraph.services.deps import Deps
 from facegraph.services.events import announce
 from facegraph.services.housekeeping import remove_unreferenced
-from facegraph.services.jobs import end_job, update_job
+from facegraph.services.jobs import end_job
 from facegraph.services.nearby import load_index
 from facegraph.services.rearranging import mark_stale
 from facegraph.store.collection import Collection
@@ -23,7 +23,9 @@ from facegraph.store.graph import Tx
 from facegraph.store.vault import Folder
 
 COUNTED = ("faces", "vectors", "edges", "identities", "media", "crops", "previews")
-_FACES_A_BATCH = 2000
+# Neo4j limits the memory of a transaction.
+_FACES_A_BATCH = 500
+_LINKS_A_BATCH = 20_000
 _LOCK_SECONDS = 120
 
 
@@ -33,12 +35,16 @@ def purge(deps: Deps, claim: Claim) -> dict[str, Any]:
     counts = Counter(dict.fromkeys(COUNTED, 0) | json.loads(claim.job.get("result", "{}")))
     rows, previews = claim.job["doomed"], list(claim.job.get("previews", ()))
     batches = max(-(-len(rows) // _FACES_A_BATCH), 1)
-    for step in range(claim.job["step"], batches):
+    step = claim.job["step"]
+    while step < batches:
         with claimed(deps, claim) as (tx, collection):
-            subject = claim.params if step + 1 == batches else {}
             batch = rows[step * _FACES_A_BATCH : (step + 1) * _FACES_A_BATCH]
-            previews += _delete_faces(deps, tx, collection, batch, subject, counts)
-            update_job(tx, claim.id, step=step + 1, result=dict(counts), previews=previews)
+            cut = tx.one("unlink_faces", collection=collection.name, rows=batch, limit=_LINKS_A_BATCH) or {}
+            counts["edges"] += cut["edges"]
+            if cut["links"] < _LINKS_A_BATCH:
+                step += 1
+                previews += _delete_faces(deps, tx, collection, batch, claim.params if step == batches else {}, counts)
+            advance(tx, claim, step, result=dict(counts), previews=previews)
 
     folder = deps.folder(read_collection(deps, claim.collection))
     with folder.lock(_LOCK_SECONDS):
@@ -68,11 +74,12 @@ def _delete_faces(
     touched = sorted({*gone["identities"], *([subject["identity"]] if "identity" in subject else [])})
     # A run that is publishing has identities half written, and settles them itself when it is through.
     emptied = [] if collection.publishing else settle_losses(deps, tx, collection, touched)
+    unnamed = tx.column("forget_descriptions", collection=name, items=gone["described"])
     tx.run("delete_receipts", collection=name)
-    announce(tx, collection, "erased", erased=gone["faces"], identities=sorted({*touched, *emptied}))
+    announce(tx, collection, "erased", erased=gone["faces"], identities=sorted({*touched, *emptied, *unnamed}))
     counters = {"erasures": collection.erasures + 1, "edits": collection.edits + 1, "changed": collection.seq}
     update_collection(tx, collection, faces=collection.faces - len(gone["faces"]), **counters)
-    counts.update(faces=len(gone["faces"]), edges=gone["edges"], identities=len(emptied), media=media["deleted"])
+    counts.update(faces=len(gone["faces"]), identities=len(emptied), media=media["deleted"])
     return list(media["hashes"])
 
 
@@ -134,4 +141,4 @@ def _purge_collection(deps: Deps, claim: Claim) -> dict[str, Any]:
                 end_job(deps, tx, claim.job, "succeeded", result=dict(counts))
                 return dict(counts)
             counts.update({what: deleted[what] for what in COUNTED if what in deleted}, vectors=deleted["faces"])
-            update_job(tx, claim.id, result=dict(counts))
+            advance(tx, claim, 0, result=dict(counts))

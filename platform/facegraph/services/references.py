@@ -3,14 +3,17 @@
 An id always comes first. Text that fits nothing comes back as it is, for the caller to refuse as an unknown id.
 """
 
+import posixpath
 import re
 import unicodedata
+from itertools import takewhile
 
 from facegraph.errors import InvalidInput
 from facegraph.services.consistency import storable
 from facegraph.services.deps import Deps
 from facegraph.store.graph import Tx
 from facegraph.store.identity_order import LAST_TEXT
+from facegraph.values import composed
 
 _SHORT_ID = re.compile("p[0-9a-f]{6,15}")  # the pages show seven characters
 _LISTED = 5
@@ -22,15 +25,33 @@ def identity_meant(deps: Deps, name: str, text: str) -> str:
             return text
         short = _SHORT_ID.fullmatch(text)
         starting = tx.column("identities_starting", collection=name, start=text, limit=_LISTED) if short else []
-        return _only(text, starting + _named(tx, name, text), "identities")
+        found = list(dict.fromkeys(starting + _named(tx, name, text)))
+    if len(found) > 1:
+        raise InvalidInput(f"{text!r} could mean several identities. Give an id: {', '.join(found[:_LISTED])}.")
+    return found[0] if found else text
 
 
 def media_meant(deps: Deps, name: str, text: str) -> str:
+    """By a path that it was seen at, by the end of one, or by the name that it was uploaded under."""
     with deps.graph.read() as tx:
         if not storable(text) or tx.value("media_by_id", collection=name, id=text):
             return text
-        found = tx.column("media_called", collection=name, text=unicodedata.normalize("NFC", text), limit=_LISTED)
-        return _only(text, found, "files")
+        path = composed(text)
+        fitting = {"whole": [path, f"upload:{path}"], "ending": f"/{posixpath.normpath(path)}"}
+        found = {one["id"]: one["uri"] for one in tx.all("media_called", collection=name, limit=_LISTED, **fitting)}
+    if len(found) > 1:
+        listed = ", ".join(f"{uri} ({id_})" for id_, uri in sorted(found.items(), key=lambda item: item[1]))
+        raise InvalidInput(f"{text!r} could mean several files. Give more of the path, or the id: {listed}.")
+    return next(iter(found), text)
+
+
+def collection_meant(deps: Deps, text: str) -> str:
+    """The name as it is stored, whichever way its accents are encoded here."""
+    if text.isascii():
+        return text
+    with deps.graph.read() as tx:
+        names = [found["name"] for found in tx.column("all_collections")]
+    return text if text in names else next((name for name in names if composed(name) == composed(text)), text)
 
 
 def namesakes(deps: Deps, name: str, identity: str, its_name: str) -> list[str]:
@@ -45,13 +66,15 @@ def name_pattern(text: str) -> str:
     return "(?isu)" + "".join(rf"\x{{{ord(letter):x}}}[\u0300-\u036f]*+" for letter in letters)
 
 
+def name_range(text: str | None) -> dict[str, str | None]:
+    """The parameters that find that name however its accents are encoded, or with None any name."""
+    text = composed(text or "")
+    # Its encodings agree up to the first letter that has an accent.
+    start = "".join(takewhile(str.isascii, text))
+    return {"first": start, "last": start + LAST_TEXT * (not text or start != text), "exact": text or None}
+
+
 def _named(tx: Tx, name: str, text: str) -> list[str]:
-    every_name = {"first": "", "last": LAST_TEXT, "min_size": 1, "key": "name"}
+    every_name = {**name_range(None), "min_size": 1, "key": "name"}
     found = tx.value("named_identity_keys", collection=name, pattern=name_pattern(text.strip()), **every_name)
     return [id_ for _, id_ in found]
-
-
-def _only(text: str, found: list[str], plural: str) -> str:
-    if len(set(found)) > 1:
-        raise InvalidInput(f"{text!r} could mean several {plural}. Give an id: {', '.join(found[:_LISTED])}.")
-    return found[0] if found else text

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from facegraph.errors import NotFound
 from facegraph.services.collections import list_collections
 from facegraph.services.deps import Deps
 from facegraph.services.erased import Erased
-from facegraph.services.erasure import erase_collection, erase_media, erase_rows
+from facegraph.services.erasure import erase_collection, erase_media, erase_rows, left_to_workers
 from facegraph.services.events import audit_read
 from facegraph.services.membership import chunks
 from facegraph.store.collection import Collection
@@ -20,7 +20,8 @@ _ROWS_A_READ = 50_000
 def replay_erasures(deps: Deps, *, thorough: bool) -> None:
     """An entry's row finds a face quickly, but only hashing every id finds one that has been imported twice."""
     for collection in list_collections(deps):
-        with suppress(NotFound):  # another process that is starting may have erased it first
+        # Another process that is starting may have erased it first. Only a restore fails with an erasure.
+        with suppress(NotFound), nullcontext() if thorough else left_to_workers(collection.name):
             _replay(deps, collection, thorough)
 
 
@@ -51,7 +52,8 @@ def _erased_rows(deps: Deps, collection: Collection, erased: Erased, thorough: b
 def _forget_names_and_media(deps: Deps, name: str, erased: Erased) -> None:
     """An erased identity may have had other faces when the backup was taken. They stay, but its name goes."""
     with deps.graph.write() as tx:
-        for id_ in tx.column("described_identities", collection=name) if erased.identities else ():
+        kept = ["active", "merged", "dissolved"]
+        for id_ in tx.column("described_identities", collection=name, statuses=kept) if erased.identities else ():
             if erased.key(id_) in erased.identities:
                 tx.run("edit_identity", collection=name, id=id_, changes={"name": None, "notes": None})
         media = tx.column("media_ids", collection=name) if erased.media else []

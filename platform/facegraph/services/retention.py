@@ -2,7 +2,7 @@
 
 from facegraph.services.collections import list_collections
 from facegraph.services.deps import Deps
-from facegraph.services.erasure import erase_rows
+from facegraph.services.erasure import erase_rows, left_to_workers
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 
@@ -16,7 +16,8 @@ def erase_expired(deps: Deps) -> None:
             jobs = tx.column("unfinished_jobs", collection=collection.name) if collection.retention_days else []
             due = not any(job["status"] == "running" for job in jobs) and _expired(tx, collection)
         if due:
-            erase_rows(deps, collection.name, _expired, actor="retention")
+            with left_to_workers(collection.name):
+                erase_rows(deps, collection.name, _expired, actor="retention")
 
 
 def _expired(tx: Tx, collection: Collection) -> list[int]:

@@ -17,6 +17,7 @@ from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
 from facegraph.store.metadata import from_properties
 from facegraph.store.vault import Arrays
+from facegraph.values import name_key
 
 _CHUNK = 100
 
@@ -24,7 +25,10 @@ _CHUNK = 100
 def review_queue(
     deps: Deps, name: str, *, kind: str | None = None, limit: int = DEFAULT_LIMIT, cursor: str | None = None, actor: str
 ) -> Page:
-    """Each item asks whether two faces are one person. `yes` and `no` are the decisions that answer it."""
+    """Each item asks whether two faces are one person, or whether a face belongs in its identity.
+
+    `yes` and `no` are the decisions that answer it.
+    """
     if kind not in (None, *KINDS):
         raise InvalidInput(f"No kind of question is called {kind!r:.80}. Choose from: {', '.join(KINDS)}.")
 
@@ -70,7 +74,7 @@ def _open(tx: Tx, collection: Collection, questions: Arrays, places: list[int]) 
 
 
 def _named_differently(*entries: Mapping[str, Any]) -> bool:
-    return len({name.casefold() for entry in entries if (name := entry["identity"]["name"])}) > 1
+    return len({name_key(name) for entry in entries if (name := entry["identity"]["name"])}) > 1
 
 
 def _item(questions: Arrays, place: int, kind: str, *entries: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,5 +91,7 @@ def _item(questions: Arrays, place: int, kind: str, *entries: Mapping[str, Any])
         "similarity": round(float(questions["similarity"][place]), 6),
         "priority": round(float(questions["priority"][place]), 6),
         "yes": {"kind": "same", "faces": ids},
-        "no": {"kind": "different", "faces": ids},
+        "no": {"kind": "reject", "faces": ids[:1], "identities": [faces[0]["identity_id"]]}
+        if kind == "member"
+        else {"kind": "different", "faces": ids},
     }

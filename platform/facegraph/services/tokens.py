@@ -15,6 +15,7 @@ from facegraph.services.consistency import storable
 from facegraph.services.deps import Deps
 from facegraph.services.events import audit
 from facegraph.services.permissions import May, Role
+from facegraph.services.references import collection_meant
 
 ROLES = tuple(role.value for role in Role)
 MAX_DAYS = 36_500
@@ -131,7 +132,8 @@ def standing(deps: Deps, stored: dict[str, Any]) -> Token:
         raise Unauthorized("The token has been revoked. Ask an admin for another.")
     if (end := stored.get("expires_at")) and end <= datetime.now(UTC):
         raise Unauthorized(f"The token expired at {end.isoformat(timespec='seconds')}. Ask an admin for another.")
-    return Token(stored["id"], Role(stored["role"]), stored.get("name"), stored.get("collections"))
+    names = stored.get("collections") and [collection_meant(deps, name) for name in stored["collections"]]
+    return Token(stored["id"], Role(stored["role"]), stored.get("name"), names)
 
 
 def _in_ledger(deps: Deps, stored: dict[str, Any]) -> bool:

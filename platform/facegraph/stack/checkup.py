@@ -146,6 +146,8 @@ def _stack(home: Home) -> Verdict:
     report = status(home.settings)
     if report["backup_error"]:
         return "fault", f"The scheduled backups are failing: {report['backup_error']}"
+    for job in report["jobs_set_aside"]:
+        return "fault", f"{job['id']} of {job['collection']} keeps failing, and is set aside: {job['error']}"
     if report["up"]:
         return "ok", f"Running at {report['api_url']}" if report["api_url"] else "Running"
     if home.settings.neo4j_uri and not report["neo4j"]:

@@ -19,6 +19,8 @@ NO_ANSWER: dict[str, Any] = {
     "broker": False,
     "workers": {"work": 0, "quick": 0},
     "sweeper": False,
+    "hung_workers": [],
+    "jobs_set_aside": [],
     "overdue_schedules": [],
     "backup_error": None,
     "pids": [],

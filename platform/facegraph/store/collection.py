@@ -16,6 +16,7 @@ class Collection:
     created_at: datetime | None = None
     dimension: int | None = None
     model: str | None = None
+    format: int = 1  # of its data, which a restore may bring into a newer store
 
     method: str = "auto"
     threshold: float | None = None

@@ -48,7 +48,7 @@ class Folder:
         self.row_bytes = dimension * _ROW_TYPE.itemsize
 
     @contextmanager
-    def lock(self, seconds: float = 20) -> Iterator[None]:
+    def lock(self, seconds: float = 60) -> Iterator[None]:
         """Held to add rows, to erase, and to delete files. Take it before the collection's lock in Neo4j."""
         make_folder(self.path)
         try:

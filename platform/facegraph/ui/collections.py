@@ -14,6 +14,7 @@ from facegraph.services.exports import export_collection
 from facegraph.services.media import uploads
 from facegraph.services.media.models import model_of
 from facegraph.services.permissions import May
+from facegraph.services.references import collection_meant
 from facegraph.ui.forms import typed
 from facegraph.ui.routing import COLLECTION, action, go, page
 
@@ -26,7 +27,7 @@ def home(error: str | None = None) -> ResponseReturnValue:
 
 @action("/collections", May.CONFIGURE)
 def create_collection() -> ResponseReturnValue:
-    name = typed("name")
+    name = collection_meant(g.deps, typed("name"))
     g.token.require_collection(name)
     try:
         _, created = put_collection(g.deps, name, {}, actor=g.actor)

@@ -1,9 +1,12 @@
 """Naming, deciding and undoing."""
 
+from typing import Any
+
 from flask import flash, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from facegraph.errors import Conflict, InvalidInput, PreconditionFailed
+from facegraph.errors import Conflict, Gone, InvalidInput, PreconditionFailed
+from facegraph.identities.naming import mention
 from facegraph.services import decision_log, decisions, edits, gallery, identity_list, identity_reads, identity_views
 from facegraph.services.permissions import May
 from facegraph.services.references import namesakes
@@ -13,11 +16,11 @@ from facegraph.ui.identities import IDENTITY
 from facegraph.ui.routing import COLLECTION, action, go_back, page
 
 _DONE = {
-    "same": "Marked as the same person.",
-    "different": "Marked as different people.",
-    "merge": "Merged.",
+    "same": "Marked as the same person. That moved {moved}.",
+    "different": "Marked as different people. That moved {moved}.",
+    "merge": "Merged. That moved {moved}.",
     "split": "Split off {faces}.",
-    "reject": "Rejected {faces}.",
+    "reject": "Rejected {faces}. That moved {moved}.",
     "move": "Moved {faces}.",
     "confirm": "Confirmed. These faces will stay together.",
     "ignore": "Set aside {faces}.",
@@ -27,16 +30,22 @@ _ONE_BY_ONE = ("reject", "move", "ignore")
 _AT_ONCE = 50
 _CANDIDATES = 8
 _ROWS = 30
+_TEXTS = ("name", "notes")
 _FACES_A_SIDE = 3
 
 
 @action(f"{IDENTITY}/edit", May.CORRECT)
 def edit_identity(collection: str, id: str) -> ResponseReturnValue:
-    changes = {field: typed(field) for field in ("name", "notes") if field in request.form}
+    """Saves only what the person changed. The form also brings each text as it was, under `was_`."""
+    was = {field: typed(f"was_{field}") for field in _TEXTS if f"was_{field}" in request.form}
+    changes = {field: typed(field) for field in _TEXTS if field in request.form and typed(field) != was.get(field)}
     try:
-        edits.edit_identity(g.deps, collection, id, changes, actor=g.actor, version=whole("version", "The version"))
-    except PreconditionFailed:
-        return _ask_again(changed=True)
+        edits.edit_identity(g.deps, collection, id, changes, actor=g.actor, replacing=was)
+    except (Conflict, Gone) as refusal:
+        target = id if "clash" in refusal.details else refusal.details.get("heir")
+        theirs = target and identity_reads.get_identity(g.deps, collection, target, actor=g.actor)
+        shown = {"mine": changes, "theirs": theirs, "merged": target != id, "reason": str(refusal)}
+        return render_template("not_saved.html", **shown), refusal.status
     shared = changes.get("name") and namesakes(g.deps, collection, id, changes["name"])
     flash("Saved. Another identity has that name too: merge them if they are one person." if shared else "Saved.")
     return go_back(url_for(".identity", id=id))
@@ -53,7 +62,7 @@ def merge(collection: str) -> ResponseReturnValue:
     if len(ids) == 2:
         pair = list(gallery.identity_cards(g.deps, collection, ids, faces=12, actor=g.actor).values())
         pair.sort(key=lambda card: (not card["name"], -(card["size"] or 0)))
-        return render_template("merge.html", pair=pair)
+        return render_template("merge.html", pair=pair, seen=[mention(card["id"], card["name"]) for card in pair])
 
     if not (wanted := typed("name")):
         found = identity_views.lookalikes(g.deps, collection, ids[0], limit=_CANDIDATES, actor=g.actor).items
@@ -77,7 +86,7 @@ def decide(collection: str) -> ResponseReturnValue:
     if kind in _ONE_BY_ONE and not 1 <= len(faces) <= _AT_ONCE:
         raise InvalidInput(f"Select 1 to {_AT_ONCE} faces for this, not {len(faces)}. A split takes any number.")
     batches = [[face] for face in faces] if kind in _ONE_BY_ONE else [faces]
-    made: list[str] = []
+    made: list[dict[str, Any]] = []
     try:
         for batch in batches:
             decision = decisions.decide(
@@ -89,25 +98,29 @@ def decide(collection: str) -> ResponseReturnValue:
                 note=typed("note"),
                 overrule="overrule" in request.form,
                 version=None if made else version,
+                aware_of=request.form.getlist("aware_of"),
                 actor=g.actor,
             )
-            made.append(decision["id"])
+            made.append(decision)
     except PreconditionFailed:
         return _ask_again(changed=True)
     except Conflict as conflict:
-        if "decisions" not in conflict.details:
-            raise
-        return _ask_again(**conflict.details, done=faces[: len(made)])
+        return _ask_about(conflict, done=faces[: len(made)])
     finally:
         if made:
             done = count(len(made) if kind in _ONE_BY_ONE else len(faces), "face")
-            flash(_DONE[kind].format(faces=done), url_for(".undo", decision=made))
+            moved = count(sum(one["moved"] or 0 for one in made), "face")
+            flash(_DONE[kind].format(faces=done, moved=moved), url_for(".undo", decision=[one["id"] for one in made]))
     return go_back(url_for(".identity", id=identities[0]) if identities else url_for(".identities"))
 
 
 @action(f"{COLLECTION}/undo", May.CORRECT)
 def undo(collection: str) -> ResponseReturnValue:
-    undone = [decisions.undo(g.deps, collection, id_, actor=g.actor) for id_ in request.args.getlist("decision")[::-1]]
+    ids, aware_of = request.args.getlist("decision")[::-1], request.form.getlist("aware_of")
+    try:
+        undone = [decisions.undo(g.deps, collection, id_, aware_of=aware_of, actor=g.actor) for id_ in ids]
+    except Conflict as conflict:
+        return _ask_about(conflict)
     apart = any(one["kind"] in ("split", "reject") and one["now_in"][0] != one["now_in"][1] for one in undone)
     flash("Undone." + " The faces stay apart, by their names, another decision or the last run." * apart)
     return go_back(url_for(".decision_list"))
@@ -125,11 +138,17 @@ def decision_list(collection: str) -> ResponseReturnValue:
     )
 
 
+def _ask_about(conflict: Conflict, done: list[str] | None = None) -> ResponseReturnValue:
+    if conflict.details.keys().isdisjoint({"decisions", "surprises"}):
+        raise conflict
+    return _ask_again(done, **conflict.details)
+
+
 def _ask_again(done: list[str] | None = None, **reasons: object) -> ResponseReturnValue:
     """Says what is in the way, and offers the same form once more, less the faces that are `done`."""
     fields = [
         (key, value)
         for key, value in request.form.items(multi=True)
-        if key not in ("csrf_token", "version", "overrule") and not (key == "face" and value in (done or ()))
+        if key not in ("csrf_token", "version") and not (key == "face" and value in (done or ()))
     ]
     return render_template("conflict.html", fields=fields, **reasons), 409

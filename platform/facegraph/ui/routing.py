@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import urlsplit
 
 import structlog
 from apiflask import APIBlueprint
@@ -141,7 +142,8 @@ def _signed_out(error: Unauthorized) -> ResponseReturnValue:
     session.pop("id", None)
     if str(error):
         session["ended"] = str(error)
-    return go("ui.sign_in", next=here() if request.method == "GET" else None)
+    came_from = urlsplit(request.referrer or "")._replace(scheme="", netloc="").geturl()
+    return go("ui.sign_in", next=here() if request.method == "GET" else came_from or None)
 
 
 @pages.errorhandler(Merged)

@@ -77,7 +77,7 @@ def _write(
 ) -> list[dict[str, Any]]:
     saved = []
     for known in collections:
-        with suppress(NotFound), held(deps, known.name, progress) as hold:
+        with suppress(NotFound), held(deps, known.name, progress, half_done=True) as hold:
             saved.append(_write_collection(deps, archive, hold, progress))
     with deps.graph.read() as tx:
         tokens, rule = tx.column("all_tokens"), tx.value("store_stamp").get("backup_rule")
@@ -95,7 +95,8 @@ def _write(
 def _write_collection(deps: Deps, archive: zipfile.ZipFile, hold: Hold, progress: Progress) -> dict[str, Any]:
     collection, folder = hold.collection, deps.folder(hold.collection)
     vectors = folder.vectors(collection.rows)
-    node = hold.tx.value("collection", collection=collection.name) | {"holding": None}
+    node = hold.tx.value("collection", collection=collection.name) | {"holding": collection.publishing}
+    jobs = [hold.tx.value("job", id=job["id"]) for job in hold.jobs if job["kind"] != "shard"]
 
     def nodes() -> Iterator[Any]:
         for done, found in enumerate(hold.tx.stream("dump_collection", collection=collection.name)):
@@ -113,21 +114,25 @@ def _write_collection(deps: Deps, archive: zipfile.ZipFile, hold: Hold, progress
         for start in range(0, len(vectors), step):
             progress(f"vault of {collection.name}", start, len(vectors))
             copy.write(vectors[start : start + step].tobytes())
-    jobs = [job for job in hold.jobs if job["kind"] != "shard"]
-    for path in _files(folder, collection, [f"{job['id']}.upload" for job in jobs]):
+    going_on = tuple(f"{job['id']}.{'' if job.get('committed') else 'upload'}" for job in jobs)
+    for path in _files(folder, collection, [bundle for bundle in folder.bundles() if bundle.startswith(going_on)]):
         archive.write(path, vault_entry(collection.uid, path.relative_to(folder.path).as_posix()), zipfile.ZIP_STORED)
     return {"node": node, "jobs": [_requeued(job) for job in jobs if not job.get("cancel")]}
 
 
 def _requeued(job: dict[str, Any]) -> dict[str, Any]:
+    if job.get("committed"):  # it was set aside, and goes on from where it is
+        return job | {"lease": 0, "paused": True}
     status = "queued" if job["status"] == "running" else job["status"]
     return {name: value for name, value in job.items() if name not in _OF_AN_ATTEMPT} | {"status": status, "tries": 0}
 
 
 def _files(folder: Folder, collection: Collection, more_bundles: Iterable[str] = ()) -> Iterator[Path]:
-    for bundle in filter(None, (collection.lists, collection.index, collection.review, *more_bundles)):
+    for bundle in filter(None, {collection.lists, collection.index, collection.review, *more_bundles}):
         yield from folder.bundle_path(bundle).glob("*")
-    yield from (crop for crop in folder.path.glob("crops/*/*.jpg") if int(crop.stem) < collection.rows)
+    yield from (
+        crop for crop in folder.path.glob("crops/*/*.jpg") if int(crop.stem) < collection.rows and crop.is_file()
+    )
     yield from folder.path.glob("previews/*/*.jpg")
 
 

@@ -3,10 +3,11 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from facegraph.ingest.media import MediaResult, ModelSpec, analyse_many, file_sha256, list_media
 from facegraph.ingest.media.files import none_readable, path_text, unreadable
@@ -45,7 +46,7 @@ def import_media(
     listing = list_media(source.resolve())
     _, chosen = prepare_collection(deps, name, model, actor=actor)
     files = [(path, path_text(path)) for path in listing.paths]
-    report = import_files(deps, name, files, chosen, live=False, actor=actor, progress=progress)
+    report = import_files(deps, name, files, chosen, {}, live=False, actor=actor, progress=progress)
     return replace(report, skipped=listing.skipped + report.skipped, notes=listing.notes + report.notes)
 
 
@@ -54,6 +55,7 @@ def import_files(
     name: str,
     files: Sequence[tuple[Path, str]],
     model: ModelSpec,
+    metadata: Mapping[str, Any],
     *,
     live: bool,
     actor: str,
@@ -82,7 +84,7 @@ def import_files(
     results = analyse_many(map(paths.__getitem__, fresh), model, crops=crops, progress=finding(progress, len(fresh)))
     with closing(results):
         for batch in _batches(good(results)):
-            added = store_media(deps, name, batch, uris, model, live=live, actor=actor)
+            added = store_media(deps, name, batch, uris, model, metadata, live=live, actor=actor)
             report.faces.update(added.states)
             report.media |= {result.sha256: len(result.faces) for result in batch}
             report.analysed += len(batch)

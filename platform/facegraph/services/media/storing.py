@@ -23,17 +23,18 @@ def store_media(
     results: Sequence[MediaResult],
     uris: Mapping[str, list[str]],
     model: ModelSpec,
+    metadata: Mapping[str, Any],
     *,
     live: bool,
     actor: str,
 ) -> Added:
-    """`uris` has the names that each file was seen under, by its hash."""
+    """`uris` has the names that each file was seen under, by its hash. Each new face gets the `metadata`."""
     ids = [face.id for result in results for face in result.faces]
     with deps.graph.read() as tx:
         # A known face keeps its vector, which differs a little from this one if it was made from a crop.
         known = {id_ for id_, *_ in tx.value("known_faces", collection=name, ids=ids, whole=False)}
     found = [
-        ({"media": uris[result.sha256][0], "media_id": result.sha256}, result.sha256, face)
+        ({**metadata, "media": uris[result.sha256][0], "media_id": result.sha256}, result.sha256, face)
         for result in results
         for face in result.faces
         if face.id not in known

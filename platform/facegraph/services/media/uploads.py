@@ -2,13 +2,16 @@
 
 import hashlib
 import io
+import json
 import shutil
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 from facegraph.errors import InvalidInput, TooLarge
 from facegraph.limits import MAX_ID_LENGTH
+from facegraph.private_files import read_json
+from facegraph.services.appearances import appearance, plain_key
 from facegraph.services.claims import Claim, Reporter
 from facegraph.services.collections import read_collection
 from facegraph.services.consistency import locked
@@ -18,14 +21,41 @@ from facegraph.services.jobs import create_job, describe_job, new_job_id
 from facegraph.services.media.importing import import_files
 from facegraph.services.media.models import model_of, prepare_collection
 from facegraph.store.durable import synced
+from facegraph.store.metadata import check_metadata
 
 MAX_FILES = 500
 
+_METADATA = "metadata.json"
+_FOUND_IN_A_FILE = {
+    "media",
+    "media_id",
+    "box",
+    "left",
+    "top",
+    "right",
+    "bottom",
+    "time",
+    "start_time",
+    "end_time",
+    "weak",
+}
+
 
 def upload_media(
-    deps: Deps, name: str, files: Sequence[tuple[str, IO[bytes]]], *, model: str | None = None, actor: str
+    deps: Deps,
+    name: str,
+    files: Sequence[tuple[str, IO[bytes]]],
+    *,
+    model: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    actor: str,
 ) -> dict[str, Any]:
-    """Queue files, each with its name, which is only recorded. Gives the job, with the id of each file as `media`."""
+    """Queue files, each with its name, which is only recorded. Gives the job, with the id of each file as `media`.
+
+    Every new face gets the `metadata`.
+    """
+    if metadata is not None:
+        _check_metadata(metadata)
     size = sum(file.seek(0, io.SEEK_END) for _, file in files)
     if not size:
         raise InvalidInput("The upload is empty. Send a photo or video as the body, or as the form field `file`.")
@@ -43,10 +73,21 @@ def upload_media(
             file.seek(0)
             with synced(path) as copy:
                 shutil.copyfileobj(file, copy)
+        if metadata:  # not on the job, which outlives an erasure
+            with synced(paths[0].with_name(_METADATA)) as copy:
+                copy.write(json.dumps(metadata).encode())
         with locked(deps, name) as (tx, now):
             create_job(deps, tx, now, "media", {"uris": uris}, actor=actor, job_id=job_id)
             audit(deps, tx, actor, "media.upload", name, job=job_id, files=len(files))
             return describe_job(tx.value("job", id=job_id)) | {"media": ids}
+
+
+def _check_metadata(metadata: Mapping[str, Any]) -> None:
+    check_metadata(metadata)
+    for key in metadata:
+        if plain_key(key) in _FOUND_IN_A_FILE:
+            raise InvalidInput(f"Each face gets its {key!r} from the file. Give that metadata another key.")
+    appearance({**metadata, "media": "upload"})
 
 
 def _sha256(file: Any) -> str:
@@ -67,6 +108,9 @@ def analyse_upload(deps: Deps, claim: Claim) -> dict[str, Any]:
     bundle = deps.folder(collection).bundle_path(f"{claim.id}.upload")
     files = [(bundle / str(number), uri) for number, uri in enumerate(claim.params["uris"])]
     model, progress = model_of(deps, collection), Reporter(deps, claim)
-    report = import_files(deps, collection.name, files, model, live=True, actor=claim.job["by"], progress=progress)
+    metadata, actor = read_json(bundle / _METADATA), claim.job["by"]
+    report = import_files(deps, collection.name, files, model, metadata, live=True, actor=actor, progress=progress)
+    if metadata and (report.faces["unchanged"] or not all(report.media.values())):
+        report.notes.append("Only new faces got the metadata. To change that of a known face, PATCH the face.")
     media = [{"id": sha256, "faces": faces} for sha256, faces in report.media.items()]
     return report.counts | {"media": media, "skipped": report.skipped, "notes": report.notes}

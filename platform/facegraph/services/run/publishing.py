@@ -5,7 +5,7 @@ from typing import Any
 
 from facegraph.broker import QUICK, SETTLE
 from facegraph.clustering.calibration import Calibration
-from facegraph.services.claims import Claim, Reporter, claimed, renew
+from facegraph.services.claims import Claim, Reporter, advance, claimed, renew
 from facegraph.services.collections import read_collection
 from facegraph.services.consistency import update_collection
 from facegraph.services.deps import Deps
@@ -66,7 +66,7 @@ def publish(deps: Deps, claim: Claim, report: Reporter) -> None:
             else:
                 _lower_flag(deps, tx, collection, job)
                 flagged = False
-            update_job(tx, claim.id, step=number + 1)
+            advance(tx, claim, number + 1)
 
     writer = EdgeWriter(folder.load(journal) or {})
     for number in range(max(job["step"] - steps, 0), writer.batches):
@@ -74,7 +74,7 @@ def publish(deps: Deps, claim: Claim, report: Reporter) -> None:
         deps.require_space()
         with claimed(deps, claim) as (tx, collection):
             writer.write(tx, collection, number)
-            update_job(tx, claim.id, step=steps + number + 1)
+            advance(tx, claim, steps + number + 1)
 
     with claimed(deps, claim) as (tx, collection):
         mark_stale(deps, tx, collection, folder.document(journal, "unscored"))

@@ -188,6 +188,33 @@ addEventListener("pageshow", () => {
   all("[data-selection]").forEach(countSelection);
 });
 
+// Typed text that a failure or an ended session kept from being saved comes back when its form is next on the page.
+
+on("submit", "[data-draft]", (form, event) => {
+  if (event.submitter?.formMethod === "dialog") return;
+  const { csrf_token, next, ...fields } = Object.fromEntries(new FormData(form));
+  sessionStorage.sent = JSON.stringify({ [form.dataset.draft]: fields });
+});
+
+on("submit", ".account", () => sessionStorage.clear());
+
+function restoreDraft() {
+  const drafts = JSON.parse(sessionStorage.drafts ?? "{}");
+  if (document.querySelector("[data-interrupts]")) Object.assign(drafts, JSON.parse(sessionStorage.sent ?? "{}"));
+  delete sessionStorage.sent;
+  const form = document.querySelector("[data-draft]");
+  const key = [form?.dataset.draft, new URLSearchParams(location.search).get("merged")].find((id) => id in drafts);
+  if (form && key) {
+    const changed = ["name", "notes"].filter((name) => drafts[key][name] !== drafts[key][`was_${name}`]);
+    for (const name of changed.flatMap((name) => [name, `was_${name}`])) form.elements[name].value = drafts[key][name];
+    form.closest("dialog").showModal();
+    delete drafts[key];
+  }
+  sessionStorage.drafts = JSON.stringify(drafts);
+}
+
+restoreDraft();
+
 // Work in progress
 
 async function poll() {

@@ -1,0 +1,4 @@
+MATCH (j:Job {status: 'running'})
+USING INDEX j:Job(status)
+WHERE j.set_aside
+RETURN j {.id, .kind, .collection, .error} ORDER BY j.created_at

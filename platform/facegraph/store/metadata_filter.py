@@ -1,0 +1,47 @@
+"""Picks faces by their metadata. Neo4j cannot look inside JSON, so it narrows them down, and `admits` decides."""
+
+import json
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from facegraph.store.metadata import property_for
+from facegraph.values import composed, fits_64_bits
+
+
+class Filter:
+    """One key must have one of the values, or be a list that holds one. Accents may be encoded either way."""
+
+    def __init__(self, key: str, texts: Sequence[str]) -> None:
+        self.names = sorted({property_for(form) for form in (key, composed(key), unicodedata.normalize("NFD", key))})
+        self.values = [*map(composed, texts), *_as_numbers(texts)]
+
+    def for_cypher(self) -> dict[str, object]:
+        """A list that holds a value has one of `parts` in its JSON text. A number has too many spellings to tell."""
+        parts = [json.dumps(value, ensure_ascii=False) if isinstance(value, str) else "" for value in self.values]
+        return {"names": self.names, "values": self.values, "parts": parts}
+
+    def admits(self, face: Mapping[str, object]) -> bool:
+        found = [face[name] for name in self.names if name in face]
+        for name in set(self.names).intersection(face.get("_json") or ()):  # type: ignore[arg-type]
+            if isinstance(items := json.loads(str(face[name])), list):
+                found += items
+        return any(_same(item, value) for item in found for value in self.values)
+
+
+def _same(item: object, value: object) -> bool:
+    return isinstance(item, bool) == isinstance(value, bool) and value == (
+        composed(item) if isinstance(item, str) else item
+    )
+
+
+def _as_numbers(texts: Sequence[str]) -> list[float]:
+    """A query string has no types, so 7 must find the number as well as the text. Booleans count as numbers."""
+    numbers = []
+    for text in texts:
+        with suppress(ValueError, RecursionError):
+            value = json.loads(text.lower())
+            if (isinstance(value, int) and fits_64_bits(value)) or (isinstance(value, float) and math.isfinite(value)):
+                numbers.append(value)
+    return numbers
