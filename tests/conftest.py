@@ -89,9 +89,23 @@ def cypher(deps):
     return run
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Leave out slow tests, and any with a server or a download.")
+
+
+def _is_quick(item):
+    # The fixtures that start a server or a browser, or fetch a model. Those that build on them need no mention.
+    servers = {"neo4j_server", "own_neo4j", "redis", "stack", "servers", "ports", "chromium"}
+    downloads = {"dlib_model", "onnx_model", "model", "_models"}
+    return (servers | downloads).isdisjoint(item.fixturenames) and not item.get_closest_marker("slow")
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """A file's tests stay in one process, and so do all that share a costly second Neo4j or compile the methods."""
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if not _is_quick(item)])
+        items[:] = filter(_is_quick, items)
     for item in items:
         whole_folder = item.path.parent.name in ("trust", "methods")
         item.add_marker(pytest.mark.xdist_group(item.path.parent.name if whole_folder else item.path.stem))

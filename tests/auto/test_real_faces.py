@@ -14,6 +14,8 @@ from facegraph.metrics.scores import evaluate
 from facegraph.vectors import unit_rows
 from shared_data import labelled, shared
 
+pytestmark = pytest.mark.slow
+
 MODELS = ["dlib", "arc"]
 
 

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 # The alarm only ends a child that hangs. Both methods use OpenMP: auto in faiss, once identities are large.
 PROGRAM = """
 import os, signal
@@ -21,6 +23,7 @@ raise SystemExit(os.waitstatus_to_exitcode(os.wait()[1]))
 """
 
 
+@pytest.mark.slow
 def test_a_forked_child_clusters_as_its_parent_did(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     assert subprocess.run([sys.executable, "-c", PROGRAM]).returncode == 0

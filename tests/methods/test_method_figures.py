@@ -12,6 +12,8 @@ from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
 from shared_data import shared
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def bench():

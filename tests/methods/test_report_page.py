@@ -13,7 +13,13 @@ from shared_data import people
 MARKUP = "<img src=x onerror=alert(1)>{{7*7}}"
 
 
-def test_the_page_names_the_mistakes_fits_a_phone_and_fetches_nothing(command, faces):
+@pytest.fixture
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=need_program("chromium"))
+
+
+def test_the_page_names_the_mistakes_fits_a_phone_and_fetches_nothing(command, faces, chromium):
     ids = [f"{MARKUP}{row}" for row in range(100)]
     identities = np.array([f"p{person}" for person in faces.truth], object)
     identities[:16], identities[16:19], identities[99] = MARKUP, "splinter", ""
@@ -21,32 +27,31 @@ def test_the_page_names_the_mistakes_fits_a_phone_and_fetches_nothing(command, f
     pd.DataFrame({"face_id": ids, "identity_id": identities}).to_csv("out.csv", index=False)
     command("report faces.npy --ids ids.csv --identities out.csv --truth labels.txt")
 
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=need_program("chromium")).new_page()
-        fetched, address = [], Path("report.html").resolve().as_uri()
-        page.on("request", lambda request: fetched.append(request.url))
-        page.goto(address)
+    page = chromium.new_page()
+    fetched, address = [], Path("report.html").resolve().as_uri()
+    page.on("request", lambda request: fetched.append(request.url))
+    page.goto(address)
 
-        def rows(title):
-            found = page.locator(".card", has=page.get_by_role("heading", name=title)).locator("tbody tr").all()
-            return [row.locator("td").all_text_contents()[:4] for row in found]
+    def rows(title):
+        found = page.locator(".card", has=page.get_by_role("heading", name=title)).locator("tbody tr").all()
+        return [row.locator("td").all_text_contents()[:4] for row in found]
 
-        assert [row[:2] for row in rows("Identity sizes")] == [
-            ["1", "3"],
-            ["2", "0"],
-            ["3–4", "1"],
-            ["5–9", "10"],
-            ["10–16", "1"],
-        ]
-        assert rows("Worst merges") == [[MARKUP, "16", "2", "64"]]
-        assert rows("Worst splits") == [[ids[16], "8", "2", "15"]]
-        assert {row[0] for row in rows("Worst identities")[:3]} == {MARKUP, "splinter", "p2"}
-        assert page.locator(".map circle").count() == 100
-        assert page.locator(".chart svg").count() == 3
-        assert page.locator("img").count() == 0 and fetched == [address]
-        for width in (360, 1280):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert [row[:2] for row in rows("Identity sizes")] == [
+        ["1", "3"],
+        ["2", "0"],
+        ["3–4", "1"],
+        ["5–9", "10"],
+        ["10–16", "1"],
+    ]
+    assert rows("Worst merges") == [[MARKUP, "16", "2", "64"]]
+    assert rows("Worst splits") == [[ids[16], "8", "2", "15"]]
+    assert {row[0] for row in rows("Worst identities")[:3]} == {MARKUP, "splinter", "p2"}
+    assert page.locator(".map circle").count() == 100
+    assert page.locator(".chart svg").count() == 3
+    assert page.locator("img").count() == 0 and fetched == [address]
+    for width in (360, 1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 @pytest.mark.parametrize("vectors", [people([1, 1])[0], np.ones((60, 8))], ids=["two faces", "copies"])

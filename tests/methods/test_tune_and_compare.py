@@ -17,6 +17,7 @@ from platform_data import load, membership, run
 from shared_data import shared
 
 
+@pytest.mark.slow
 def test_tuning_on_a_third_of_the_labels_helps_all_faces_and_searches_once(command, monkeypatch):
     vectors, labels = shared("faces/cfp-arc.npy"), shared("faces/cfp-arc.labels.txt")
     truth, searches, search = np.loadtxt(labels, int), [], study.find_neighbours

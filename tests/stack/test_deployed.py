@@ -109,6 +109,7 @@ def test_up_uses_an_outside_neo4j_and_redis_and_leaves_them_running(deployment, 
     assert not (home / "neo4j").exists() and not (home / "broker.sqlite").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variable", "url", "named"),
     [("BROKER_URL", "redis://127.0.0.1:{}/0", "broker"), ("NEO4J_URI", "bolt://127.0.0.1:{}", "Neo4j")],

@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.slow
 def test_setup_says_that_infomap_has_no_wheel_before_it_installs(tmp_path):
     (tmp_path / "scripts").mkdir()
     script = shutil.copy(Path(__file__).parents[2] / "scripts" / "setup", tmp_path / "scripts")
