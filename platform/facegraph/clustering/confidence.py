@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 from facegraph.clustering.auto.identities import K
 from facegraph.clustering.auto.network import shipped
-from facegraph.clustering.calibration import Calibration
+from facegraph.clustering.likeness import Calibration
 from facegraph.neighbours import FaceGraph
 from facegraph.vectors import Labels
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from facegraph.clustering.auto.identities import K, find_identities, fingerprint
 from facegraph.clustering.auto.scale import known_scale
 from facegraph.clustering.base import Clustering, accepted, renumbered
-from facegraph.clustering.calibration import Calibration
+from facegraph.clustering.likeness import Calibration
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 

@@ -14,6 +14,7 @@ from facegraph.clustering.auto.partition import Numbers
 from facegraph.clustering.auto.rounds import BARS, merge_in_rounds
 from facegraph.clustering.auto.scale import FEWEST_FACES, Scale
 from facegraph.clustering.base import ALMOST_ONE
+from facegraph.clustering.likeness import Grouping
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 
@@ -21,10 +22,8 @@ K = 50
 
 
 @dataclass(frozen=True)
-class Found:
-    labels: Numbers  # (n,)
+class Found(Grouping):
     distinct: Distinct
-    fingerprint: int  # of the graph
 
 
 def fingerprint(graph: FaceGraph) -> int:
@@ -52,4 +51,4 @@ def find_identities(
 
     if len(labels) > 1:
         labels = merge_in_rounds(describe_faces(graph, distinct), score, floor, progress)
-    return Found(labels[distinct.groups], distinct, fingerprint(graph))
+    return Found(labels[distinct.groups], fingerprint(graph), distinct)

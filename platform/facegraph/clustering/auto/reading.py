@@ -5,7 +5,7 @@ import numpy as np
 from facegraph.clustering.auto.identities import Found, K
 from facegraph.clustering.auto.scale import FEWEST_FACES, known_scale, usual_distance
 from facegraph.clustering.auto.thresholds import Matches, best_matches, edge_threshold, match_curve
-from facegraph.clustering.calibration import Calibration
+from facegraph.clustering.likeness import Calibration
 from facegraph.neighbours import FaceGraph
 
 _REMEDY = "Give --model dlib or --model arcface, add other people's faces, or choose a --method and --threshold."

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facegraph.clustering.base import ALMOST_ONE, Clustering, Hints, accepted, renumbered, setting, undirected
-from facegraph.clustering.calibration import Calibration
+from facegraph.clustering.likeness import Calibration
 from facegraph.clustering.online import mixture
 from facegraph.errors import InvalidInput
 from facegraph.neighbours import FaceGraph, nearest_rows
