@@ -10,6 +10,7 @@ from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
 
 Vectors = NDArray[np.float32]
 Labels = NDArray[np.int64]
+Arrays = dict[str, NDArray[np.generic]]  # by name, as they are stored
 
 _CHUNK_VALUES = 1 << 16
 

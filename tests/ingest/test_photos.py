@@ -10,7 +10,8 @@ import pytest
 from PIL import ExifTags, Image, ImageFilter
 
 from facegraph.errors import InvalidInput
-from facegraph.ingest.media import analyse, embed_box, embed_crop
+from facegraph.ingest.media import embed_box, embed_crop
+from facegraph.ingest.media.analysis import analyse
 from facegraph.ingest.media.photo import read_photo
 from facegraph.ingest.media.resnet import ResNet
 from photo_files import portrait

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from facegraph.ingest.media import analyse, embed_box
+from facegraph.ingest.media import embed_box
+from facegraph.ingest.media.analysis import analyse
 from facegraph.ingest.media.video import open_video
 from photo_files import portrait, write_clip
 from shared_data import shared

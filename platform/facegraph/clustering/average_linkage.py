@@ -18,6 +18,8 @@ from facegraph.vectors import Labels, Vectors, read_only
 
 K = 50
 
+_Edges = NDArray[np.integer]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -35,7 +37,7 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
 
 
 @numba.njit(cache=True, nogil=True)
-def _merge(vectors: Vectors, starts: Labels, targets: NDArray, following: NDArray, threshold: float) -> Labels:
+def _merge(vectors: Vectors, starts: Labels, targets: _Edges, following: _Edges, threshold: float) -> Labels:
     """A cluster's edges are a list of `degree` entries of `targets`, from `head` to `tail` by way of `following`."""
     n, dimension = vectors.shape
     head, tail, degree = starts[:-1].copy(), starts[1:] - 1, starts[1:] - starts[:-1]
@@ -46,7 +48,8 @@ def _merge(vectors: Vectors, starts: Labels, targets: NDArray, following: NDArra
     seen, visit = np.zeros(n, np.int64), 0
 
     def total(cluster: int) -> Vectors:
-        return vectors[cluster] if slot[cluster] < 0 else sums[slot[cluster]]
+        row: Vectors = vectors[cluster] if slot[cluster] < 0 else sums[slot[cluster]]
+        return row
 
     face = 0
     while face < n:

@@ -1,21 +1,23 @@
 """What every method gives, and the graph operations that several of them share."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from facegraph.clustering.registry import Choices, Hints
 from facegraph.neighbours import FaceGraph
 from facegraph.vectors import Labels, Vectors
 
+Value = TypeVar("Value")
 Mask = NDArray[np.bool_]
 MAX_SEED = 2**31 - 1
 ALMOST_ONE = 1 - 1e-6
 """Rounding leaves the cosine of two copies a little under 1, and a threshold of 1 should still join them."""
+_BLOCK = 16_384
 
 
 @dataclass(frozen=True)
@@ -24,20 +26,9 @@ class Clustering:
     used: Mask  # (n, k), the edges that the method accepted
 
 
-@dataclass(frozen=True)
-class Hints:
-    """What tuning knows of a collection, for a setting whose useful values depend on it."""
-
-    match_distance: float  # Euclidean, at which a best match is as likely to be the same person as not
-    people: int  # among the labelled faces
-
-
-Choices = Sequence[Any] | Callable[[Hints], Sequence[Any]]
-
-
 def setting(
-    default: Any, help: str, *, low: float | None = None, high: float | None = None, choices: Choices = ()
-) -> Any:
+    default: Value, help: str, *, low: float | None = None, high: float | None = None, choices: Choices = ()
+) -> Value:
     """A field of a method's Settings that users may change with --set. Tuning starts from its `choices`."""
     return field(default=default, metadata={"help": help, "low": low, "high": high, "choices": choices})
 
@@ -49,7 +40,7 @@ def clusters_setting(most: int) -> Any:
     return setting(MISSING, "Number of clusters.", low=1, high=most, choices=near_the_truth)
 
 
-def seed_setting() -> Any:
+def seed_setting() -> int:
     return setting(1, "Seed of the random choices.", low=0, high=MAX_SEED)
 
 
@@ -58,6 +49,15 @@ def accepted(graph: FaceGraph, threshold: float | None) -> Mask:
     if threshold is None:
         return np.ones(graph.neighbours.shape, bool)
     return np.asarray(graph.similarities >= min(threshold, ALMOST_ONE))
+
+
+def within_clusters(graph: FaceGraph, labels: NDArray[np.integer], used: Mask) -> Mask:
+    """Those of the used edges whose ends share a label. `used` may cover only the start of each list."""
+    inside, k, narrow = np.zeros(graph.neighbours.shape, bool), used.shape[1], labels.astype(np.int32)
+    for start in range(0, graph.n, _BLOCK):  # the labels of all neighbours at once are large
+        rows = slice(start, start + _BLOCK)
+        inside[rows, :k] = used[rows] & (narrow[graph.neighbours[rows, :k]] == narrow[rows, None])
+    return inside
 
 
 def renumbered(labels: NDArray[np.integer]) -> Labels:

@@ -59,7 +59,8 @@ def fit_features(
     votes = 3 / (3 + places)
 
     def under(distance: NDArray[np.floating], usual: NDArray[np.floating] | float) -> NDArray[np.floating]:
-        return np.arcsinh(np.log((np.maximum(usual, 0) + 0.02) / (np.maximum(distance, 0) + 0.02)) / spread / 3)
+        ratio = (np.maximum(usual, 0) + 0.02) / (np.maximum(distance, 0) + 0.02)
+        return np.asarray(np.arcsinh(np.log(ratio) / spread / 3))
 
     for start in range(0, len(rows), _BLOCK):
         block = slice(start, start + _BLOCK)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph import neighbours
-from facegraph.clustering.base import ALMOST_ONE, Mask, components, renumbered
+from facegraph.clustering.base import ALMOST_ONE, Mask, components, renumbered, within_clusters
 from facegraph.clustering.options import Options
 from facegraph.clustering.pipeline import Outcome, cluster_graph
 from facegraph.neighbours import FaceGraph
@@ -45,9 +45,7 @@ def cluster_with_evidence(
     _part_companions(graph.vectors, labels, np.where(weak, -1, photo), threshold)
     if weak.any():
         _place_weak(graph, labels, used, weak, photo, threshold)
-    for rank in range(graph.k):
-        used[:, rank] &= labels[graph.neighbours[:, rank]] == labels
-    return replace(outcome, labels=renumbered(labels), used=used)
+    return replace(outcome, labels=renumbered(labels), used=within_clusters(graph, labels, used))
 
 
 def _bar(threshold: float, doubts: int) -> float:

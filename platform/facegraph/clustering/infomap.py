@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import faiss  # noqa: F401  Loaded after infomap, faiss takes over its SWIG iterators and the process crashes.
 import infomap
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from facegraph.clustering import map_equation
 from facegraph.clustering.base import MAX_SEED, Clustering, accepted, seed_setting
+from facegraph.clustering.map_equation import Nodes, Weights
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
@@ -37,7 +37,7 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
 
 
 def infomap_labels(
-    n: int, sources: NDArray, targets: NDArray, weights: NDArray, *, directed: bool = False, seed: int = 1
+    n: int, sources: Nodes, targets: Nodes, weights: Weights, *, directed: bool = False, seed: int = 1
 ) -> Labels:
     """A module for each of n nodes. Repeated links add up, and one with no positive weight is left out."""
     keep = (weights > 0) & (sources != targets)
@@ -55,7 +55,7 @@ def infomap_labels(
     return map_equation.moved(links, modules[groups].astype(np.int32), seed).astype(np.int64)
 
 
-def _modules(n: int, sources: NDArray, targets: NDArray, weights: NDArray, directed: bool, seed: int) -> Labels:
+def _modules(n: int, sources: Nodes, targets: Nodes, weights: Weights, directed: bool, seed: int) -> Labels:
     """A node with no link to another is a module of its own, and the library never sees it."""
     linked = np.zeros(n, bool)
     linked[sources[sources != targets]] = linked[targets[sources != targets]] = True

@@ -11,7 +11,11 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import xlogy
 
+from facegraph.vectors import Labels
+
 Groups = NDArray[np.int32]
+Nodes = NDArray[np.integer]
+Weights = NDArray[np.floating]
 
 _MOST_SWEEPS = 10
 _LEAST_GAIN = 1e-7
@@ -38,14 +42,14 @@ def contracted(links: csr_array, groups: Groups) -> coo_array:
     return coo_array((between.data[upper], (between.row[upper], between.col[upper])), shape=between.shape)
 
 
-def united(between: coo_array, modules: NDArray) -> NDArray:
+def united(between: coo_array, modules: Labels) -> Labels:
     """Join each chain of close modules whose union shortens the code. `between` is a contracted graph.
 
     A large person may lie in three parts of which no two gain by merging. Infomap merges by twos, and stops there.
     """
 
-    def cost(flow: NDArray, leaving: NDArray) -> NDArray:
-        return xlogy(flow + leaving, flow + leaving) - 2 * xlogy(leaving, leaving)
+    def cost(flow: NDArray[np.number], leaving: NDArray[np.number]) -> Weights:
+        return np.asarray(xlogy(flow + leaving, flow + leaving) - 2 * xlogy(leaving, leaving))
 
     for share in _CLOSE_SHARES:
         count, ends = modules.max() + 1, np.sort([modules[between.row], modules[between.col]], axis=0)
@@ -78,7 +82,7 @@ def _cost(flow: float, leaving: float) -> float:
 
 
 @numba.njit(cache=True, nogil=True)
-def _move(starts: NDArray, targets: NDArray, weights: NDArray, groups: Groups, order: NDArray[np.int64]) -> None:
+def _move(starts: Nodes, targets: Nodes, weights: Weights, groups: Groups, order: Nodes) -> None:
     n = len(groups)
     degree, flow, leaving = np.zeros(n), np.zeros(n), np.zeros(n)
     for face in range(n):

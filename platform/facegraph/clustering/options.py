@@ -5,11 +5,12 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any
+from typing import SupportsFloat
 
 from facegraph.clustering.registry import METHODS, Knob, Method, get_method
 from facegraph.errors import InvalidInput, TooLarge
 from facegraph.limits import MAX_K
+from facegraph.values import Json
 
 LEAST_K = 50
 """Calibration and quality read this many neighbours, however few the method uses."""
@@ -22,7 +23,7 @@ class Options:
     method: str = "auto"
     threshold: float | None = None
     k: int | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Json] = field(default_factory=dict)
     model: str | None = None
 
 
@@ -74,7 +75,7 @@ def check_size(options: Options, faces: int) -> None:
             f"{options.method} takes at most {limit:,} faces, since its cost grows with their square, and this is "
             f"{faces:,}. Use auto, rank-order or chinese-whispers, which take millions."
         )
-    clusters = typed_settings(options).get("clusters", 0)
+    clusters = typed_settings(options).get("clusters") or 0
     if 0 < faces < clusters:
         raise InvalidInput(f"{faces:,} faces cannot make {clusters:,} clusters. Set clusters from 1 to {faces:,}.")
 
@@ -89,7 +90,7 @@ def neighbour_count(options: Options) -> int:
     return max(method_k(options), LEAST_K)
 
 
-def typed_settings(options: Options) -> dict[str, Any]:
+def typed_settings(options: Options) -> dict[str, float | None]:
     """The user's settings, each checked and turned into its own type."""
     method = get_method(options.method)
     if not isinstance(options.settings, Mapping):
@@ -106,7 +107,7 @@ def _knob(method: Method, name: str) -> Knob:
     return knobs[name]
 
 
-def _typed(method: Method, knob: Knob, value: Any) -> Any:
+def _typed(method: Method, knob: Knob, value: Json) -> float | None:
     if value is None and not knob.required:
         return knob.default
     typed = _BOOLEANS.get(str(value).lower()) if knob.kind is bool else _number(knob, value)
@@ -115,7 +116,9 @@ def _typed(method: Method, knob: Knob, value: Any) -> Any:
     return typed
 
 
-def _number(knob: Knob, value: Any) -> float | None:
+def _number(knob: Knob, value: object) -> float | None:
+    if not isinstance(value, str | bytes | SupportsFloat):
+        return None
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -127,5 +130,5 @@ def _number(knob: Knob, value: Any) -> float | None:
     return knob.kind(number)
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facegraph.clustering.base import Clustering, Mask, renumbered
+from facegraph.clustering.base import Clustering, Mask, renumbered, within_clusters
 from facegraph.clustering.calibration import Calibration, calibrate
 from facegraph.clustering.options import Options, check_options, check_size, method_k, typed_settings
 from facegraph.clustering.registry import get_method
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
-
-_BLOCK = 16_384
 
 
 @dataclass(frozen=True)
@@ -32,13 +30,9 @@ def cluster_graph(
     check_size(options, graph.n)
     calibration = calibration or calibrate(graph, options.model, progress)
     clustering = apply_method(graph, options, calibration, progress)
-    labels, used = clustering.labels, np.zeros(graph.neighbours.shape, bool)
-    k, narrow = clustering.used.shape[1], labels.astype(np.int32)
-    for start in range(0, graph.n, _BLOCK):  # the labels of all neighbours at once are large
-        rows = slice(start, start + _BLOCK)
-        used[rows, :k] = clustering.used[rows] & (narrow[graph.neighbours[rows, :k]] == narrow[rows, None])
+    used = within_clusters(graph, clustering.labels, clustering.used)
     warnings = [calibration.warning] if needs_calibration(options) and calibration.warning else []
-    return Outcome(labels, used, applied_threshold(options, calibration), calibration, warnings)
+    return Outcome(clustering.labels, used, applied_threshold(options, calibration), calibration, warnings)
 
 
 def apply_method(

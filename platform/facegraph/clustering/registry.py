@@ -7,6 +7,7 @@ is worth tuning, `K_CHOICES` lists the values to try.
 """
 
 import importlib
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, fields
 from types import ModuleType
 from typing import Any, get_args, get_type_hints
@@ -15,20 +16,28 @@ from facegraph.errors import InvalidInput
 
 
 @dataclass(frozen=True)
+class Hints:
+    """What tuning knows of a collection, for a setting whose useful values depend on it."""
+
+    match_distance: float  # Euclidean, at which a best match is as likely to be the same person as not
+    people: int  # among the labelled faces
+
+
+Choices = Sequence[float] | Callable[[Hints], Sequence[float]]
+
+
+@dataclass(frozen=True)
 class Knob:
     """A setting that --set can change."""
 
     name: str
-    kind: type
-    default: Any
+    kind: type[float]  # or int, or bool
+    required: bool
+    default: float | None
     help: str
     low: float | None
     high: float | None
-    choices: Any
-
-    @property
-    def required(self) -> bool:
-        return self.default is MISSING
+    choices: Choices
 
     @property
     def allowed(self) -> str:
@@ -75,12 +84,13 @@ class Method:
 
     @property
     def knobs(self) -> dict[str, Knob]:
-        hints = get_type_hints(self.module.Settings)
-        return {
-            item.name: Knob(item.name, _plain_type(hints[item.name]), item.default, **item.metadata)
-            for item in fields(self.module.Settings)
-            if "help" in item.metadata
-        }
+        hints, knobs = get_type_hints(self.module.Settings), {}
+        for item in fields(self.module.Settings):
+            if "help" in item.metadata:
+                kind = next(iter(get_args(hints[item.name])), hints[item.name])  # int for `int | None`
+                default = None if item.default is MISSING else item.default
+                knobs[item.name] = Knob(item.name, kind, item.default is MISSING, default, **item.metadata)
+        return knobs
 
     def has_field(self, name: str) -> bool:
         return any(item.name == name for item in fields(self.module.Settings))
@@ -94,21 +104,10 @@ class Method:
             "threshold": "estimated unless given" if self.needs_threshold else "an optional floor",
             "max_faces": self.max_faces,
             "settings": [
-                {
-                    "name": knob.name,
-                    "required": knob.required,
-                    "default": None if knob.required else knob.default,
-                    "help": knob.help,
-                    "allowed": knob.allowed,
-                }
+                {key: getattr(knob, key) for key in ("name", "required", "default", "help", "allowed")}
                 for knob in self.knobs.values()
             ],
         }
-
-
-def _plain_type(hint: Any) -> type:
-    """int for `int | None`."""
-    return next(iter(get_args(hint)), hint)
 
 
 METHODS = {

@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +42,7 @@ def pickle_refusal(path: Path) -> InvalidInput:
     )
 
 
-def load_array(path: Path) -> NDArray[Any]:
+def load_array(path: Path) -> NDArray[np.generic]:
     with _numpy_errors(path):
         array = np.load(path, mmap_mode="r")
     if not isinstance(array, np.ndarray):
@@ -130,7 +129,7 @@ def _require_float32(path: Path) -> None:
         raise InvalidInput(f"The numbers in {path} do not look like those of embeddings in float32. {remedy}")
 
 
-def array_values(path: Path, array: NDArray[Any]) -> list[str]:
+def array_values(path: Path, array: NDArray[np.generic]) -> list[str]:
     """Ids or labels."""
     if array.shape not in ((array.size,), (array.size, 1)):
         raise InvalidInput(f"The ids or labels in {path} have the shape {array.shape}. Give one for each face.")
@@ -140,7 +139,7 @@ def array_values(path: Path, array: NDArray[Any]) -> list[str]:
         raise InvalidInput(f"{path}: {error}. Save them as text or whole numbers.") from error
 
 
-def _matrix(path: Path, array: NDArray[Any]) -> NDArray[np.number]:
+def _matrix(path: Path, array: NDArray[np.generic]) -> NDArray[np.number]:
     if array.ndim == 3 and array.shape[1] == 1:  # stacked batches of one
         array = array[:, 0]
     try:

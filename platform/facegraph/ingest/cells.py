@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal
-from typing import Any, TypeGuard
+from typing import TypeGuard
 from uuid import UUID
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from facegraph.ingest.table import shown
 from facegraph.limits import MAX_NESTING
+from facegraph.values import Json
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|[-+]?(nan|inf|infinity)", re.IGNORECASE)
 # Leading zeros and long runs of digits belong to codes, such as 007 or a card's number.
@@ -34,7 +35,7 @@ def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text.strip()))
 
 
-def numbers(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float32]:
+def numbers(values: Sequence[object] | NDArray[np.generic]) -> NDArray[np.float32]:
     try:
         with np.errstate(over="ignore"):  # reported later, as an infinite value
             vector = np.array(values, np.float32)
@@ -47,7 +48,7 @@ def numbers(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float32]:
     return vector
 
 
-def _spelled_numbers(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float32]:
+def _spelled_numbers(values: Sequence[object] | NDArray[np.generic]) -> NDArray[np.float32]:
     if all(value == "" for value in values):
         raise ValueError(NO_EMBEDDING)
     for value in values:
@@ -93,7 +94,7 @@ def _printed_numbers(text: str) -> list[str]:
     return [] if text.lower() in _MISSING else text.split(separator)
 
 
-def identifier(value: Any) -> str:
+def identifier(value: object) -> str:
     """An id or a label as text. A table with gaps often holds its whole numbers as floats."""
     value = json_value(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
@@ -113,7 +114,7 @@ def text_id(text: str) -> str:
     return text
 
 
-def json_value(value: Any, depth: int = 0) -> Any:
+def json_value(value: object, depth: int = 0) -> Json:
     """JSON has no NaN, dates or bytes, so they become null and text."""
     if depth > MAX_NESTING:
         raise ValueError(f"its metadata is nested more than {MAX_NESTING} deep")
@@ -141,7 +142,7 @@ def json_value(value: Any, depth: int = 0) -> Any:
     raise ValueError(f"its metadata holds a value of the type {type(value).__name__}")
 
 
-def typed_column(texts: list[str], decimal_commas: bool) -> list[Any]:
+def typed_column(texts: list[str], decimal_commas: bool) -> Sequence[Json]:
     """Numbers or booleans if every value of the column is one, or missing. Otherwise the text stays as it is."""
     known = [text for text in texts if text.lower() not in _MISSING]
     if 0 < len(known) < len(texts) and not isinstance((typed := typed_column(known, decimal_commas))[0], str):

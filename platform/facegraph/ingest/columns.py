@@ -1,16 +1,16 @@
 """Reads the small files that come beside embeddings: a value on each line, or a table with a few columns."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest import formats
 from facegraph.ingest.arrays import array_values, load_array
-from facegraph.ingest.cells import identifier, text_id
-from facegraph.ingest.exported import undefuse
+from facegraph.ingest.cells import text_id
+from facegraph.ingest.exported import id_from_cell
 from facegraph.ingest.table import ABSENT, find_column, open_text, plain, refuse_repeats, shown
 
 _TITLE_LINES = 5
@@ -19,7 +19,7 @@ _TITLE_LINES = 5
 @dataclass(frozen=True)
 class Columns:
     path: Path
-    values: dict[str, list[Any]]  # by name; without a header the names are "1", "2", ...
+    values: dict[str, list[object]]  # by name; without a header the names are "1", "2", ...
     is_text: bool
     has_header: bool
 
@@ -30,9 +30,8 @@ class Columns:
     def text(self, name: str) -> list[str]:
         """A column of ids or labels."""
         ours = [plain(column) for column in self.values][:2] == ["faceid", "identityid"]
-        convert = identifier if not self.is_text else undefuse if ours else text_id
         try:
-            return [convert(value) for value in self.values[name]]
+            return [id_from_cell(value, is_text=self.is_text, is_export=ours) for value in self.values[name]]
         except ValueError as error:
             raise InvalidInput(f"{self.path}, column {name!r}: {error}. Correct the file.") from error
 
@@ -52,13 +51,11 @@ def read_columns(path: Path, known: Sequence[str]) -> Columns | None:
     if not rows:
         raise InvalidInput(f"{path} has no rows. Give one row for each face.")
     refuse_repeats(path, rows[0].names, known)
-    values: dict[str, list[Any]] = {
-        name: [None] * len(rows) for name in dict.fromkeys(n for r in rows for n in r.names)
-    }
+    values: dict[str, list[object]] = defaultdict(lambda: [None] * len(rows))
     for index, row in enumerate(rows):
         for name, value in zip(row.names, row.values, strict=True):
             values[name][index] = None if value is ABSENT else value
-    return Columns(path, values, table.is_text, table.has_header)
+    return Columns(path, dict(values), table.is_text, table.has_header)
 
 
 def read_list(path: Path, headers: Sequence[str]) -> list[str]:

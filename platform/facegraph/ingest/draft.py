@@ -4,19 +4,18 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facegraph import vectors
 from facegraph.errors import InvalidInput
-from facegraph.ingest.faces import Faces
+from facegraph.ingest.faces import Faces, Metadata
 from facegraph.ingest.table import shown
 from facegraph.limits import MAX_ID_LENGTH, MAX_METADATA_BYTES, MAX_METADATA_KEYS
 from facegraph.values import is_unicode
 
-Check = Callable[[str, dict[str, Any] | None], None]
+Check = Callable[[str, Metadata | None], None]
 """Takes a face's id and metadata, and raises InvalidInput if they are unfit."""
 
 _CHUNK_VALUES = 1 << 17  # stays in the processor's cache
@@ -29,7 +28,7 @@ class Draft:
     embeddings: NDArray[np.number]
     place: Callable[[int], str] = "row {}".format  # how a message names a row
     ids: Sequence[str] | None = None
-    metadata: Sequence[dict[str, Any]] | None = None
+    metadata: Sequence[Metadata] | None = None
     faults: dict[int, str] = field(default_factory=dict)  # the rows already known to be bad
     notes: list[str] = field(default_factory=list)
     named_dimensions: bool = False  # the file itself says that all these numbers are the embedding
@@ -97,7 +96,7 @@ def _id_faults(ids: Sequence[str], bad: dict[int, str], place: Callable[[int], s
             yield row, f"its id is a duplicate of that in {place(first_row[face_id])}"
 
 
-def _metadata_faults(metadata: Sequence[dict[str, Any]]) -> Iterator[tuple[int, str]]:
+def _metadata_faults(metadata: Sequence[Metadata]) -> Iterator[tuple[int, str]]:
     for row, values in enumerate(metadata):
         text = json.dumps(values, ensure_ascii=False)
         if len(values) > MAX_METADATA_KEYS:

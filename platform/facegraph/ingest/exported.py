@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
 
-from facegraph.ingest.cells import is_number, typed_column
+from facegraph.ingest.cells import identifier, is_number, text_id, typed_column
 from facegraph.ingest.table import find_column, plain
+from facegraph.values import Json
 
 RESULT_COLUMNS = ("face_id", "identity_id", "confidence", "identity_quality", "identity_name")
 JSON_FIELD = {b"facegraph": b"json"}  # marks a Parquet column of JSON text
@@ -20,9 +20,12 @@ def is_export(names: Sequence[str]) -> bool:
     return all(find_column(names, [column]) is not None for column in RESULT_COLUMNS[:4])
 
 
-def column_for(key: str, columns: Sequence[str]) -> str:
-    """The column for a metadata key, beside the given ones."""
-    return _PREFIX + key if plain(key) in _OURS or key in columns or key.startswith(_PREFIX) else key
+def spread(metadata: object, columns: Sequence[str]) -> dict[str, object]:
+    """A face's metadata, if it has any, with a column for each key beside the given ones."""
+    return {
+        _PREFIX + key if plain(key) in _OURS or key in columns or key.startswith(_PREFIX) else key: value
+        for key, value in (metadata.items() if isinstance(metadata, dict) else ())
+    }
 
 
 def key_for(column: str) -> str:
@@ -39,22 +42,29 @@ def undefuse(text: str) -> str:
     return text[1:] if text.startswith("'") and (_FORMULA.match(text) or text[-1].isspace()) else text.strip()
 
 
-def to_cell(value: Any) -> str:
+def id_from_cell(value: object, *, is_text: bool, is_export: bool) -> str:
+    if not is_text:
+        return identifier(value)
+    return undefuse(str(value)) if is_export else text_id(str(value))
+
+
+def to_cell(value: object) -> str:
     """A metadata value in CSV: text as it is, unless it would read back as something else, and otherwise JSON."""
     if isinstance(value, str) and value and value.isprintable() and from_cell(defuse(value)) == value:
         return defuse(value)
     return json.dumps(value, ensure_ascii=False)
 
 
-def from_cell(text: str, decimal_commas: bool = False) -> Any:
+def from_cell(text: str, decimal_commas: bool = False) -> Json:
     text = text.strip()
     if decimal_commas and isinstance(number := typed_column([text], True)[0], float):
         return number
     try:
         # Spreadsheets save true as TRUE.
-        return json.loads(text.lower() if text in ("TRUE", "FALSE") else text, parse_constant=_refuse)
+        value: Json = json.loads(text.lower() if text in ("TRUE", "FALSE") else text, parse_constant=_refuse)
     except (ValueError, RecursionError):
         return undefuse(text)
+    return value
 
 
 def _refuse(constant: str) -> None:

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from facegraph.values import Json
+
+Metadata = dict[str, Json]
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,7 @@ class Faces:
 
     ids: Sequence[str]
     embeddings: NDArray[np.number]  # (n, d) as the model gave them; may be a memory map
-    metadata: Sequence[dict[str, Any]] | None = None  # JSON values only
+    metadata: Sequence[Metadata] | None = None
     notes: list[str] = field(default_factory=list)  # how the file was understood
     skipped: list[str] = field(default_factory=list)  # each row or file left out, with its reason
 

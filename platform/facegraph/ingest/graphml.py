@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
@@ -18,14 +18,16 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ENDS = {"node": ("id",), "edge": ("source", "target")}
 
 
-def write_graphml(path: Path | str, nodes: Iterable[dict[str, Any]], edges: Iterable[dict[str, Any]]) -> None:
+def write_graphml(
+    path: Path | str, nodes: Iterable[Mapping[str, object]], edges: Iterable[Mapping[str, object]]
+) -> None:
     """Stream a directed graph into a file that appears whole or not at all.
 
     A node has "id" and perhaps a dict "metadata", and an edge has "source" and "target". All else is an attribute.
     """
     types = {"node": ColumnTypes(), "edge": ColumnTypes()}
 
-    def elements() -> Iterator[tuple[str, list[str], dict[str, Any]]]:
+    def elements() -> Iterator[tuple[str, list[str], dict[str, object]]]:
         for tag, items in (("node", nodes), ("edge", edges)):
             for item in items:
                 yield tag, [str(item[end]) for end in _ENDS[tag]], types[tag].note(_attributes(item, _ENDS[tag]))
@@ -45,13 +47,12 @@ def write_graphml(path: Path | str, nodes: Iterable[dict[str, Any]], edges: Iter
         file.write("</graph>\n</graphml>\n")
 
 
-def _attributes(item: dict[str, Any], ends: tuple[str, ...]) -> dict[str, Any]:
+def _attributes(item: Mapping[str, object], ends: tuple[str, ...]) -> dict[str, object]:
     # Gephi takes `label` and the others for its own, whatever their type.
     taken = [*item, "label", "size", "x", "y", "z", "r", "g", "b", "color"]
-    metadata = {exported.column_for(key, taken): value for key, value in (item.get("metadata") or {}).items()}
     return {
         name: value.item() if isinstance(value, np.generic) else value
-        for name, value in (item | metadata).items()
+        for name, value in {**item, **exported.spread(item.get("metadata"), taken)}.items()
         if value is not None and name not in (*ends, "metadata")
     }
 
@@ -64,7 +65,7 @@ def _declare(file: TextIO, tag: str, types: ColumnTypes) -> dict[str, str]:
     return keys
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     return escape(_legal(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)), {"\r": "&#13;"})
 
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest.cells import is_keyed_vector
 from facegraph.ingest.layout import EMBEDDING_NAMES
 from facegraph.ingest.table import Row, Table, find_column, open_text, plain, shown
+from facegraph.values import Json
 
 _WRAPPERS = ("faces", "results", "items", "data", "records", "labeleddescriptors")
 
@@ -45,32 +45,31 @@ def read_json_lines(path: Path) -> Table:
     return Table(rows(), "line")
 
 
-def _parse(text: str) -> Any:
+def _parse(text: str) -> Json:
     try:
-        return json.loads(text, object_pairs_hook=_object)
+        value: Json = json.loads(text, object_pairs_hook=_object)
     except RecursionError as error:
         raise ValueError("it is nested too deeply") from error
+    return value
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     found = dict(pairs)
     if len(found) < len(pairs):
         raise ValueError(f"the key {shown(Counter(key for key, _ in pairs).most_common(1)[0][0])} appears twice")
     return found
 
 
-def _records(document: Any) -> Iterator[Any]:
+def _records(document: Json) -> Iterator[Json]:
     if not isinstance(document, dict):
         yield from _listed(document)
     elif (place := find_column(list(document), EMBEDDING_NAMES)) is not None:
         embeddings = list(document.values())[place]
-        if isinstance(embeddings, dict) and not is_keyed_vector(
-            embeddings
-        ):  # pandas' default: {column: {index: value}}
+        if isinstance(embeddings, dict) and not is_keyed_vector(embeddings):
+            # pandas' default: {column: {index: value}}
             columns = {name: column for name, column in document.items() if isinstance(column, dict)}
-            yield from (
-                {"": index} | {name: c[index] for name, c in columns.items() if index in c} for index in embeddings
-            )
+            for index in embeddings:
+                yield {"": index} | {name: column[index] for name, column in columns.items() if index in column}
         elif _is_vector(embeddings) or not isinstance(embeddings, list):
             yield document
         else:
@@ -83,7 +82,7 @@ def _records(document: Any) -> Iterator[Any]:
         yield from _from_mapping(document)
 
 
-def _from_columns(document: dict[str, Any], count: int) -> Iterator[dict[str, Any]]:
+def _from_columns(document: dict[str, Json], count: int) -> Iterator[dict[str, Json]]:
     """{"ids": [...], "embeddings": [[...], ...]}. A single value beside them holds for every face."""
     for name, column in document.items():
         if isinstance(column, list) and len(column) != count:
@@ -92,13 +91,13 @@ def _from_columns(document: dict[str, Any], count: int) -> Iterator[dict[str, An
         yield {name: column[row] if isinstance(column, list) else column for name, column in document.items()}
 
 
-def _from_split(names: Any, rows: Any) -> Iterator[dict[str, Any]]:
+def _from_split(names: Json, rows: Json) -> Iterator[dict[str, Json]]:
     if not (isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows)):
         raise ValueError("'columns' and 'data' are not lists")
     yield from (dict(zip(map(str, names), row, strict=True)) for row in rows)
 
 
-def _from_mapping(document: dict[str, Any]) -> Iterator[Any]:
+def _from_mapping(document: dict[str, Json]) -> Iterator[Json]:
     """{id: embedding}, {id: record}, or {photo: [record, ...]} from a loop over DeepFace.represent."""
     for key, value in document.items():
         if isinstance(value, dict):
@@ -109,7 +108,7 @@ def _from_mapping(document: dict[str, Any]) -> Iterator[Any]:
             yield {"id": key, "embedding": value}
 
 
-def _listed(value: Any) -> Iterator[Any]:
+def _listed(value: Json) -> Iterator[Json]:
     """DeepFace gives a list of faces for one photo, and a list of such lists for several."""
     if isinstance(value, list) and not _is_vector(value):
         for item in value:
@@ -118,7 +117,7 @@ def _listed(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _is_vector(value: Any) -> bool:
+def _is_vector(value: Json) -> bool:
     return isinstance(value, list) and bool(value) and not any(isinstance(item, list | dict) for item in value)
 
 

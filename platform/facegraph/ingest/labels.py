@@ -1,4 +1,4 @@
-"""Reads true labels, and the clustering to score against them."""
+"""Reads the ids for an array's rows, true labels, and the clustering to score against them."""
 
 import re
 import unicodedata
@@ -20,6 +20,25 @@ LABEL_NAMES = ("label", "labels", "true_label", "truth", "identity", "person", "
 _UNKNOWN = frozenset(["", "-1", "−1", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "unknown", "?", "-", "\\n"])
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _WHOLE_AS_FLOAT = re.compile(r"-?\d+[.,]0+|-?\d\.\d{18}e\+\d\d")  # as pandas and numpy.savetxt write whole numbers
+
+
+def read_ids(path: Path, count: int) -> list[str]:
+    """One id a line, or the id column of a table."""
+    columns = read_columns(path, ID_NAMES)
+    if columns and columns.has_header:
+        name = columns.find(ID_NAMES)
+        if name is None:
+            raise InvalidInput(f"{path} has no column `id`, only {shown(list(columns.values))}. Rename one.")
+        ids = columns.text(name)
+    else:
+        ids = [line for line in read_list(path, ID_NAMES) if line]
+        if columns and all(re.search("[\t,;]", line) for line in ids):
+            raise InvalidInput(
+                f"{path} seems to have several columns, as in {shown(ids[0])}. Add a header that calls one `id`."
+            )
+    if len(ids) != count:
+        raise wrong_count(path, ids, count, "id")
+    return ids
 
 
 def read_truth(path: Path | str, face_ids: Sequence[str]) -> Labels:
@@ -93,9 +112,8 @@ def _in_order(path: Path, labels: list[str], count: int) -> list[str]:
     filled = [label for label in labels if label]
     if len(filled) == count:
         return filled
-    if len(labels) < count or any(labels[count:]):
-        raise wrong_count(path, labels, count, "label")
-    if len(labels) > count and not labels[0]:  # the blank at the top may be a face, or a gap
+    # With lines to spare, a blank at the top may be a face, or a gap.
+    if len(labels) < count or any(labels[count:]) or (len(labels) > count and not labels[0]):
         raise wrong_count(path, labels, count, "label")
     return labels[:count]
 

@@ -49,9 +49,8 @@ class Layout:
         if self.embedding is not None:
             notes = [f"Embeddings come from the column {names[self.embedding]!r}."]
         else:
-            notes = [
-                f"Embeddings come from the columns {names[self.dimensions[0]]!r} to {names[self.dimensions[-1]]!r}."
-            ]
+            first, last = names[self.dimensions[0]], names[self.dimensions[-1]]
+            notes = [f"Embeddings come from the columns {first!r} to {last!r}."]
         if self.id is not None:
             notes.append(f"Ids come from the column {names[self.id]!r}.")
         if self.is_export:

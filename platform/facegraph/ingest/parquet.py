@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -31,7 +30,7 @@ def _rows(path: Path) -> Iterator[Row]:
             raise InvalidInput(f"{path} is not a whole Parquet file ({error}). Copy or export it again.") from error
 
 
-def _values(field: pa.Field, column: pa.Array) -> list[Any]:
+def _values(field: pa.Field, column: pa.Array) -> list[object]:
     if field.metadata == JSON_FIELD:
         return [ABSENT if text is None else json.loads(text) for text in column.to_pylist()]
     if hasattr(field.type, "value_field") and pa.types.is_floating(field.type.value_field.type):

@@ -7,7 +7,7 @@ from facegraph.errors import InvalidInput
 from facegraph.ingest import arrays, formats
 from facegraph.ingest.draft import Check, Draft, accept
 from facegraph.ingest.faces import Faces
-from facegraph.ingest.ids import read_ids
+from facegraph.ingest.labels import read_ids
 from facegraph.ingest.layout import is_header
 from facegraph.ingest.media.files import is_media
 from facegraph.ingest.records import draft_from_table

@@ -5,7 +5,6 @@ from collections import Counter
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from facegraph.errors import InvalidInput
 from facegraph.ingest import cells, exported
 from facegraph.ingest.draft import Draft
+from facegraph.ingest.faces import Metadata
 from facegraph.ingest.layout import Layout, bare_layout, named_layout
 from facegraph.ingest.table import ABSENT, Row, Table, shown
 from facegraph.vectors import as_matrix
@@ -83,7 +83,7 @@ class _RowReader:
         self.notes: list[str] = []
         self.is_export = self.decimal_commas = self.named_dimensions = False
 
-    def read(self, row: Row) -> tuple[str | None, NDArray[np.float32], dict[str, Any]]:
+    def read(self, row: Row) -> tuple[str | None, NDArray[np.float32], Metadata]:
         if row.fault:
             raise ValueError(row.fault)
         layout = self._layouts.get(row.names) or self._new_layout(row)
@@ -96,7 +96,9 @@ class _RowReader:
             vector = cells.numbers([values[place] for place in layout.dimensions])
             if self._table.is_text and not self.decimal_commas:
                 self.decimal_commas = "," in row.values[layout.dimensions[0]]
-        face_id = None if layout.id is None else self._id(values[layout.id], layout)
+        face_id = None
+        if layout.id is not None:
+            face_id = exported.id_from_cell(values[layout.id], is_text=self._table.is_text, is_export=layout.is_export)
         return face_id, vector, self._metadata(row, layout)
 
     def _new_layout(self, row: Row) -> Layout:
@@ -114,13 +116,8 @@ class _RowReader:
             )
         return layout
 
-    def _id(self, value: Any, layout: Layout) -> str:
-        if not self._table.is_text:
-            return cells.identifier(value)
-        return exported.undefuse(value) if layout.is_export else cells.text_id(value)
-
-    def _metadata(self, row: Row, layout: Layout) -> dict[str, Any]:
-        found = {}
+    def _metadata(self, row: Row, layout: Layout) -> Metadata:
+        found: Metadata = {}
         for place, key in layout.metadata.items():
             value = row.values[place]
             if self._table.is_text and value.strip():
@@ -140,16 +137,17 @@ class _Text(str):
     """A cell whose type is not known until its whole column has been read."""
 
 
-def _nested(value: Any) -> dict[str, Any]:
+def _nested(value: object) -> Metadata:
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
             value = json.loads(value.strip() or "null")
     if value is None or value is ABSENT:
         return {}
-    return cells.json_value(value if isinstance(value, dict) else {"metadata": value})
+    fields = value if isinstance(value, dict) else {"metadata": value}
+    return {str(key): cells.json_value(item, depth=1) for key, item in fields.items()}
 
 
-def _give_types(metadata: list[dict[str, Any]], decimal_commas: bool) -> list[str]:
+def _give_types(metadata: list[Metadata], decimal_commas: bool) -> list[str]:
     """Gives a note for each column that stays text although some of it looks like numbers."""
     notes = []
     for key in sorted({key for values in metadata for key, value in values.items() if isinstance(value, _Text)}):
@@ -180,7 +178,7 @@ def _ends_with_totals(matrix: NDArray[np.float32]) -> bool:
         return bool(np.abs(matrix[:-1].sum(axis=0, dtype=np.float64) - last).max() < 1e-3 * np.abs(last).max())
 
 
-def _name_index(metadata: list[dict[str, Any]], is_export: bool) -> None:
+def _name_index(metadata: list[Metadata], is_export: bool) -> None:
     """An unnamed index that only counts the rows says nothing. Any other is kept."""
     if is_export:
         return

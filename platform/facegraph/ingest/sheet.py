@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from facegraph.errors import TooLarge
 
@@ -17,7 +16,7 @@ def check_sheet(rows: int, columns: int) -> None:
         raise TooLarge(f"A sheet holds {_MOST_ROWS:,} faces and {_MOST_COLUMNS:,} columns. Write .csv or .parquet.")
 
 
-def write_sheet(path: Path, names: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
+def write_sheet(path: Path, names: Sequence[str], rows: Iterable[dict[str, object]]) -> None:
     from xlsxwriter import Workbook
 
     with Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}) as book:

@@ -5,13 +5,15 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from facegraph.values import fits_64_bits
 
+Item = TypeVar("Item")
+
 
 @contextmanager
-def spooled(items: Iterable[Any], folder: Path) -> Iterator[Iterator[Any]]:
+def spooled(items: Iterable[Item], folder: Path) -> Iterator[Iterator[Item]]:
     """Consume `items` now, and give them again. The file has no name, so nobody else can read or change it."""
     with tempfile.TemporaryFile(dir=folder) as file:
         count = 0
@@ -28,7 +30,7 @@ class ColumnTypes:
     def __init__(self) -> None:
         self.seen: dict[str, set[type]] = {}
 
-    def note(self, row: dict[str, Any]) -> dict[str, Any]:
+    def note(self, row: dict[str, object]) -> dict[str, object]:
         for name, value in row.items():
             kind = object if isinstance(value, int) and not fits_64_bits(value) else type(value)
             self.seen.setdefault(name, set()).add(kind)

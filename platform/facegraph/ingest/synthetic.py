@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facegraph.ingest.faces import Faces
+from facegraph.ingest.faces import Faces, Metadata
 
 _PEOPLE = 300
 _DIMENSION = 128
@@ -16,7 +16,7 @@ def synthetic_faces() -> Faces:
     person = rng.permutation(np.repeat(np.arange(_PEOPLE), sizes))
     noise = rng.standard_normal((len(person), _DIMENSION)) * rng.uniform(0.4, 0.8, (len(person), 1))
     embeddings = (rng.standard_normal((_PEOPLE, _DIMENSION))[person] + noise).astype(np.float32)
-    metadata = [
+    metadata: list[Metadata] = [
         {"camera": _CAMERAS[row // 3 % len(_CAMERAS)], "media": f"frame-{row // 3}", "made_up_person": number}
         for row, number in enumerate(person.tolist())
     ]

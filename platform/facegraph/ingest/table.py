@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, TextIO
 
 from facegraph.errors import InvalidInput
 
-ABSENT: Any = object()
+ABSENT = object()
 """An empty cell of a typed table. It differs from None, which is JSON's null."""
 
 
 class Row(NamedTuple):
     number: int  # from 1
     names: tuple[str, ...]
-    values: Sequence[Any]  # a damaged line may have more or fewer than there are names
+    values: Sequence[Any]  # as the format's library gave them; a damaged line may have more or fewer than names
     fault: str | None = None
 
 
@@ -65,7 +65,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise InvalidInput(f"{path} is not UTF-8 text. {remedy}") from error
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     """A value as a message quotes it."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."

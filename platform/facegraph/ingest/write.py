@@ -2,10 +2,9 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from facegraph.ingest.formats import JSON_LINES, PARQUET
 from facegraph.ingest.sheet import write_sheet
 from facegraph.ingest.spool import ColumnTypes, spooled
 
-Rows = Iterator[dict[str, Any]]
+Rows = Iterator[dict[str, object]]
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _BATCH_ROWS = 8192
@@ -30,7 +29,7 @@ def check_output(path: Path | str) -> None:
     check_destination(path)
 
 
-def write_faces(path: Path | str, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
+def write_faces(path: Path | str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     """Stream `rows` into the format that the suffix names. The file appears whole or not at all.
 
     The column "metadata" holds a dict of JSON values, which CSV and Parquet spread over a column for each key. The
@@ -59,7 +58,7 @@ def write_faces(path: Path | str, columns: Sequence[str], rows: Iterable[dict[st
                 _write_csv(draft, names, keys, _SEPARATORS[suffix], spread_rows)
 
 
-def _plain(column: str, value: Any) -> Any:
+def _plain(column: str, value: object) -> object:
     if type(value) in (str, int, float):
         return value
     if column == "embedding" and value is not None:
@@ -69,31 +68,27 @@ def _plain(column: str, value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _spread(row: dict[str, Any], columns: Sequence[str]) -> dict[str, Any]:
-    metadata = row.pop("metadata", None) or {}
-    return row | {exported.column_for(key, columns): value for key, value in metadata.items()}
-
-
-def _vector_text(vector: Any) -> str:
-    """Nine digits bring a float32 back exactly."""
-    return "[" + ("%.9g," * len(vector))[:-1] % tuple(vector.tolist()) + "]"
+def _spread(row: dict[str, object], columns: Sequence[str]) -> dict[str, object]:
+    metadata = row.pop("metadata", None)
+    return row | exported.spread(metadata, columns)
 
 
 def _write_json_lines(path: Path, rows: Rows) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for row in rows:
-            if row.get("embedding") is not None:
-                row["embedding"] = row["embedding"].tolist()
+            if isinstance(vector := row.get("embedding"), np.ndarray):
+                row["embedding"] = vector.tolist()
             file.write(json.dumps(row, ensure_ascii=False) + "\n")
 
 
 def _write_csv(path: Path, names: list[str], keys: list[str], separator: str, rows: Rows) -> None:
-    def cell(value: Any) -> Any:
+    def cell(value: object) -> object:
         if isinstance(value, np.ndarray):
-            return _vector_text(value)
+            # Nine digits bring a float32 back exactly.
+            return "[" + ("%.9g," * len(value))[:-1] % tuple(value.tolist()) + "]"
         return exported.defuse(value) if isinstance(value, str) else value
 
-    spell: dict[str, Callable[[Any], Any]] = {name: exported.to_cell if name in keys else cell for name in names}
+    spell = {name: exported.to_cell if name in keys else cell for name in names}
     with path.open("w", encoding="utf-8", newline="") as file:
         usual = csv.writer(file, delimiter=separator, lineterminator="\n")
         # Python before 3.13 would leave a carriage return unquoted, where it ends the row.

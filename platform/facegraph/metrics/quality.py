@@ -4,8 +4,6 @@ The measures are those of Otto, Wang and Jain, "Clustering Millions of Faces by 
 between unit vectors.
 """
 
-from typing import Any
-
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +13,12 @@ from facegraph.metrics.purity import rank_identities
 from facegraph.neighbours import FaceGraph
 from facegraph.vectors import Labels
 
+Measures = dict[str, NDArray[np.number]]
+
 _NEIGHBOURS = 50  # longer lists would change the measures with the method
 
 
-def identity_quality(graph: FaceGraph, labels: Labels, strangers: float) -> dict[str, NDArray[Any]]:
+def identity_quality(graph: FaceGraph, labels: Labels, strangers: float) -> Measures:
     """Each of MEASURES, with one value for each label from 0 to the highest. A face labelled -1 is left out.
 
     `strangers` is the usual cosine between two people.
@@ -30,7 +30,7 @@ def identity_quality(graph: FaceGraph, labels: Labels, strangers: float) -> dict
     return {name: measures[name] for name in MEASURES}
 
 
-def _edge_measures(graph: FaceGraph, labels: Labels, sizes: Labels) -> dict[str, NDArray[Any]]:
+def _edge_measures(graph: FaceGraph, labels: Labels, sizes: Labels) -> Measures:
     inner, outer, crossing = _sum_edges(np.asarray(graph.neighbours), np.asarray(graph.similarities), labels, sizes)
     inner_count, inner_sum, inner_max = inner
     outer_count, outer_sum, outer_min = outer

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ from facegraph.errors import InvalidInput
 from facegraph.vectors import Labels
 
 Unlabelled = Literal["count", "ignore"]
-Names = ArrayLike | Sequence[Any]
+Names = ArrayLike | Sequence[object]
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def apart(codes: Labels) -> Labels:
     return np.where(missing, codes.max(initial=-1) + np.cumsum(missing), codes)
 
 
-def _pairs(sizes: NDArray[Any]) -> NDArray[np.float64]:
+def _pairs(sizes: NDArray[np.float64] | Labels) -> NDArray[np.float64]:
     return sizes * (sizes - 1.0) / 2
 
 

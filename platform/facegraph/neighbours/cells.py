@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.vectors import Vectors
+from facegraph.vectors import Arrays, Vectors
 
 Rows = NDArray[np.int32]
 
@@ -36,14 +36,14 @@ class CellIndex:
         index = cls._of(np.zeros((cells, vectors.shape[1]), np.float32), cell_of_row)
         return index._recentred(vectors, np.arange(cells))
 
-    def arrays(self) -> dict[str, NDArray]:
+    def arrays(self) -> Arrays:
         return {"centroids": self.centroids, "rows": self.rows, "starts": self.starts, "size": np.array([self.size])}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray]) -> "CellIndex":
+    def from_arrays(cls, arrays: Mapping[str, NDArray[np.generic]]) -> "CellIndex":
         """Memory maps stay on disk."""
-        centroids, rows, starts, size = (np.asarray(arrays[name]) for name in ("centroids", "rows", "starts", "size"))
-        return cls(centroids, rows, starts, size.item())
+        centroids, rows = np.asarray(arrays["centroids"], np.float32), np.asarray(arrays["rows"], np.int32)
+        return cls(centroids, rows, np.asarray(arrays["starts"], np.int64), arrays["size"].item())
 
     def members(self, cell: int) -> Rows:
         return self.rows[self.starts[cell] : self.starts[cell + 1]]

@@ -30,7 +30,7 @@ class FaceGraph:
 
     @property
     def k(self) -> int:
-        return self.neighbours.shape[1]
+        return int(self.neighbours.shape[1])
 
     def nearest(self, k: int) -> "FaceGraph":
         """The same graph with each list cut to its first k."""

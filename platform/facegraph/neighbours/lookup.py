@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.errors import InvalidInput
-from facegraph.neighbours.cells import CellIndex
+from facegraph.neighbours.cells import CellIndex, Rows
 from facegraph.vectors import Vectors
 
 # About 12 ms at 512 values a face. Reading them from memory is the whole cost.
@@ -15,6 +15,7 @@ _GATHER_VALUES = 1 << 16
 _MAX_SCORES = 1 << 23
 
 Found = tuple[NDArray[np.int64], NDArray[np.float32]]
+_Piece = tuple[Rows, NDArray[np.float32]]
 
 
 def nearest_rows(
@@ -42,14 +43,14 @@ def nearest_rows(
     return rows, similarities.clip(-1, 1)
 
 
-def _probe(vectors: Vectors, cells: CellIndex, queries: Vectors, candidates: int) -> list[list[tuple]]:
+def _probe(vectors: Vectors, cells: CellIndex, queries: Vectors, candidates: int) -> list[list[_Piece]]:
     """For each query, pieces of (rows, scores). A cell is read once for all the queries that want it."""
     sizes = np.diff(cells.starts)
     wanted = np.zeros((len(sizes), len(queries)), bool)
     for query, order in enumerate(np.argsort(-(queries @ cells.centroids.T))):
         wanted[order[: np.searchsorted(sizes[order].cumsum(), candidates) + 1], query] = True
 
-    found: list[list[tuple]] = [[] for _ in queries]
+    found: list[list[_Piece]] = [[] for _ in queries]
     step = _GATHER_VALUES // vectors.shape[1]
     for cell in np.flatnonzero(wanted.any(axis=1)).tolist():
         members, visitors = cells.members(cell), np.flatnonzero(wanted[cell])

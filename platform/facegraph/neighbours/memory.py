@@ -35,7 +35,7 @@ def require_memory(n: int, dimension: int, k: int, *, with_vectors: bool = True)
 
 
 def free_memory() -> int:
-    free, limit_file = psutil.virtual_memory().available, CONTROL_GROUP / "memory.max"
+    free, limit_file = int(psutil.virtual_memory().available), CONTROL_GROUP / "memory.max"
     if not limit_file.exists() or (limit := limit_file.read_text().strip()) == "max":
         return free
     # Cached files give way when memory is wanted, so only the anonymous part is taken.
@@ -43,7 +43,7 @@ def free_memory() -> int:
     return max(min(free, int(limit) - int(usage["anon"])), 0)
 
 
-def release_pages(array: NDArray) -> None:
+def release_pages(array: NDArray[np.generic]) -> None:
     """Stop a read-only memory map from counting as this process's memory. It can still be read."""
     owner: object = array
     while isinstance(owner, np.ndarray):

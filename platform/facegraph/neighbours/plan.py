@@ -13,7 +13,7 @@ from facegraph.neighbours.probing import Effort, Prober, nearest_cells
 from facegraph.neighbours.recall import Sample, draw
 from facegraph.neighbours.shortlists import Rows
 from facegraph.neighbours.threads import map_in_threads
-from facegraph.vectors import Vectors, read_only
+from facegraph.vectors import Arrays, Vectors, read_only
 
 EXACT_LIMIT = 30_000
 
@@ -57,7 +57,7 @@ class SearchPlan:
         points = projection.project(vectors, self.basis) if points is None else points
         return Prober(vectors, read_only(points), self.centroids, self.first_cells[:, :1].ravel())
 
-    def arrays(self) -> dict[str, NDArray]:
+    def arrays(self) -> Arrays:
         return {
             "counts": np.array([self.k, self.shards, self.effort.near, self.effort.far]),
             "basis": self.basis,
@@ -69,10 +69,11 @@ class SearchPlan:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray]) -> "SearchPlan":
+    def from_arrays(cls, arrays: Mapping[str, NDArray[np.generic]]) -> "SearchPlan":
         k, shards, near, far = arrays["counts"].tolist()
-        basis, centroids, first_cells = (np.asarray(arrays[name]) for name in ("basis", "centroids", "first_cells"))
-        sample = Sample(arrays["sample_faces"], arrays["sample_similarities"], arrays["floor"].item())
+        basis, centroids = (np.asarray(arrays[name], np.float32) for name in ("basis", "centroids"))
+        first_cells, faces = (np.asarray(arrays[name], np.int32) for name in ("first_cells", "sample_faces"))
+        sample = Sample(faces, np.asarray(arrays["sample_similarities"], np.float32), arrays["floor"].item())
         return cls(k, shards, basis, centroids, first_cells, Effort(near, far), sample)
 
 

@@ -16,9 +16,9 @@ from facegraph.neighbours.recall import TARGET_RECALL
 from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.neighbours.threads import in_threads, thread_count
 from facegraph.progress import Progress, silent
-from facegraph.vectors import Vectors, read_only
+from facegraph.vectors import Arrays, Vectors, read_only
 
-Part = Mapping[str, NDArray]
+Part = Mapping[str, NDArray[np.generic]]
 
 _MAX_BLOCK_ENTRIES = 1 << 21
 _LEAST_BLOCKS_A_THREAD = 3
@@ -38,7 +38,7 @@ def plan_search(vectors: Vectors, k: int, shard_faces: int) -> SearchPlan:
     return _plan(vectors, k, shard_faces)[0]
 
 
-def search_shard(vectors: Vectors, plan: SearchPlan, shard: int, progress: Progress = silent) -> dict[str, NDArray]:
+def search_shard(vectors: Vectors, plan: SearchPlan, shard: int, progress: Progress = silent) -> Arrays:
     """The lists of one shard's faces, among all faces."""
     if not 0 <= shard < plan.shards:
         raise InvalidInput(f"There is no shard {shard}. This search has shards 0 to {plan.shards - 1}.")
@@ -100,7 +100,7 @@ def _search_blocks(
 def _fill(neighbours: Rows, similarities: Scores, parts: Iterable[Part]) -> None:
     missing = np.ones(len(neighbours), bool)
     for part in parts:
-        rows = part["rows"]
+        rows = np.asarray(part["rows"], np.int32)
         neighbours[rows], similarities[rows], missing[rows] = part["neighbours"], part["similarities"], False
     if missing.any():
         raise InvalidInput(f"The shards leave out {missing.sum():,} faces. Merge every shard of one plan.")

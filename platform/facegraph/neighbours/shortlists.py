@@ -8,27 +8,31 @@ BLAS would need the faces of each cell gathered, and every score written out and
 summed and tested in registers. Each is summed in the same order, so it depends on its two vectors alone.
 """
 
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.types import Array, Integer
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from facegraph.neighbours.prefetch import prefetch_row
 from facegraph.vectors import Vectors
 
 Keys = NDArray[np.int64]
 Rows = NDArray[np.int32]
 Scores = NDArray[np.float32]
+_Lowering = tuple[Signature, Callable[[BaseContext, ir.IRBuilder, Signature, Sequence[ir.Value]], ir.Value | None]]
 
 _LOW_BITS = 0x7FFFFFFF
 # A tile is 12 registers of sums on x86, which keeps the multipliers busy and leaves room for the operands.
 _TILE_FACES = 6
 _TILE_MEMBERS = 32 if binding.get_host_cpu_features().get("avx512f") else 16
 _ROWS_AHEAD = 6
+_CACHE_LINE = 64
 
 
 def pack(rows: Rows, scores: Scores) -> Keys:
@@ -48,21 +52,44 @@ def empty(count: int, k: int) -> Keys:
 
 
 @intrinsic
-def _lowest_bit(typing_context: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _prefetch(typing: Context, address: Integer) -> _Lowering:
+    def generate(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]) -> None:
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        to_read, to_keep_near, as_data = flag(0), flag(3), flag(1)
+        builder.call(call, [builder.inttoptr(values[0], cgutils.voidptr_t), to_read, to_keep_near, as_data])
+
+    return numba.void(numba.int64), generate
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _prefetch_row(array: Vectors | Keys, row: int) -> None:
+    """Ask for a row before it is needed. A search reads rows in an order that no processor can foresee."""
+    for offset in range(0, array.strides[0], _CACHE_LINE):
+        _prefetch(numba.int64(array.ctypes.data) + row * array.strides[0] + offset)  # type: ignore[call-arg, arg-type]
+
+
+@intrinsic
+def _lowest_bit(typing: Context, word: Integer) -> _Lowering:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
+    ) -> ir.Value:
         return builder.cttz(values[0], context.get_constant(numba.boolean, False))
 
     return word(word), generate
 
 
 @intrinsic
-def _score_tile(typing_context: Any, points: Any, faces: Any, panel: Any, bars: Any, scores: Any, passed: Any) -> Any:
+def _score_tile(
+    typing: Context, points: Array, faces: Array, panel: Array, bars: Array, scores: Array, passed: Array
+) -> _Lowering:
     """scores = points[faces] @ panel, and bit j of passed[i] says that scores[i, j] >= bars[i]. All are contiguous.
 
     It is written in LLVM's portable vectors, since the compiler does not keep a tile in registers by itself.
     """
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    def generate(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]) -> None:
         points, faces, panel, bars, scores, passed = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, values, strict=True)
@@ -70,13 +97,13 @@ def _score_tile(typing_context: Any, points: Any, faces: Any, panel: Any, bars: 
         vector, index = ir.VectorType(ir.FloatType(), _TILE_MEMBERS), ir.IntType(64)
         width = builder.extract_value(points.shape, 1)
 
-        def item(array: Any, at: int) -> Any:
+        def item(array: cgutils.Structure, at: int) -> ir.Value:
             return builder.gep(array.data, [index(at)])
 
-        def line(array: Any, at: Any) -> Any:
+        def line(array: cgutils.Structure, at: ir.Value) -> ir.Value:
             return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [at])
 
-        def spread(pointer: Any) -> Any:
+        def spread(pointer: ir.Value) -> ir.Value:
             first = builder.insert_element(vector(None), builder.load(pointer), index(0))
             return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), _TILE_MEMBERS)(None))
 
@@ -112,7 +139,7 @@ def panels(points: Vectors, members: Rows) -> Vectors:
     packed = room[skip : skip + len(room) - 16].reshape(count, width, _TILE_MEMBERS)
     for panel in range(count):
         for j in range(_TILE_MEMBERS):
-            prefetch_row(points, members[min(panel * _TILE_MEMBERS + j + _ROWS_AHEAD, len(members) - 1)])
+            _prefetch_row(points, members[min(panel * _TILE_MEMBERS + j + _ROWS_AHEAD, len(members) - 1)])
             row = members[min(panel * _TILE_MEMBERS + j, len(members) - 1)]
             for at in range(width):
                 packed[panel, at, j] = points[row, at]
@@ -138,9 +165,9 @@ def keep_best(
         for panel in range(len(packed)):
             coming = first + _TILE_FACES + panel
             if panel < _TILE_FACES and coming < len(slots):
-                prefetch_row(points, slots[coming])
-                prefetch_row(shortlists, slots[coming])
-            _score_tile(points, tile, packed[panel], bars, scores, passed)  # type: ignore[call-arg]
+                _prefetch_row(points, slots[coming])
+                _prefetch_row(shortlists, slots[coming])
+            _score_tile(points, tile, packed[panel], bars, scores, passed)  # type: ignore[call-arg, arg-type]
             start = panel * _TILE_MEMBERS
             filled = min(_TILE_MEMBERS, len(members) - start)
             for i in range(faces):

@@ -2,7 +2,6 @@
 
 import io
 import re
-from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -54,9 +53,9 @@ def precision_chart(judged: Judged, kind: str) -> str:
     for threshold, *point in zip(judged.curve, recall, precision, strict=True):
         room = min(np.hypot(*np.subtract(point, other)) for other in (last, own)) / (1 - least)
         if min(point) > least + 0.1 * (1 - least) and room > 0.13:
-            style: dict[str, Any] = {"color": MUTED, "fontsize": 8.5, "ha": "right", "va": "top"}
-            axes.annotate(f"{threshold:.3f}", (point[0], point[1]), (-4, -4), textcoords="offset points", **style)
-            last = point[0], point[1]
+            label, at = f"{threshold:.3f}", (point[0], point[1])
+            axes.annotate(label, at, (-4, -4), textcoords="offset points", color=MUTED, size=8.5, ha="right", va="top")
+            last = at
     _legend(axes)
     return _svg(axes, kind)
 
@@ -75,8 +74,8 @@ def _axes(x_label: str, y_label: str) -> Axes:
 
 
 def _legend(axes: Axes) -> None:
-    place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1.02, 1.01), "ncols": 3}
-    axes.legend(frameon=False, fontsize=9, labelcolor=INK, columnspacing=1, handlelength=1.3, **place)
+    style = {"frameon": False, "fontsize": 9, "labelcolor": INK, "columnspacing": 1, "handlelength": 1.3}
+    axes.legend(loc="lower right", bbox_to_anchor=(1.02, 1.01), ncols=3, **style)
 
 
 def _svg(axes: Axes, name: str) -> str:

@@ -1,10 +1,10 @@
 """Lays a sample of the faces out in two dimensions."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
 from facegraph.report.findings import Findings
+from facegraph.vectors import Labels, Vectors
 
 WIDTH, HEIGHT = 1000, 560
 COLOURS = ("#2563c9", "#e07b1a", "#1d9a6c", "#d13b4b", "#8456c8", "#8c5a3c", "#d861b0", "#12a3b8", "#8f9a12", "#1c2430")
@@ -15,7 +15,7 @@ _MOST_IDENTITIES = 15  # that are sure of a place; the rest are drawn by lot
 _MARGIN = 16
 
 
-def face_map(findings: Findings) -> dict[str, Any]:
+def face_map(findings: Findings) -> dict[str, object]:
     labels, sizes = findings.labels, findings.sizes
     largest = np.argsort(-sizes, kind="stable")
     rows = _sample(labels, largest[:_MOST_IDENTITIES])
@@ -39,7 +39,7 @@ def face_map(findings: Findings) -> dict[str, Any]:
     return {"dots": dots, "key": key, "width": WIDTH, "height": HEIGHT}
 
 
-def _sample(labels: np.ndarray, first: np.ndarray) -> np.ndarray:
+def _sample(labels: Labels, first: Labels) -> NDArray[np.int64]:
     """Identities rather than faces are drawn, or nearly every face would be seen without its own."""
     if len(labels) <= _MOST_FACES:
         return np.arange(len(labels))
@@ -48,12 +48,12 @@ def _sample(labels: np.ndarray, first: np.ndarray) -> np.ndarray:
     turn[first] -= 1
     rows = np.lexsort((rng.random(len(labels)), turn[labels]))
     turns = turn[labels[rows]]
-    return rows[np.arange(len(rows)) - np.searchsorted(turns, turns) < _MOST_OF_ONE][:_MOST_FACES]
+    return np.extract(np.arange(len(rows)) - np.searchsorted(turns, turns) < _MOST_OF_ONE, rows)[:_MOST_FACES]
 
 
-def _layout(vectors: np.ndarray) -> np.ndarray:
+def _layout(vectors: Vectors) -> NDArray[np.float64]:
     from sklearn.manifold import TSNE
 
     # A random start, since copies of one face have no principal components to start from.
     tsne = TSNE(perplexity=min(30, (len(vectors) - 1) / 3), init="random", max_iter=500, random_state=0)
-    return tsne.fit_transform(vectors).astype(float)
+    return np.asarray(tsne.fit_transform(vectors), float)

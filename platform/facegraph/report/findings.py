@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.clustering.calibration import Calibration
+from facegraph.metrics.quality import Measures
 from facegraph.metrics.scores import Table, apart
 from facegraph.neighbours import FaceGraph
 from facegraph.vectors import Labels
@@ -17,7 +17,8 @@ ROWS = 10
 
 _SIZE_BINS = (1, 2, 3, 5, 10, 20, 50, 100, 1000)
 
-Rows = list[dict[str, Any]]
+Row = dict[str, object]
+Rows = list[Row]
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Findings:
     graph: FaceGraph
     labels: Labels  # -1 for a face in no identity
     names: Sequence[str]  # for each label
-    measures: dict[str, NDArray[Any]]
+    measures: Measures
     threshold: float | None
     calibration: Calibration
     warnings: list[str]
@@ -50,7 +51,7 @@ class Findings:
 def size_ranges(sizes: Labels) -> Rows:
     """How many identities there are of each range of sizes, and how many faces they hold."""
     starts = [start for start in _SIZE_BINS if start <= sizes.max()]
-    rows = []
+    rows: Rows = []
     for first, end in zip(starts, [*starts[1:], sizes.max() + 1], strict=True):
         within = sizes[(sizes >= first) & (sizes < end)]
         name = f"{first:,}" if end == first + 1 else f"{first:,}–{end - 1:,}"
@@ -67,10 +68,10 @@ def best_and_worst(findings: Findings) -> tuple[Rows, Rows]:
     return [_identity(findings, label) for label in best], [_identity(findings, label) for label in worst]
 
 
-def _identity(findings: Findings, label: int) -> dict[str, Any]:
+def _identity(findings: Findings, label: int) -> Row:
     members = np.flatnonzero(findings.labels == label)
     vectors = np.asarray(findings.graph.vectors[members])
-    row = {name: values[label] for name, values in findings.measures.items()}
+    row: Row = {name: values[label] for name, values in findings.measures.items()}
     row |= {"name": findings.names[label], "size": len(members)}
     row["odd_face"] = findings.face_ids[members[(vectors @ vectors.sum(axis=0)).argmin()]]
     if findings.judged:
@@ -90,9 +91,9 @@ def splits_and_merges(findings: Findings, truth: Labels) -> tuple[Rows, Rows]:
     return splits, merges
 
 
-def _most_divided(wholes: Labels, counts: NDArray[np.float64]) -> list[tuple[int, dict[str, Any]]]:
+def _most_divided(wholes: Labels, counts: NDArray[np.float64]) -> list[tuple[int, Row]]:
     pairs = (np.bincount(wholes, counts) ** 2 - np.bincount(wholes, counts**2)) / 2
-    found = []
+    found: list[tuple[int, Row]] = []
     for whole in np.argsort(-pairs, kind="stable")[: min(ROWS, np.count_nonzero(pairs))].tolist():
         parts = sorted(map(int, counts[wholes == whole]), reverse=True)
         found.append((whole, {"size": sum(parts), "parts": parts, "pairs": int(pairs[whole])}))

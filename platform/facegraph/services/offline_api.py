@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from facegraph.clustering.options import Options
 from facegraph.ingest.faces import Faces
 from facegraph.metrics import scores
+from facegraph.metrics.quality import Measures
 from facegraph.services.offline.study import cluster_faces
 from facegraph.vectors import Labels, as_matrix
 
@@ -27,7 +28,7 @@ class Result:
     """How well each face fits its identity, from 0 to 1."""
     quality: NDArray[np.float64] = field(repr=False)
     """How likely each identity is to be one person, from 0 to 1. `quality[labels]` gives it for each face."""
-    measures: dict[str, NDArray[Any]] = field(repr=False)
+    measures: Measures = field(repr=False)
     """Every quality measure by name, each with a value for each identity."""
     threshold: float | None
     """The least cosine for an edge, as given or estimated, or None if the method used none."""
@@ -54,8 +55,8 @@ def cluster(
 
     def work() -> Result:
         found = cluster_faces(faces, Options(method, threshold, k, settings, model))
-        measures = found.measures
-        return Result(found.labels, found.confidence, measures["quality"], measures, found.threshold, found.warnings)
+        quality = np.asarray(found.measures["quality"], np.float64)
+        return Result(found.labels, found.confidence, quality, found.measures, found.threshold, found.warnings)
 
     if os.getpid() == _LOADED_IN:
         return work()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from facegraph.clustering.auto.identities import K, find_identities, fingerprint
 from facegraph.clustering.auto.scale import known_scale
-from facegraph.clustering.base import Clustering, accepted, renumbered
+from facegraph.clustering.base import Clustering, accepted, renumbered, within_clusters
 from facegraph.clustering.likeness import Calibration
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
@@ -25,7 +25,5 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
     found = settings.calibration.found
     if found is None or settings.threshold is not None or found.fingerprint != fingerprint(graph):
         found = find_identities(graph, known_scale(settings.calibration.model), settings.threshold, progress)
-    used = accepted(graph, settings.threshold)
-    for rank in range(graph.k):
-        used[:, rank] &= found.labels[graph.neighbours[:, rank]] == found.labels
+    used = within_clusters(graph, found.labels, accepted(graph, settings.threshold))
     return Clustering(renumbered(found.labels), used)

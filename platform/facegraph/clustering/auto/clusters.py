@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from facegraph.clustering.auto.faces import COMMON, TO_MEAN
 from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, Links, reverse, sum_links
 from facegraph.clustering.auto.partition import Partition
+from facegraph.clustering.base import dot
 from facegraph.neighbours.threads import map_in_threads
 
 Result = TypeVar("Result")
@@ -80,14 +81,6 @@ def _link_large(large: NDArray[np.int64], home: NDArray[np.int64], centres: NDAr
         links.strength[rows, slots, CLOSEST] = -1
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _dot(left: np.ndarray, right: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for column in range(len(left)):
-        total += left[column] * right[column]
-    return total
-
-
 @njit(cache=True, nogil=True)
 def _compare(
     first: int,
@@ -108,9 +101,9 @@ def _compare(
                 break
             product = strength[a, slot, CLOSEST]  # For two lone faces, the list has it already.
             if home[a] < 0 or home[b] < 0 or product == -1:
-                product = _dot(centre, vectors[home[b]] if home[b] >= 0 else centres[~home[b]])
+                product = dot(centre, vectors[home[b]] if home[b] >= 0 else centres[~home[b]])
             centred = product - traits[a, TO_MEAN] - traits[b, TO_MEAN] + mean_square
-            common = _dot(traits[a, COMMON:], traits[b, COMMON:])
+            common = dot(traits[a, COMMON:], traits[b, COMMON:])
             clusters.distance[a, slot] = (1 - product) / unit
             clusters.likeness[a, slot] = (centred - common) / unit / np.sqrt(whitened[a] * whitened[b])
             # Some pair of faces is at least as close as the mean pair, listed or not.

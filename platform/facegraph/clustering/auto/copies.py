@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import faiss
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from facegraph.clustering.auto.scale import Rows, Scale, choose_scale
+from facegraph.clustering.base import components
 from facegraph.neighbours import FaceGraph, find_neighbours
-from facegraph.vectors import Vectors
+from facegraph.vectors import Labels, Vectors
 
 COPY_DISTANCE = 0.08
 _MOST_SCANNED = 2000
@@ -21,7 +20,7 @@ _BLOCK = 8192
 class Distinct:
     """One face for each group of near-copies."""
 
-    groups: NDArray[np.int32]  # (n,) each face's place in `rows`
+    groups: Labels  # (n,) each face's place in `rows`
     rows: Rows  # (m,) the face that stands for each group
     scale: Scale
 
@@ -32,21 +31,14 @@ def distinct_faces(graph: FaceGraph, known: Scale | None, floor: float = -1.0) -
     # Bursts can outnumber the strangers, so the scale is measured again without those that the first look found.
     for _ in range(2):
         scale = choose_scale(graph, rows, known)
-        groups = _copy_groups(graph, max(scale.similarity(COPY_DISTANCE), floor))
+        groups = components(graph, graph.similarities >= max(scale.similarity(COPY_DISTANCE), floor))
         before, rows = len(rows), _leaders(graph, groups)
         if len(rows) > 0.95 * before:
             break
     return Distinct(groups, rows, scale)
 
 
-def _copy_groups(graph: FaceGraph, least_similarity: float) -> NDArray[np.int32]:
-    close = graph.similarities >= least_similarity
-    starts = np.concatenate([[0], np.cumsum(close.sum(axis=1))])
-    edges = csr_array((np.ones(starts[-1], bool), graph.neighbours[close], starts), shape=(graph.n, graph.n))
-    return connected_components(edges, directed=False)[1]
-
-
-def _leaders(graph: FaceGraph, groups: NDArray[np.int32]) -> Rows:
+def _leaders(graph: FaceGraph, groups: Labels) -> Rows:
     """The most central row of each group, which unlike the first does not depend on the order of the rows."""
     order = np.lexsort((-graph.similarities.sum(axis=1), groups))
     return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
@@ -77,9 +69,7 @@ def distinct_lists(graph: FaceGraph, rows: Rows) -> tuple[NDArray[np.int32], NDA
     return neighbours, similarities
 
 
-def _scan(
-    vectors: Vectors, rows: NDArray[np.int64], asking: NDArray[np.int64], k: int
-) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+def _scan(vectors: Vectors, rows: Rows, asking: Rows, k: int) -> tuple[Rows, NDArray[np.float32]]:
     """The k nearest other distinct faces of those at the places `asking`."""
     queries = vectors[rows[asking]]
     best = faiss.ResultHeap(len(asking), k + 1, keep_max=True)

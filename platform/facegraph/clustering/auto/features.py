@@ -139,7 +139,7 @@ def _shared_neighbours(others: np.ndarray, strength: np.ndarray, a: int, b: int)
         for j in range(CANDIDATES):
             if others[a, i] == others[b, j]:
                 shared += np.sqrt(link * (strength[b, j, OUT] + strength[b, j, IN]))
-    return shared / np.sqrt(total_a * total_b)
+    return float(shared / np.sqrt(total_a * total_b))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -204,4 +204,4 @@ def _rarity(distance: float, usual: float, spread: float) -> float:
 @njit(cache=True, nogil=True)
 def _squashed(value: float) -> float:
     """arcsinh, by way of the quicker single-precision logarithm."""
-    return np.log(np.float32(value + np.sqrt(value * value + 1)))
+    return float(np.log(np.float32(value + np.sqrt(value * value + 1))))

@@ -25,7 +25,7 @@ class Network:
             values += biases
             if depth < len(self.layers):
                 np.maximum(values, 0, out=values)
-        return expit(values[:, 0])
+        return np.asarray(expit(values[:, 0]))
 
     def save(self, path: Path) -> None:
         def line(values: NDArray[np.float32]) -> str:

@@ -1,14 +1,13 @@
 """Merges clusters in rounds, the surest merges first."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from facegraph.clustering.auto.clusters import Clusters, describe_clusters, in_stretches
+from facegraph.clustering.auto.clusters import describe_clusters, in_stretches
 from facegraph.clustering.auto.faces import Faces
 from facegraph.clustering.auto.features import collection_features, pair_features
 from facegraph.clustering.auto.partition import Numbers, Partition
@@ -45,34 +44,21 @@ def _merged(count: int, smaller: Numbers, larger: Numbers, scores: NDArray[np.fl
     choice = np.arange(count)
     choice[smaller] = larger
     go = (choice[choice[larger]] == larger) | (scores >= _CHAINS_FROM)
+    if not go.any():  # A ring of three or more would wait for ever.
+        go[scores.argmax()] = True
     merges = coo_array((go[go], (smaller[go], larger[go])), shape=(count, count))
-    # A ring of three or more would wait for ever.
-    if not go.any():
-        merges = coo_array(([True], ([smaller[scores.argmax()]], [larger[scores.argmax()]])), shape=(count, count))
-    return connected_components(merges, directed=False)[1]
+    return np.asarray(connected_components(merges, directed=False)[1])
 
 
 def _best_merges(partition: Partition, judge: Judge, floor: float) -> list[np.ndarray]:
     """For each cluster that has a candidate: itself, the best one, and the score."""
-    faces, labels, clusters = partition.faces, partition.labels, describe_clusters(partition)
-    work = partial(_best_in_stretch, faces, labels, clusters, collection_features(faces, clusters), judge, floor)
-    parts = in_stretches(len(clusters.sizes), work)
-    return [np.concatenate(columns) for columns in zip(*parts, strict=True)]
+    faces, clusters = partition.faces, describe_clusters(partition)
+    collection, unit = collection_features(faces, clusters), faces.scale.unit
 
+    def best_in(first: int, last: int) -> tuple[Numbers, Numbers, NDArray[np.float32]]:
+        smaller, larger, features = pair_features(first, last, clusters, collection, faces.mean_square, unit, floor)
+        scores = judge(features, partition.labels, smaller, larger)
+        best = np.lexsort((-scores, smaller))[np.flatnonzero(np.diff(smaller, prepend=-1))]
+        return smaller[best], larger[best], scores[best]
 
-def _best_in_stretch(
-    faces: Faces,
-    labels: Numbers,
-    clusters: Clusters,
-    collection: NDArray[np.float32],
-    judge: Judge,
-    floor: float,
-    first: int,
-    last: int,
-) -> tuple[Numbers, Numbers, NDArray[np.float32]]:
-    smaller, larger, features = pair_features(
-        first, last, clusters, collection, faces.mean_square, faces.scale.unit, floor
-    )
-    scores = judge(features, labels, smaller, larger)
-    best = np.lexsort((-scores, smaller))[np.flatnonzero(np.diff(smaller, prepend=-1))]
-    return smaller[best], larger[best], scores[best]
+    return [np.concatenate(columns) for columns in zip(*in_stretches(len(clusters.sizes), best_in), strict=True)]

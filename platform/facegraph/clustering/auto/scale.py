@@ -40,7 +40,8 @@ FEWEST_FACES = 12
 
 def usual_distance(spread: ArrayLike) -> NDArray[np.floating]:
     """Where one person ends when the faces do not say: nearer in, the more strangers vary."""
-    return np.clip(0.69 - 1.6 * np.asarray(spread), 0.33, 0.55)
+    distance: NDArray[np.floating] = np.clip(0.69 - 1.6 * np.asarray(spread), 0.33, 0.55)
+    return distance
 
 
 def sample_rows(graph: FaceGraph, rows: Rows, most: int) -> Rows:

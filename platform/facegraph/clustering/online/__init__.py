@@ -5,14 +5,14 @@ clusters that hold its neighbours, so the cost is linear; with full lists that i
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facegraph.clustering.base import ALMOST_ONE, Clustering, Hints, accepted, renumbered, setting, undirected
+from facegraph.clustering.base import ALMOST_ONE, Clustering, accepted, renumbered, setting, undirected
 from facegraph.clustering.likeness import Calibration
 from facegraph.clustering.online import mixture
+from facegraph.clustering.registry import Hints
 from facegraph.errors import InvalidInput
 from facegraph.neighbours import FaceGraph, nearest_rows
 from facegraph.progress import Progress, silent
@@ -23,7 +23,7 @@ K = 50
 _STEP = 20_000
 
 
-def _distance_setting(help: str, *shares: float) -> Any:
+def _distance_setting(help: str, *shares: float) -> float | None:
     def around_a_match(hints: Hints) -> list[float]:
         return [min(round(hints.match_distance * share, 3), 2) for share in shares]
 

@@ -56,17 +56,18 @@ def start(vectors: Vectors, owners: Labels, rules: Rules) -> State:
 
 @compiled
 def _sum(state: State, cluster: int) -> Vectors:
-    return state.vectors[cluster] if state.slot[cluster] < 0 else state.sums[state.slot[cluster]]
+    total: Vectors = state.vectors[cluster] if state.slot[cluster] < 0 else state.sums[state.slot[cluster]]
+    return total
 
 
 @compiled
 def _closeness(state: State, a: int, b: int) -> float:
-    return dot(_sum(state, a), _sum(state, b)) / (state.length[a] * state.length[b])
+    return float(dot(_sum(state, a), _sum(state, b)) / (state.length[a] * state.length[b]))
 
 
 @compiled
 def _rivals(state: State, a: int, b: int) -> bool:
-    return state.owner[a] >= 0 and state.owner[b] >= 0 and state.owner[a] != state.owner[b]
+    return bool(state.owner[a] >= 0 and state.owner[b] >= 0 and state.owner[a] != state.owner[b])
 
 
 @compiled

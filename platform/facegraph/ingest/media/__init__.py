@@ -16,7 +16,6 @@ __all__ = [
     "FoundFace",
     "MediaResult",
     "ModelSpec",
-    "analyse",
     "analyse_many",
     "embed_box",
     "embed_crop",
@@ -28,16 +27,6 @@ __all__ = [
 ]
 
 
-def analyse(path: Path | str, model: ModelSpec, *, crops: bool = True) -> MediaResult:
-    """The faces in one file, whose kind is judged by its content. A bad file gives a result with an `error`.
-
-    Without `crops` there is no preview either. Any thread may call this.
-    """
-    from facegraph.ingest.media import analysis
-
-    return analysis.analyse(path, model, crops=crops)
-
-
 def faces_in_photo(file: IO[bytes], model: ModelSpec) -> list[FoundFace]:
     """For a photo that must not touch the disk. The faces have no crop, and their ids mean nothing."""
     from facegraph.ingest.media import analysis
@@ -46,14 +35,14 @@ def faces_in_photo(file: IO[bytes], model: ModelSpec) -> list[FoundFace]:
 
 
 def embed_crop(crop: bytes, model: ModelSpec) -> Embedding:
-    """Embed the face in a crop that `analyse` made, with this model or another."""
+    """Embed the face in a crop that `analyse_many` made, with this model or another."""
     from facegraph.ingest.media import analysis
 
     return analysis.embed_crop(crop, model)
 
 
 def embed_box(path: Path | str, box: Box, time: float | None, model: ModelSpec) -> Embedding:
-    """Embed a face that `analyse` found, from the original file."""
+    """Embed a face that `analyse_many` found, from the original file."""
     from facegraph.ingest.media import analysis
 
     return analysis.embed_box(path, box, time, model)

@@ -21,6 +21,10 @@ _FRAMES_PER_PHOTO = 3  # the detector spends as much on this many of a video's f
 
 
 def analyse(path: Path | str, model: ModelSpec, *, crops: bool = True) -> MediaResult:
+    """The faces in one file, whose kind is judged by its content. A bad file gives a result with an `error`.
+
+    Without `crops` there is no preview either. Any thread may call this.
+    """
     finder = finder_for(model)
     result = MediaResult(Path(path), sha256="")
     try:

@@ -54,7 +54,7 @@ def as_faces(found: list[tuple[dict[str, str], str, FoundFace]], model: ModelSpe
     return Faces(
         ids=[face.id for _, _, face in found],
         embeddings=np.array([face.embedding for _, _, face in found], np.float32).reshape(-1, model.dimension),
-        metadata=[source | face.metadata for source, _, face in found],
+        metadata=[{**source, **face.metadata} for source, _, face in found],
         model=model.name,
         weak=np.array([face.weak for _, _, face in found], bool),
         photo=np.array(photo, np.int64),

@@ -2,10 +2,11 @@
 
 import io
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import IO, Any
+from typing import IO, SupportsFloat
 
 import numpy as np
 import pillow_heif
@@ -86,7 +87,7 @@ def _taken_at(exif: Image.Exif) -> datetime | None:
 
 
 def _location(exif: Image.Exif) -> Location | None:
-    def degrees(parts: Any, side: str) -> float:
+    def degrees(parts: Iterable[SupportsFloat], side: str) -> float:
         size = sum(float(part) / 60**place for place, part in enumerate(parts))
         return -size if side.upper().startswith(("S", "W")) else size
 

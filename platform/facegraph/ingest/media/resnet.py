@@ -47,7 +47,7 @@ class ResNet:
         for stride, first, second in self._blocks:
             change = _convolve(_convolve(x, first, stride).clip(0), second, stride=1)
             x = _add(change, x if stride == 1 else _windows(x, 2, stride).mean(axis=(2, 3))).clip(0)
-        return x.mean(axis=(0, 1)) @ self._projection
+        return np.asarray(x.mean(axis=(0, 1)) @ self._projection)
 
 
 def _parameters(data: bytes) -> list[Tensor]:

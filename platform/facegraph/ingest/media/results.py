@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from facegraph.ingest.faces import Metadata
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of the upright picture."""
@@ -36,10 +38,10 @@ class FoundFace:
         return self.why is not None
 
     @property
-    def metadata(self) -> dict[str, Any]:
+    def metadata(self) -> Metadata:
         box = dict(zip(("left", "top", "right", "bottom"), self.box, strict=True))
         optional = {"time": self.time, "start_time": self.start_time, "end_time": self.end_time, "weak": self.why}
-        return box | {key: value for key, value in optional.items() if value is not None}
+        return {**box, **{key: value for key, value in optional.items() if value is not None}}
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from facegraph.progress import Progress, silent
 from facegraph.services.offline import tuning
 from facegraph.services.offline.source import Source
 from facegraph.services.offline.study import Study
+from facegraph.values import Json
 from facegraph.vectors import Labels
 
 SLOW_METHODS_UP_TO = 5000
@@ -60,13 +61,14 @@ def compare(
     k = max(map(tuning.neighbours_to_tune if tuned else neighbour_count, entries))
     study = Study(source.faces, k, model, progress)
     rows: list[dict[str, Any]] = []
-    first: list[Labels] = []
+    first: Labels | None = None
 
-    def add(labels: Labels, **about: Any) -> None:
-        first.extend([] if first else [labels])
+    def add(labels: Labels, **about: Json) -> None:
+        nonlocal first
+        first = labels if first is None else first
         sizes = np.bincount(labels)
         about |= {"identities": len(sizes), "alone": int((sizes == 1).sum()), "largest": int(sizes.max())}
-        about["agreement"] = evaluate(labels, first[0])["bcubed_f"]
+        about["agreement"] = evaluate(labels, first)["bcubed_f"]
         rows.append(about | ({} if truth is None else evaluate(labels, truth, unlabelled=unlabelled)))
 
     if source.identity_ids is not None and any(source.identity_ids):
@@ -91,7 +93,7 @@ def compare(
     return rows
 
 
-def _people(study: Study, truth: Labels | None, first: list[Labels]) -> int:
+def _people(study: Study, truth: Labels | None, first: Labels | None) -> int:
     if truth is not None and (truth >= 0).all():
         return len(np.unique(truth))
-    return int((first[0] if first else study.cluster(Options()).labels).max()) + 1
+    return int((study.cluster(Options()).labels if first is None else first).max()) + 1

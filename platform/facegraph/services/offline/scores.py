@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest.labels import read_clustering, read_truth
-from facegraph.metrics.scores import Unlabelled, evaluate
+from facegraph.metrics.scores import Names, Unlabelled, evaluate
 from facegraph.services.offline.source import Source, stored_identities
+from facegraph.values import Json
 
-Columns = Mapping[str, Sequence[Any]]
+Columns = Mapping[str, Sequence[Json]]
 
 
 def evaluate_file(path: Path, truth: Path, unlabelled: Unlabelled, videos: str | None) -> dict[str, float]:
@@ -26,7 +26,7 @@ def evaluate_stored(source: Source, truth: Path, unlabelled: Unlabelled, videos:
     )
 
 
-def _videos(ids: Sequence[str], columns: Columns, named: str | None) -> Any:
+def _videos(ids: Sequence[str], columns: Columns, named: str | None) -> Names | None:
     """Each face's video, from the column or file that the user named, or else from what the faces say themselves."""
     if named is not None:
         if named in columns:

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.clustering.calibration import Calibration, calibrate
 from facegraph.clustering.confidence import confidence
+from facegraph.clustering.evidence import cluster_with_evidence
 from facegraph.clustering.options import Options, check_options, check_size, neighbour_count
 from facegraph.clustering.pipeline import applied_threshold, apply_method, needs_calibration
 from facegraph.clustering.registry import get_method
 from facegraph.ingest.faces import Faces
-from facegraph.metrics.quality import identity_quality
+from facegraph.metrics.quality import Measures, identity_quality
 from facegraph.neighbours import find_neighbours, release_pages, require_memory
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels, unit_rows
@@ -48,8 +48,6 @@ class Study:
             warnings = [calibration.warning] if calibration and calibration.warning else []
             return Clustered(self, options, labels, applied_threshold(options, calibration), warnings)
 
-        from facegraph.clustering.evidence import cluster_with_evidence
-
         options = replace(options, model=self.model)
         outcome = cluster_with_evidence(self.graph, options, weak=faces.weak, photo=faces.photo, progress=progress)
         self.calibration = outcome.calibration  # read without the weak faces
@@ -69,7 +67,7 @@ class Clustered:
         return confidence(self.study.graph, self.labels, self.study.calibration)
 
     @cached_property
-    def measures(self) -> dict[str, NDArray[Any]]:
+    def measures(self) -> Measures:
         return identity_quality(self.study.graph, self.labels, self.study.calibration.strangers)
 
     def explain(self) -> list[str]:
@@ -90,7 +88,7 @@ def write_clustering(path: Path, clustered: Clustered, *, scores: bool) -> None:
     from facegraph.ingest.write import write_faces
 
     faces, labels = clustered.study.faces, clustered.labels
-    table: dict[str, Sequence[Any]] = {"face_id": faces.ids, "identity_id": labels.tolist()}
+    table: dict[str, Sequence[object]] = {"face_id": faces.ids, "identity_id": labels.tolist()}
     if faces.photo is not None:
         details = faces.metadata or []
         further = [name for name in ("time", "start_time", "end_time", "weak") if any(name in one for one in details)]

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from facegraph.clustering.base import Hints
 from facegraph.clustering.calibration import Calibration
 from facegraph.clustering.options import Options, as_flags, check_options, neighbour_count, typed_settings
-from facegraph.clustering.registry import get_method
+from facegraph.clustering.registry import Hints, get_method
 from facegraph.errors import InvalidInput
 from facegraph.metrics.scores import Unlabelled, evaluate, overall
 from facegraph.progress import Progress, silent
@@ -72,7 +70,7 @@ def tune(
     given = {name: value for name, value in typed_settings(fixed).items() if value is not None}
     start = with_stand_ins(replace(fixed, settings=given), hints.people)
 
-    axes: dict[str, Sequence[Any]] = {}
+    axes: dict[str, Sequence[float | None]] = {}
     for knob in method.knobs.values():
         choices = knob.choices(hints) if callable(knob.choices) else knob.choices
         if choices and knob.name not in given:
@@ -115,19 +113,21 @@ def tune(
     return [*trials.values(), best]
 
 
-def _with(options: Options, name: str, value: Any) -> Options:
-    if name in ("threshold", "k"):
-        return replace(options, **{name: value})
+def _with(options: Options, name: str, value: float | None) -> Options:
+    if name == "threshold":
+        return replace(options, threshold=value)
+    if name == "k":
+        return replace(options, k=None if value is None else int(value))
     return replace(options, settings={**options.settings, name: value})
 
 
-def _value(options: Options, name: str) -> Any:
+def _value(options: Options, name: str) -> object:
     if name in ("threshold", "k"):
         return getattr(options, name)
     return options.settings.get(name, get_method(options.method).knobs[name].default)
 
 
-def _halfway(value: Any, grid: set[float]) -> list[float]:
+def _halfway(value: object, grid: set[float]) -> list[float]:
     """The points midway from a value to the grid's next on either side."""
     if not isinstance(value, float):
         return []
