@@ -48,6 +48,7 @@ def test_a_backup_of_format_1_is_upgraded(empty_store, tmp_path):
     assert_upgraded(deps, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_home_of_format_1_is_upgraded_in_place(tmp_path, monkeypatch):
     with tarfile.open(RELEASED / "a844471" / "home.tar.xz") as archive:
         archive.extractall(tmp_path / "home", filter="data")
