@@ -18,13 +18,12 @@ from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 from facegraph.ingest.faces import Faces
-from facegraph.services.additions import add_faces
-from facegraph.services.collections import read_collection
-from facegraph.services.deps import Deps, open_deps
-from facegraph.services.identity_list import list_identities
+from facegraph.services.access import create_token
+from facegraph.services.browse import list_identities
+from facegraph.services.core import Deps, open_deps, read_collection
+from facegraph.services.faces import add_faces
 from facegraph.services.jobs import await_job
 from facegraph.services.runs import request_run
-from facegraph.services.tokens import create_token
 from facegraph.settings import Settings
 from live_stack import live_stack
 

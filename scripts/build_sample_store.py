@@ -12,15 +12,15 @@ from contextlib import closing
 
 import numpy as np
 
+from facegraph import store
 from facegraph.ingest.faces import Faces
 from facegraph.progress import silent
-from facegraph.services import decisions, edits, erasure, runs, schedules, tokens
-from facegraph.services.additions import add_faces
-from facegraph.services.claims import claim_job
-from facegraph.services.collections import list_collections
-from facegraph.services.deps import Deps, open_deps
-from facegraph.services.execution import execute
-from facegraph.services.settling import settle
+from facegraph.services import corrections, erasure, runs, schedules
+from facegraph.services.access import tokens
+from facegraph.services.core import Deps, list_collections, open_deps
+from facegraph.services.faces import add_faces
+from facegraph.services.jobs import claim_job, execute
+from facegraph.services.live import settle
 from facegraph.services.startup import prepare_store
 from facegraph.settings import load_settings
 from facegraph.stack.alone import neo4j_running
@@ -45,21 +45,23 @@ def build(deps: Deps) -> dict[str, str]:
 
     def identity(face: str) -> str:
         with deps.graph.read() as tx:
-            return tx.value("face_by_id", collection=CASE, id=face)["identity_id"]
+            return store.core.face_by_id(tx, CASE, face).identity_id
 
     add_faces(deps, CASE, Faces(ids[:-2], vectors[:-2], metadata[:-2]), actor=ACTOR, live=False)
     cluster(CASE)
-    edits.edit_identity(deps, CASE, identity("p0-0"), {"name": "Zero", "notes": "=1+1"}, actor=ACTOR)
-    edits.edit_identity(deps, CASE, identity("p1-0"), {"name": "One"}, actor=ACTOR)
-    decisions.decide(deps, CASE, "merge", identities=[identity("p2-0"), identity("p3-0")], note="twins", actor=ACTOR)
-    decisions.decide(deps, CASE, "split", faces=["p4-0", "p4-1"], actor=ACTOR)
-    decisions.decide(deps, CASE, "ignore", faces=["p5-0"], actor=ACTOR)
-    decisions.undo(deps, CASE, decisions.decide(deps, CASE, "reject", faces=["p6-0"], actor=ACTOR)["id"], actor=ACTOR)
+    corrections.edit_identity(deps, CASE, identity("p0-0"), {"name": "Zero", "notes": "=1+1"}, actor=ACTOR)
+    corrections.edit_identity(deps, CASE, identity("p1-0"), {"name": "One"}, actor=ACTOR)
+    corrections.decide(deps, CASE, "merge", identities=[identity("p2-0"), identity("p3-0")], note="twins", actor=ACTOR)
+    corrections.decide(deps, CASE, "split", faces=["p4-0", "p4-1"], actor=ACTOR)
+    corrections.decide(deps, CASE, "ignore", faces=["p5-0"], actor=ACTOR)
+    corrections.undo(
+        deps, CASE, corrections.decide(deps, CASE, "reject", faces=["p6-0"], actor=ACTOR)["id"], actor=ACTOR
+    )
     cluster(CASE)
     erasure.erase_face(deps, CASE, "p6-5", actor=ACTOR)
     add_faces(deps, CASE, Faces(ids[-2:], vectors[-2:]), actor=ACTOR, live=True)
     with deps.graph.read() as tx:
-        while CASE in tx.column("unsettled_collections"):
+        while CASE in store.live.unsettled_collections(tx):
             settle(deps, CASE)
     schedules.create_schedule(deps, CASE, {"cron": "0 3 1 1 *"}, actor=ACTOR)
 

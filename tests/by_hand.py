@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from facegraph import store
 from facegraph.services.checking import check_store
-from facegraph.services.claims import claim_job
-from facegraph.services.execution import execute
+from facegraph.services.jobs import claim_job, execute
+from facegraph.services.live import settle
 from facegraph.services.runs import request_run
-from facegraph.services.settling import settle
 from platform_data import ACTOR
 from shared_data import people
 
@@ -19,10 +19,10 @@ APART, TOGETHER = 0.85, 0.55
 def work(deps):
     """Every job that is there for the taking, then all waiting faces and stale identities."""
     with deps.graph.read() as tx:
-        for job in tx.all("due_jobs", queues=["work", "quick"], seconds=-1):
-            if claim := claim_job(deps, job["id"]):
+        for job_id, _ in store.jobs.due(tx, ["work", "quick"], -1):
+            if claim := claim_job(deps, job_id):
                 execute(deps, claim)
-        while names := tx.column("unsettled_collections"):
+        while names := store.live.unsettled_collections(tx):
             settle(deps, names[0])
 
 

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from facegraph.services.deps import open_deps
+from facegraph.services.core import open_deps
 from facegraph.settings import Settings
 from photo_models import BOTH_MODELS
 from servers import Stack, local_neo4j, wait_until
@@ -65,7 +65,7 @@ def _processes(cli, *commands):
 @pytest.fixture(scope="session")
 def workers(deps, cli):
     """Both workers and the sweeper. Once started they stay, so no test may count on their absence."""
-    from facegraph.services.health import health
+    from facegraph.services.operations import health
 
     commands = ("worker", "--queue", "work"), ("worker", "--queue", "quick"), ("sweeper",)
     with _processes(cli, *commands) as started:

@@ -15,8 +15,8 @@ from pathlib import Path
 import httpx
 import psutil
 
-from facegraph.services.health import health
-from facegraph.services.tokens import create_token
+from facegraph.services.access import create_token
+from facegraph.services.operations import health
 from servers import free_port, wait_until
 
 # A phase goes by the innermost of these functions that is running.
@@ -39,7 +39,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         *("faiss", "celery.apps.worker", "kombu.transport.redis", "kombu.transport.sqlalchemy", "facegraph.cli"),
-        *("facegraph.api", "facegraph.services.run.execute", "facegraph.services.settling", "facegraph_workers.app"),
+        *("facegraph.api", "facegraph.services.runs.execute", "facegraph.services.live", "facegraph_workers.app"),
     ]
 )
 
@@ -143,22 +143,25 @@ def _serve(part, words, env):
 
 
 def _shrink_batches():
-    from facegraph.services import additions, claims, membership, purging
-    from facegraph.services.run import edge_writer
+    from facegraph.services.erasure import deleting
+    from facegraph.services.faces import adding
+    from facegraph.services.jobs import claims
+    from facegraph.services.membership import writing
+    from facegraph.services.runs import edge_writer
 
     for module, name, value in (
-        (additions, "CHUNK", 30),
-        (purging, "_FACES_A_BATCH", 3),
+        (adding, "CHUNK", 30),
+        (deleting, "_FACES_A_BATCH", 3),
         (edge_writer, "_EDGES_A_BATCH", 400),
         (claims, "_REPORT_SECONDS", 3600),  # or a slower machine would take more steps
     ):
         assert hasattr(module, name)
         setattr(module, name, value)
-    membership.chunks.__defaults__ = (25,)
+    writing.chunks.__defaults__ = (25,)
 
 
 def _count_steps(home):
-    from facegraph.store import graph
+    from facegraph.store import graph, queries
 
     def step(what):
         frame = sys._getframe()
@@ -177,7 +180,7 @@ def _count_steps(home):
                 for pid in trap["pids"] or [os.getpid()]:
                     _kill(pid, trap["signal"])
 
-    load_query, write, fsync = graph.load_query, graph.Graph.write, os.fsync
+    load_query, write, fsync = queries.load_query, graph.Graph.write, os.fsync
 
     @contextmanager
     def counted_write(self):
@@ -188,5 +191,5 @@ def _count_steps(home):
             step("before a commit")
 
     graph.Graph.write = counted_write
-    graph.load_query = lambda name: step(f"before {name}") or load_query(name)
+    queries.load_query = lambda name: step(f"before {name}") or load_query(name)
     os.fsync = lambda file: step("before a sync") or fsync(file)

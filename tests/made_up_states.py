@@ -3,6 +3,8 @@
 import numpy as np
 
 from facegraph.identities.decisions import Decision, in_the_way
+from facegraph.identities.kinds import Kind
+from facegraph.identities.lineage import Status
 from facegraph.identities.state import Known, State
 from facegraph.vectors import unit_rows
 
@@ -18,8 +20,10 @@ def labels(text):
 def state_of(identity, *decisions, anchor=None, former=None, cluster=None, rows=None, **known):
     """Identities are active, unnamed and born in alphabetical order, unless `known` gives a name or a Known."""
     nothing = "." * len(identity)
-    usual = {id_: Known("active", ord(id_)) for id_ in identity if id_ != "."}
-    given = {id_: Known("active", ord(id_), what) if isinstance(what, str) else what for id_, what in known.items()}
+    usual = {id_: Known(Status.ACTIVE, ord(id_)) for id_ in identity if id_ != "."}
+    given = {
+        id_: Known(Status.ACTIVE, ord(id_), what) if isinstance(what, str) else what for id_, what in known.items()
+    }
     return State(
         rows=np.arange(len(identity)) if rows is None else np.array(rows, np.int64),
         identity=ids(identity),
@@ -32,7 +36,7 @@ def state_of(identity, *decisions, anchor=None, former=None, cluster=None, rows=
 
 
 def decision(kind, first, second=(), about=""):
-    return Decision(f"{kind} {list(first)} {list(second)}", kind, (list(first), list(second)), list(about))
+    return Decision(f"{kind} {list(first)} {list(second)}", Kind(kind), (list(first), list(second)), list(about))
 
 
 def along_an_arc(*degrees):
@@ -51,7 +55,7 @@ def random_case(seed, *, decisions=0, faces=24):
     rng = np.random.default_rng(seed)
     identity, made = "".join(rng.choice(list("abcde"), faces)), []
     for _ in range(decisions):
-        kind = str(rng.choice(["same", "different", "merge", "split", "reject", "move", "confirm", "ignore"]))
+        kind = str(rng.choice(list(Kind)))
         sizes = {"same": (1, 1), "different": (1, 1), "reject": (1, 3), "move": (1, 3), "confirm": (3, 0)}
         first, second = (sizes | {"ignore": (1, 0)}).get(kind, (2, 3))
         drawn = rng.choice(faces, first + second, replace=False).tolist()

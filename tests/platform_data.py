@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from facegraph.ingest.faces import Faces
-from facegraph.services.additions import add_faces
+from facegraph.services.faces import add_faces
 from facegraph.services.jobs import await_job
 from facegraph.services.runs import get_run, request_run
 from servers import wait_until

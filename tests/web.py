@@ -9,7 +9,8 @@ from waitress import wasyncore
 
 from facegraph.api import create_app
 from facegraph.api.server import make_server
-from facegraph.services.tokens import ROLES, create_token
+from facegraph.services.access import create_token
+from facegraph.services.access.tokens import ROLES
 
 
 def path(*segments):

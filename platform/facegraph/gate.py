@@ -17,9 +17,8 @@ from werkzeug.exceptions import RequestEntityTooLarge
 
 from facegraph.errors import TooManyRequests
 from facegraph.limits import MAX_SMALL_BODY_BYTES
-from facegraph.services.permissions import May
-from facegraph.services.references import collection_meant
-from facegraph.services.tokens import Token
+from facegraph.services.access import May, Token
+from facegraph.services.core import collection_meant
 
 View = TypeVar("View", bound=Callable[..., object])
 

@@ -1,11 +1,16 @@
 """Checks and conversions of single values that several layers share."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
 
 Json = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
 """What JSON can hold. The containers are the read-only kinds, so that a list[str] or a dict[str, int] is one too."""
+Document = dict[str, Any]
+"""A JSON object as a caller sent it, or on its way to one. Inside the product, values have types of their own."""
 
 
 def is_unicode(text: str) -> bool:
@@ -31,3 +36,8 @@ def fits_64_bits(number: int) -> bool:
 def in_utc(moment: datetime) -> datetime:
     """A time that names no zone is in UTC already."""
     return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+
+
+def chunks(items: Sequence[Item], size: int = 10_000) -> Iterator[list[Item]]:
+    for start in range(0, len(items), size):
+        yield list(items[start : start + size])

@@ -7,8 +7,7 @@ import pytest
 from flask import Flask
 
 from facegraph.gate import check_every_route
-from facegraph.services import tokens
-from facegraph.services.permissions import May
+from facegraph.services.access import May, tokens
 from web import path, serving
 
 OPEN = {"/healthz", "/readyz", "/api/v1/openapi.json"}

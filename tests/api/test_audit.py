@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from facegraph.services import audit_log, edits
+from facegraph.services.access import audit_log
+from facegraph.services.faces import editing
 from web import everything, path
 
 
@@ -36,7 +37,7 @@ def test_changes_and_views_are_recorded_with_who(api, name):
 
 def test_a_change_does_not_happen_without_its_event(api, name, monkeypatch):
     api.editor.post(path(name, "faces"), json={"faces": [{"id": "a", "embedding": [0, 1]}]})
-    monkeypatch.setattr(edits, "audit", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(editing, "audit", lambda *_, **__: 1 / 0)
     failed = api.editor.patch(path(name, "faces", "a"), json={"metadata": {"x": 1}})
     assert (failed.status_code, "Traceback" in failed.text) == (500, False)
     assert api.reader.get(path(name, "faces", "a")).json()["metadata"] == {}

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from facegraph.services.collections import read_collection
+from facegraph.services.core import read_collection
 from facegraph.vectors import unit_rows
 from web import path, serving
 

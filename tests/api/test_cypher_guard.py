@@ -5,12 +5,12 @@ from contextlib import closing
 import pytest
 
 from facegraph.errors import FacegraphError, Forbidden
-from facegraph.services.deps import open_deps
+from facegraph.services.core import open_deps
 from facegraph.services.startup import prepare_store
-from facegraph.store.cypher_growth import check_growth
-from facegraph.store.cypher_guard import PROCEDURES, check_plan
 from facegraph.store.queries import CYPHER
-from facegraph.store.user_cypher import read_only
+from facegraph.store.user_cypher.growth import check_growth
+from facegraph.store.user_cypher.guard import PROCEDURES, check_plan
+from facegraph.store.user_cypher.running import read_only
 from servers import local_neo4j
 
 

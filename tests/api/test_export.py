@@ -9,13 +9,11 @@ from click.testing import CliRunner
 from facegraph.cli import main
 from facegraph.errors import InvalidInput
 from facegraph.ingest.read import read_faces
-from facegraph.services import snapshots
-from facegraph.services.additions import import_faces
-from facegraph.services.collections import read_collection
-from facegraph.services.edits import edit_identity
+from facegraph.services.core import read_collection
+from facegraph.services.corrections import edit_identity
 from facegraph.services.erasure import erase_face
-from facegraph.services.exports import export_collection
-from facegraph.services.snapshots import collection_snapshot
+from facegraph.services.export import collection_snapshot, export_collection, snapshots
+from facegraph.services.faces import import_faces
 from platform_data import load, membership, run
 from web import everything, path
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from facegraph.services.collections import read_collection
+from facegraph.services.core import read_collection
 from web import everything, path
 
 AWKWARD = [

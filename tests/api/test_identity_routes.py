@@ -1,7 +1,7 @@
 import pytest
 
-from facegraph.services import consistency, identity_list
-from facegraph.services.identity_list import SORTS
+from facegraph.services.browse import SORTS, listing
+from facegraph.services.core import consistency
 from platform_data import settled
 from web import everything, path
 
@@ -35,7 +35,7 @@ def test_a_sort_gives_each_identity_once_in_order(api, case, key):
 
 @pytest.mark.parametrize("few", [0, 500], ids=["along the index", "sorted apart"])
 def test_min_size(api, case, monkeypatch, few):
-    monkeypatch.setattr(identity_list, "_FEW", few)
+    monkeypatch.setattr(listing, "_FEW", few)
     large = [one for one in everything(api.reader, path(case.name, "identities")) if one["size"] >= 3]
     assert len(large) == 5
     for sort in (*SORTS, "-quality") if few else ("-quality", "size", "-size", "name", "modularisation_quality"):

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from facegraph import limits
-from facegraph.services.identity_list import SORTS
-from facegraph.store.cypher_guard import PROCEDURES
+from facegraph.services.browse import SORTS
+from facegraph.store.user_cypher.guard import PROCEDURES
 from servers import need_program
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -1,11 +1,12 @@
 """No query may cost more as the rest of the store grows."""
 
+import inspect
 import re
 
 import pytest
 
 from facegraph.store.identity_order import Order, ensure_index
-from facegraph.store.queries import CYPHER, load_query
+from facegraph.store.queries import CYPHER, DECLARED, load_query
 
 SCAN = re.compile("AllNodesScan|Labels?Scan|AllRelationshipsScan|RelationshipTypes?Scan|IndexScan")
 # There is one of these for each store, collection, process, schedule or token, and never one for each face.
@@ -27,15 +28,30 @@ def scans(deps, query):
     return [step for step in planned(deps, query) if SCAN.search(step[0]) and not FEW.search(step[1])]
 
 
-def test_every_query_starts_from_an_index(deps, case):
-    names = sorted(file.stem for file in CYPHER.glob("queries/*.cypher"))
-    assert len(names) > 100
-    assert {name: found for name in names if (found := scans(deps, load_query(name)))} == {}
+def test_each_query_has_one_declaration_with_its_parameters():
+    files = {f"{file.parent.name}/{file.stem}" for file in CYPHER.glob("queries/**/*.cypher")}
+    assert files - DECLARED.keys() == {"browse/sorted_identities_beyond", "browse/sorted_identities_tied"}
+    for name, function in DECLARED.items():
+        used = set(re.findall(r"\$(\w+)", re.sub("//.*", "", load_query(name))))
+        assert {"tx", *used} == set(inspect.signature(function).parameters), name
+
+
+def test_neo4j_plans_every_query_from_an_index(deps, case):
+    assert len(DECLARED) > 100
+    assert {name: found for name in DECLARED if (found := scans(deps, load_query(name)))} == {}
     assert scans(deps, "MATCH (f:Face {camera: 1}) RETURN f"), "the check can fail"
 
 
 @pytest.mark.parametrize(
-    "name", ["member_page", "face_page", "faces_in_rows", "unnamed_identities", "audit_after", "audit_before"]
+    "name",
+    [
+        "core/member_page",
+        "faces/face_page",
+        "export/faces_in_rows",
+        "browse/unnamed_identities",
+        "access/audit_after",
+        "access/audit_before",
+    ],
 )
 def test_a_page_is_read_in_index_order(deps, case, name):
     assert not re.search("Sort|Top", str([operator for operator, _ in planned(deps, load_query(name))]))

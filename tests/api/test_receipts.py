@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from facegraph.services.receipts import prune_receipts
+from facegraph.services.access import prune_receipts
 from web import everything, path
 
 FACES = {"faces": [{"id": "a", "embedding": [0.123456789, 1], "metadata": {"who": "Annabel"}}]}

@@ -1,4 +1,4 @@
-from facegraph.services.consistency import locked
+from facegraph.services.core import locked
 from facegraph.services.jobs import await_job
 from facegraph.services.runs import queue_run
 from platform_data import groups, membership
@@ -52,8 +52,8 @@ def test_a_run_that_waits_is_approved_or_cancelled(api, deps, own_case, cypher):
     def scheduled():
         with locked(deps, own_case.name) as (tx, collection):
             run = queue_run(deps, tx, collection, {"threshold": 0.9999}, actor="test", schedule="nightly")
-        assert await_job(deps, run["id"])["status"] == "awaiting_approval"
-        return path(own_case.name, "runs", run["id"])
+        assert await_job(deps, run.id)["status"] == "awaiting_approval"
+        return path(own_case.name, "runs", run.id)
 
     assert api.editor.post(scheduled() + "/cancel").json()["status"] == "cancelled"
     assert membership(cypher, own_case.name) == own_case.homes

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from facegraph.errors import InvalidInput
-from facegraph.services import user_queries
-from facegraph.store import user_cypher
-from facegraph.store.cypher_growth import check_growth
+from facegraph.services.cypher import running
+from facegraph.store.user_cypher import running as user_cypher
+from facegraph.store.user_cypher.growth import check_growth
 
 
 def ask(api, query, **parameters):
@@ -71,7 +71,7 @@ def test_parameters_that_bolt_cannot_carry_are_refused(api):
 def test_rows_are_capped_and_the_cut_is_told(deps):
     for count, cut in (5, False), (6, True), (10**12, True):
         query = f"UNWIND range(1, {min(count, 10**6)}) AS a UNWIND range(1, {max(count // 10**6, 1)}) AS b RETURN b"
-        table = user_queries.run_query(limited(deps, cypher_rows=5), query, actor="test")
+        table = running.run_query(limited(deps, cypher_rows=5), query, actor="test")
         assert (len(table.rows), table.truncated) == (5, cut)
 
 
@@ -85,7 +85,7 @@ def test_one_huge_row_is_cut_before_it_is_in_memory(api, monkeypatch):
 def test_time_is_capped(deps):
     endless = "UNWIND range(1, 1000000) AS a UNWIND range(1, 1000000) AS b RETURN sum(a % b)"
     with pytest.raises(InvalidInput, match=r"over 0\.3 s"):
-        user_queries.run_query(limited(deps, cypher_seconds=0.3), endless, actor="test")
+        running.run_query(limited(deps, cypher_seconds=0.3), endless, actor="test")
 
 
 def test_memory_is_capped(api):
@@ -160,5 +160,5 @@ def test_comparing_a_faces_time_as_if_it_were_no_text_gets_a_warning(api, query,
 
 
 def test_only_so_many_run_at_once(api, monkeypatch):
-    monkeypatch.setattr(user_queries, "_PLACES", threading.Semaphore(0))
+    monkeypatch.setattr(running, "_PLACES", threading.Semaphore(0))
     assert ask(api, "RETURN 1").status_code == 429

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from facegraph.services import consistency
-from facegraph.services.edits import edit_face
+from facegraph.services.core import consistency
+from facegraph.services.faces import edit_face
 from platform_data import assert_sound
 from web import path
 
@@ -50,5 +50,5 @@ def test_a_write_that_loses_a_deadlock_for_the_lock_tries_again(deps, own_case, 
             rival.run(touch, name=own_case.name, id=f"f{face}").consume()
         rival.run("MATCH (c:Collection {name: $name}) SET c.seq = c.seq", name=own_case.name).consume()
         monkeypatch.setattr(consistency, "lock_collection", lock_after_a_face)
-        assert edit_face(deps, own_case.name, "f1", {"seen": 2}, actor="test")["seen"] == 2
+        assert edit_face(deps, own_case.name, "f1", {"seen": 2}, actor="test")["metadata"]["seen"] == 2
     assert len(tries) == 2

@@ -1,7 +1,7 @@
 import pytest
 
 from facegraph.errors import InvalidInput
-from facegraph.services.appearances import appearance
+from facegraph.services.faces import appearance
 
 
 @pytest.mark.parametrize(

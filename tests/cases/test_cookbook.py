@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from facegraph.services.cookbook import recipes
-from facegraph.services.decisions import decide
-from facegraph.services.edits import edit_identity
+from facegraph.services.corrections import decide, edit_identity
 from facegraph.services.erasure import erase_identity
 from platform_data import ACTOR, membership, settled
 from web import path

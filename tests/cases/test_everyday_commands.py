@@ -5,7 +5,7 @@ import csv
 import openpyxl
 import pytest
 
-from facegraph.services.references import identity_meant
+from facegraph.services.core import identity_meant
 
 
 def test_a_name_a_short_id_or_a_file_name_will_do(make_case, command):

@@ -1,7 +1,7 @@
-from facegraph.services.decisions import decide, undo
-from facegraph.services.edits import edit_face, edit_identity
+from facegraph.services.corrections import decide, edit_identity, undo
 from facegraph.services.erasure import erase_collection, erase_face, erase_identity
-from facegraph.services.housekeeping import prune_collection
+from facegraph.services.faces import edit_face
+from facegraph.services.jobs.pruning import prune_collection
 from platform_data import ACTOR, load, run, settled
 from web import everything, path
 

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from facegraph.services.decisions import decide, undo
+from facegraph.services.corrections import decide, undo
 from facegraph.services.erasure import erase_identity
-from facegraph.services.housekeeping import prune_collection
+from facegraph.services.jobs.pruning import prune_collection
 from platform_data import ACTOR, membership, run
 from web import everything, path
 

@@ -7,8 +7,7 @@ from facegraph.clustering.calibration import Calibration
 from facegraph.identities.paths import strongest_path
 from facegraph.identities.review import review_candidates
 from facegraph.neighbours import find_neighbours
-from facegraph.services.decisions import decide, undo
-from facegraph.services.edits import edit_identity
+from facegraph.services.corrections import decide, edit_identity, undo
 from facegraph.services.erasure import erase_identity
 from facegraph.vectors import unit_rows
 from platform_data import ACTOR, load, membership, run, settled

@@ -3,12 +3,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from facegraph.services import firing, schedules
-from facegraph.services.cron import next_time
-from facegraph.services.decisions import decide
-from facegraph.services.edits import edit_identity
+from facegraph.services import schedules
+from facegraph.services.core import next_time
+from facegraph.services.corrections import decide, edit_identity
 from facegraph.services.jobs import await_job
 from facegraph.services.runs import get_run, list_runs
+from facegraph.services.schedules import firing
 from platform_data import ACTOR, membership, run
 from servers import wait_until
 from web import everything, path

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from facegraph.services.collections import read_collection
-from facegraph.services.decisions import decide
+from facegraph.services.core import read_collection
+from facegraph.services.corrections import decide
 from facegraph.services.erasure import erase_face
 from platform_data import ACTOR, load, membership, run
 from shared_data import labelled

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from facegraph.errors import Conflict, InvalidInput, NotFound
-from facegraph.services import intake
-from facegraph.services.collections import read_collection
+from facegraph.services.core import read_collection
+from facegraph.services.faces import intake
 from platform_data import load, membership
 from shared_data import people
 

@@ -17,10 +17,9 @@ from hypothesis.stateful import (
 )
 
 from facegraph.errors import Conflict
-from facegraph.services.decisions import decide, undo
-from facegraph.services.edits import edit_identity
+from facegraph.services.browse import resolve_identities
+from facegraph.services.corrections import decide, edit_identity, undo
 from facegraph.services.erasure import erase_face
-from facegraph.services.identity_reads import resolve_identities
 from platform_data import ACTOR, assert_sound, load, membership, run
 from shared_data import people
 

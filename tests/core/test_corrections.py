@@ -1,10 +1,8 @@
 import pytest
 
 from facegraph.errors import Conflict, InvalidInput, NotFound
-from facegraph.services.decisions import decide, undo
-from facegraph.services.edits import edit_identity
-from facegraph.services.identity_list import list_identities
-from facegraph.services.identity_reads import get_identity, resolve_identities
+from facegraph.services.browse import get_identity, list_identities, resolve_identities
+from facegraph.services.corrections import decide, edit_identity, undo
 from platform_data import ACTOR, assert_sound, groups, load, membership, run, settled
 from shared_data import people
 

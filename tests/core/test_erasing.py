@@ -3,12 +3,11 @@ import pytest
 
 from facegraph.errors import Gone, NotFound
 from facegraph.services import erasure
-from facegraph.services.collections import put_collection, read_collection
-from facegraph.services.decisions import decide
-from facegraph.services.edits import edit_identity
-from facegraph.services.identity_reads import get_identity
+from facegraph.services.browse import get_identity
+from facegraph.services.core import put_collection, read_collection
+from facegraph.services.corrections import decide, edit_identity
+from facegraph.services.erasure import erase_expired
 from facegraph.services.jobs import await_job
-from facegraph.services.retention import erase_expired
 from facegraph.services.runs import request_run
 from platform_data import ACTOR, assert_sound, load, membership, run
 from servers import wait_until

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import facegraph
-from facegraph.services.identity_reads import resolve_identities
+from facegraph.services.browse import resolve_identities
 from platform_data import ACTOR, assert_sound, load, membership, run, settled
 from shared_data import labelled, shared
 from web import everything, path, serving

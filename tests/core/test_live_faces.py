@@ -1,7 +1,7 @@
 import pytest
 
-from facegraph.services.decisions import decide
-from facegraph.services.live import await_identities
+from facegraph.services.corrections import decide
+from facegraph.services.faces import await_identities
 from platform_data import ACTOR, assert_sound, groups, load, membership, run, true_groups
 from shared_data import people
 

@@ -6,10 +6,9 @@ from contextlib import suppress
 import pytest
 
 from facegraph.errors import Conflict
-from facegraph.services.decisions import decide, undo
-from facegraph.services.edits import edit_identity
+from facegraph.services.browse import get_identity, resolve_identities
+from facegraph.services.corrections import decide, edit_identity, undo
 from facegraph.services.erasure import erase_face, erase_identity, erase_media
-from facegraph.services.identity_reads import get_identity, resolve_identities
 from platform_data import ACTOR, load, membership, run
 from shared_data import people
 

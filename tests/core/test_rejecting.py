@@ -3,8 +3,7 @@
 import pytest
 
 from facegraph.errors import Conflict
-from facegraph.services.decisions import decide, undo
-from facegraph.services.edits import edit_identity
+from facegraph.services.corrections import decide, edit_identity, undo
 from facegraph.services.erasure import erase_face
 from facegraph.services.review import review_queue
 from platform_data import ACTOR, assert_sound, groups, load, membership, run

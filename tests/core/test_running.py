@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from facegraph.errors import Conflict
-from facegraph.services.collections import read_collection
+from facegraph.services.core import read_collection
 from facegraph.services.jobs import await_job, cancel_job
 from facegraph.services.runs import get_run, list_runs, request_run
 from platform_data import ACTOR, assert_sound, groups, load, membership, run, true_groups

@@ -10,7 +10,7 @@ import click
 import pytest
 
 from facegraph.cli import main
-from facegraph.services.identity_list import list_identities
+from facegraph.services.browse import list_identities
 from facegraph.settings import Settings
 
 ROOT = Path(__file__).parents[2]

@@ -10,7 +10,7 @@ import facegraph
 from facegraph.clustering.registry import METHODS
 from facegraph.ingest.faces import Faces
 from facegraph.metrics.scores import overall
-from facegraph.services.additions import add_faces
+from facegraph.services.faces import add_faces
 from facegraph.services.offline import study
 from facegraph.services.offline.source import stored_source
 from platform_data import load, membership, run

@@ -10,14 +10,12 @@ from facegraph.errors import Conflict, NotFound
 from facegraph.ingest.media import file_sha256
 from facegraph.ingest.read import read_faces
 from facegraph.services import erasure
-from facegraph.services.additions import import_faces
-from facegraph.services.collections import put_collection, read_collection
-from facegraph.services.edits import edit_identity
-from facegraph.services.exports import export_collection
-from facegraph.services.face_reads import face_crop
-from facegraph.services.feed import read_changes
-from facegraph.services.media import importing
-from facegraph.services.media.reads import get_media, media_preview
+from facegraph.services.core import put_collection, read_collection
+from facegraph.services.corrections import edit_identity
+from facegraph.services.export import export_collection
+from facegraph.services.faces import face_crop, import_faces
+from facegraph.services.history import read_changes
+from facegraph.services.media import get_media, importing, media_preview
 from photo_files import portrait
 from platform_data import ACTOR, assert_sound, load, membership, run
 from shared_data import people, shared

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from facegraph.services.jobs import await_job
-from facegraph.services.media.importing import import_media
+from facegraph.services.media import import_media
 from platform_data import ACTOR, membership
 from web import everything, path
 

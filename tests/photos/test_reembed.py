@@ -4,13 +4,11 @@ import pytest
 
 from facegraph.errors import InvalidInput
 from facegraph.services.checking import check_store
-from facegraph.services.collections import put_collection, read_collection
-from facegraph.services.decisions import decide
-from facegraph.services.edits import edit_identity
+from facegraph.services.core import put_collection, read_collection
+from facegraph.services.corrections import decide, edit_identity
 from facegraph.services.erasure import erase_face
 from facegraph.services.jobs import await_job
-from facegraph.services.media.importing import import_media
-from facegraph.services.media.reembedding import reembed
+from facegraph.services.media import import_media, reembed
 from platform_data import ACTOR, assert_sound, membership, run
 
 pytestmark = pytest.mark.usefixtures("workers")

@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 from facegraph.ingest.media.photo import jpeg
-from facegraph.services.collections import read_collection
+from facegraph.services.core import read_collection
 from facegraph.services.jobs import await_job
 from photo_files import portraits
 from platform_data import settled

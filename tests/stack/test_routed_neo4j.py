@@ -4,7 +4,7 @@ import logging
 from contextlib import closing
 
 from facegraph.store.graph import Graph
-from facegraph.store.user_cypher import read_only
+from facegraph.store.user_cypher.running import read_only
 
 
 def test_no_read_can_miss_an_earlier_write(deps, neo4j_server, caplog):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from facegraph.errors import Unavailable
-from facegraph.services.deps import open_deps
+from facegraph.services.core import open_deps
 from facegraph.services.startup import prepare_store
 from facegraph.settings import Settings
 from servers import Stack, local_neo4j, local_redis, wait_until

@@ -15,22 +15,21 @@ import pytest
 from by_hand import COMPONENTS, cluster, problems, work
 from facegraph.errors import Conflict, Gone, InvalidInput, Unauthorized, Unavailable
 from facegraph.private_files import write_private
-from facegraph.services import erasure, history, holding, tokens
-from facegraph.services.audit_log import Filter, list_events
-from facegraph.services.backup import schedule
+from facegraph.services import erasure, history
+from facegraph.services.access import Filter, list_events, tokens
+from facegraph.services.backup import restore_backup, schedule, take_backup
 from facegraph.services.backup.archive import opened
-from facegraph.services.backup.restoring import restore_backup
-from facegraph.services.backup.taking import take_backup
-from facegraph.services.collections import list_collections, read_collection
-from facegraph.services.decision_log import list_decisions
-from facegraph.services.edits import edit_identity
-from facegraph.services.exports import export_collection
-from facegraph.services.feed import read_changes
-from facegraph.services.health import health
-from facegraph.services.identity_list import list_identities
+from facegraph.services.browse import list_identities
+from facegraph.services.core import list_collections, locked, read_collection
+from facegraph.services.corrections import edit_identity, list_decisions
+from facegraph.services.export import export_collection
+from facegraph.services.history import read_changes
+from facegraph.services.jobs import create_job, standstill
+from facegraph.services.operations import health
 from facegraph.services.runs import get_run, list_runs, request_run
 from facegraph.services.startup import prepare_store
 from facegraph.store.durable import synced
+from facegraph.store.jobs import Import
 from facegraph.store.migrations import RestoreUnfinished, verify
 from platform_data import ACTOR, assert_sound, load, membership
 from servers import Stack, free_port
@@ -288,9 +287,10 @@ def test_a_backup_that_cannot_be_whole_leaves_no_file(store, bolt, tmp_path, mon
     for path, words in (tmp_path / "precious", "replaces no file"), (store.home.path, "inside the home"):
         with pytest.raises((InvalidInput, Conflict), match=words):
             take_backup(store, path, actor=ACTOR)
-    half_done = "{id: 'import-0', kind: 'import', collection: 'case', status: 'running', committed: true, step: 1}"
-    bolt(f"CREATE (:Job {half_done})")
-    monkeypatch.setattr(holding, "_SECONDS_WITHOUT_PROGRESS", 0)
+    with locked(store, "case") as (tx, collection):
+        span = {"first_row": 0, "end_row": 4, "staged": "import-0.faces"}
+        create_job(store, tx, collection, Import, {}, actor=ACTOR, job_id="import-0", committed=True, **span)
+    monkeypatch.setattr(standstill, "_SECONDS_WITHOUT_PROGRESS", 0)
     with pytest.raises(Unavailable, match="import-0 is half done"):
         take_backup(store, tmp_path, actor=ACTOR)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]

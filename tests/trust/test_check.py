@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from by_hand import cluster, problems, work
-from facegraph.services.collections import read_collection
-from facegraph.services.erased import Erased
-from facegraph.services.erasure import erase_face
+from facegraph.services.core import read_collection
+from facegraph.services.erasure import Erased, erase_face
 from platform_data import ACTOR, assert_sound, load, membership
 from shared_data import people
 
@@ -83,7 +82,9 @@ def test_the_vector_of_a_deleted_face_is_erased(store, bolt, case):
 
 def test_an_erasure_that_only_the_ledger_has_is_finished(store, bolt, case):
     erased = Erased(store, case)
-    store.ledger.append([erased.entry("face", "f3", vector="", row=3, store=read_collection(store, case).uid)])
+    store.ledger.append(
+        [erased.entry("face", "f3") | {"vector": "", "row": 3, "store": read_collection(store, case).uid}]
+    )
     assert [problem.examples for problem in problems(store, case, repair=True)] == [["f3"]]
     assert "f3" not in membership(bolt, case)
 

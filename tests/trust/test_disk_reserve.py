@@ -7,12 +7,11 @@ import pytest
 
 from by_hand import COMPONENTS, cluster, problems, work
 from facegraph.errors import OutOfSpace
-from facegraph.services import additions
-from facegraph.services.backup.taking import take_backup
-from facegraph.services.claims import claim_job
-from facegraph.services.execution import execute
+from facegraph.services.access import create_token
+from facegraph.services.backup import take_backup
+from facegraph.services.faces import adding
+from facegraph.services.jobs import claim_job, execute
 from facegraph.services.runs import get_run, request_run
-from facegraph.services.tokens import create_token
 from platform_data import ACTOR, assert_sound, groups, load, membership
 from shared_data import people
 from web import path, serving
@@ -61,7 +60,7 @@ def test_an_import_and_a_publish_stop_halfway_and_finish_later(store, bolt, monk
         work(store)
 
     monkeypatch.setattr(shutil, "disk_usage", disk_usage)
-    monkeypatch.setattr(additions, "CHUNK", 5)
+    monkeypatch.setattr(adding, "CHUNK", 5)
     full_when = "MATCH (f:Face {id: 'f9'}) RETURN f.id"
     with pytest.raises(OutOfSpace):
         load(store, "case", VECTORS)

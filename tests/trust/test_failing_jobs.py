@@ -12,14 +12,14 @@ from by_hand import COMPONENTS, PAIRS, cluster, problems, work
 from crashes import PARTS, Deployment
 from facegraph.broker import WORK
 from facegraph.errors import Unavailable
-from facegraph.services import erasure, purging
-from facegraph.services.backup.restoring import restore_backup
-from facegraph.services.backup.taking import take_backup
-from facegraph.services.claims import MAX_TRIES
-from facegraph.services.collections import read_collection
-from facegraph.services.decisions import decide
-from facegraph.services.health import health
+from facegraph.services import erasure
+from facegraph.services.backup import restore_backup, take_backup
+from facegraph.services.core import read_collection
+from facegraph.services.corrections import decide
+from facegraph.services.erasure import deleting
 from facegraph.services.jobs import await_job
+from facegraph.services.jobs.claims import MAX_TRIES
+from facegraph.services.operations import health
 from facegraph.services.runs import request_run
 from facegraph.services.startup import prepare_store
 from facegraph.settings import Settings
@@ -36,13 +36,13 @@ def test_an_erasure_deletes_a_bounded_number_of_relationships_at_a_time(store, b
     cluster(store, "case")
     identity = membership(bolt, "case")["f0"]
     decide(store, "case", "confirm", identities=[identity], note="Private", actor=ACTOR)
-    left, advance = [], purging.advance
+    left, advance = [], deleting.advance
     count = "MATCH (:Face)-[link:SIMILAR_TO|BINDS]-() RETURN count(DISTINCT link)"
     [[edges]] = bolt(
         "MATCH (f)-[edge:SIMILAR_TO]-() WHERE f.identity_id = $id RETURN count(DISTINCT edge)", id=identity
     )
-    monkeypatch.setattr(purging, "_LINKS_A_BATCH", 50)
-    monkeypatch.setattr(purging, "advance", lambda *a, **k: left.append(bolt(count)[0][0]) or advance(*a, **k))
+    monkeypatch.setattr(deleting, "_LINKS_A_BATCH", 50)
+    monkeypatch.setattr(deleting, "advance", lambda *a, **k: left.append(bolt(count)[0][0]) or advance(*a, **k))
     counts = erasure.erase_identity(store, "case", identity, actor=ACTOR)
     assert (counts["faces"], counts["edges"]) == (40, edges)
     left.append(bolt(count)[0][0])
@@ -103,7 +103,7 @@ def test_asking_again_and_starting_up_go_on_with_the_one_job(store, bolt, monkey
     cluster(store, "case")
     identity = membership(bolt, "case")["f0"]
     with monkeypatch.context() as broken:
-        broken.setattr(purging, "_delete_faces", too_much)
+        broken.setattr(deleting, "_delete_faces", too_much)
         for _ in range(2):
             with pytest.raises(Unavailable, match="could not do the work"):
                 erasure.erase_identity(store, "case", identity, actor=ACTOR)

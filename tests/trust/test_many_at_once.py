@@ -12,14 +12,13 @@ import pytest
 
 from by_hand import APART, COMPONENTS, PAIRS, TOGETHER, problems
 from crashes import PARTS, Deployment
+from facegraph import store
 from facegraph.broker import EXECUTE_JOB, WORK
-from facegraph.services.backup.schedule import get_schedule, set_schedule
-from facegraph.services.claims import claim_job, claim_within
-from facegraph.services.collections import read_collection
-from facegraph.services.consistency import locked
-from facegraph.services.execution import execute
-from facegraph.services.health import health
-from facegraph.services.jobs import await_job
+from facegraph.services.backup import get_schedule, set_schedule
+from facegraph.services.core import locked, read_collection
+from facegraph.services.jobs import await_job, claim_job, execute
+from facegraph.services.jobs.claims import claim_within
+from facegraph.services.operations import health
 from facegraph.services.runs import queue_run, request_run
 from platform_data import ACTOR, assert_sound, groups, load, membership, run
 from servers import wait_until
@@ -89,8 +88,8 @@ def test_a_worker_that_was_taken_for_dead_publishes_nothing(deps, bolt, name):
     load(deps, name, PAIRS)
     with locked(deps, name) as (tx, collection):
         stalled = claim_within(deps, tx, queue_run(deps, tx, collection, COMPONENTS, actor=ACTOR))
-        tx.run("update_job", id=stalled.id, changes={"lease": 0})
-        heir = claim_within(deps, tx, stalled.job)
+        store.jobs.change(tx, stalled.id, {"lease": 0})
+        heir = claim_within(deps, tx, stalled)
     assert claim_job(deps, stalled.id) is None
     execute(deps, stalled)
     assert read_collection(deps, name).epoch == 0

@@ -15,17 +15,15 @@ import pytest
 
 from by_hand import cluster, problems
 from facegraph.progress import silent
-from facegraph.services.audit_log import Filter, list_events
-from facegraph.services.backup.restoring import restore_backup
-from facegraph.services.decision_log import list_decisions
-from facegraph.services.deps import open_deps
+from facegraph.services.access import Filter, list_events, list_tokens
+from facegraph.services.backup import restore_backup
+from facegraph.services.core import collection_meant, open_deps
+from facegraph.services.corrections import list_decisions
 from facegraph.services.erasure import erase_face
-from facegraph.services.exports import export_collection
-from facegraph.services.references import collection_meant
+from facegraph.services.export import export_collection
 from facegraph.services.runs import get_run
 from facegraph.services.schedules import list_schedules
 from facegraph.services.startup import prepare_store
-from facegraph.services.tokens import list_tokens
 from facegraph.settings import Settings
 from facegraph.stack.alone import neo4j_running
 from facegraph.store.migrations import FORMAT, missing_indexes

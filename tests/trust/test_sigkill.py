@@ -15,7 +15,7 @@ from neo4j.exceptions import DriverError, Neo4jError
 from by_hand import APART, PAIRS, TOGETHER, problems
 from crashes import Deployment
 from facegraph.errors import Unavailable
-from facegraph.services.collections import read_collection
+from facegraph.services.core import read_collection
 from platform_data import assert_sound, groups, membership
 from servers import wait_until
 from web import path

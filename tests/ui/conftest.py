@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from facegraph.services.tokens import create_token
+from facegraph.services.access import create_token
 from platform_data import load, membership, run
 from servers import need_program
 from shared_data import people

@@ -4,7 +4,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from facegraph.services.tokens import ROLES, create_token, revoke_token
+from facegraph.services.access import create_token, revoke_token
+from facegraph.services.access.tokens import ROLES
 from platform_data import membership
 from web import everything
 

@@ -5,9 +5,8 @@ from urllib.parse import urlencode
 import openpyxl
 from playwright.sync_api import expect
 
-from facegraph.services.decisions import decide
-from facegraph.services.edits import edit_identity
-from facegraph.services.identity_views import neighbourhood
+from facegraph.services.browse import neighbourhood
+from facegraph.services.corrections import decide, edit_identity
 from platform_data import settled
 
 MARKUP = '<img src=x onerror="throw 1"><i id=injected>\'&amp;{{7*7}}'
@@ -84,7 +83,7 @@ def test_the_drawn_part_of_a_large_identity_hangs_together(deps, archive):
     assert len(part.members) == 30 and {archive.homes[face] for face in part.members} == {archive.ids[0]}
     reached = {part.members[0]}
     for _ in part.members:
-        pairs = [{edge["source"], edge["target"]} for edge in part.edges if edge["used"]]
+        pairs = [{edge.source, edge.target} for edge in part.edges if edge.used]
         reached = reached.union(*(pair for pair in pairs if pair & reached))
     assert reached == set(part.members)
 

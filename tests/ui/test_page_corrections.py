@@ -2,9 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browser import click, press
-from facegraph.services.decision_log import list_decisions
-from facegraph.services.decisions import decide
-from facegraph.services.edits import edit_identity
+from facegraph.services.corrections import decide, edit_identity, list_decisions
 from facegraph.services.review import review_queue
 from platform_data import ACTOR, assert_sound, groups, load, membership, run, settled
 from shared_data import labelled

@@ -4,11 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from browser import click, press
-from facegraph.services.decision_log import list_decisions
-from facegraph.services.decisions import decide, undo
-from facegraph.services.edits import edit_identity
-from facegraph.services.identity_reads import get_identity
-from facegraph.services.tokens import create_token
+from facegraph.services.access import create_token
+from facegraph.services.browse import get_identity
+from facegraph.services.corrections import decide, edit_identity, list_decisions, undo
 from platform_data import ACTOR, groups, load, membership, run
 from shared_data import people
 

@@ -3,7 +3,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import photo_models
-from facegraph.services.collections import put_collection
+from facegraph.services.core import put_collection
 from photo_files import portrait
 from platform_data import run, settled
 

@@ -11,9 +11,8 @@ from celery.signals import setup_logging
 
 from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE, make_app
 from facegraph.errors import FacegraphError
-from facegraph.services.claims import claim_job
-from facegraph.services.deps import Deps
-from facegraph.services.execution import execute_and_log
+from facegraph.services.core import Deps
+from facegraph.services.jobs import claim_job, execute_and_log
 from facegraph_workers.keeper import Keeper
 from facegraph_workers.sqlite_polling import poll_cheaply
 
@@ -31,7 +30,7 @@ def create_app(deps: Deps, keeper: Keeper) -> Celery:
 
     @app.task(name=SETTLE, throws=(FacegraphError,))
     def settle(collection: str) -> None:
-        from facegraph.services.settling import settle
+        from facegraph.services.live import settle
 
         with keeper.busy(), structlog.contextvars.bound_contextvars(collection=collection):
             settle(deps, collection)
@@ -45,7 +44,7 @@ def run_worker(deps: Deps, queue: str) -> int:
     if deps.broker.is_sqlite:
         poll_cheaply(deps.broker.sqlite_path)
     setup_logging.connect(lambda **_: None, weak=False)  # or Celery would set the log's level and format anew
-    import_module("facegraph.services.settling" if queue == QUICK else "facegraph.services.run.execute")
+    import_module("facegraph.services.live" if queue == QUICK else "facegraph.services.runs.execute")
     # A run makes millions of small lists and no cycles, and the collector would walk them all again and again.
     gc.freeze()
     gc.set_threshold(_OBJECTS_A_COLLECTION)

@@ -20,9 +20,10 @@ import structlog
 
 from facegraph.errors import FacegraphError
 from facegraph.logs import configure_logs
-from facegraph.services.deps import open_deps
-from facegraph.services.presence import BEAT_SECONDS, beat, extend_lease, leave
+from facegraph.services.core import open_deps
+from facegraph.services.jobs import BEAT_SECONDS, beat, extend_lease, leave
 from facegraph.settings import Settings, load_settings
+from facegraph.values import Document
 
 _LEAST_CPU_SHARE = 0.01  # waiting for a lock takes a little
 
@@ -48,7 +49,7 @@ class Keeper:
         self.process.wait()
         os._exit(1)
 
-    def _tell(self, state: dict[str, Any]) -> None:
+    def _tell(self, state: Document) -> None:
         print(json.dumps(state), file=self.process.stdin)
 
 
@@ -87,7 +88,7 @@ def keep(queue_name: str, pid: int) -> None:
     configure_logs(logging.INFO)
     deps = open_deps(load_settings())
     vigil = Vigil(psutil.Process(pid), deps.settings)
-    state: dict[str, Any] = {}
+    state: Document = {}
     ended = threading.Event()
 
     def listen() -> None:

@@ -16,4 +16,4 @@ CALL () {
   WHERE n.collection = $collection AND n.number >= 0 AND n.status IN ['succeeded', 'failed', 'cancelled']
   RETURN n
 }
-RETURN [id(n), labels(n), properties(n), [(n)-[link]->(other) | [type(link), id(other), properties(link)]]]
+RETURN [elementId(n), labels(n), properties(n), [(n)-[link]->(other) | [type(link), elementId(other), properties(link)]]]

@@ -6,5 +6,5 @@ RETURN i {.id, .name, .size, .quality, .distinct_size, .status, .version, stale:
   MATCH (i)<-[:MEMBER_OF]-(f)
   WITH f LIMIT $sample
   WITH f ORDER BY coalesce(f._weak, false), coalesce(f.confidence, 0) DESC, f.id LIMIT $faces
-  RETURN f {.id, ._row}
+  RETURN [f.id, f._row]
 } AS faces

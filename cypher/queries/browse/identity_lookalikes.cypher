@@ -1,7 +1,8 @@
+// Judged by a sample of its faces, so that a large identity costs no more than a small one.
 MATCH (i:Identity {collection: $collection, id: $id})
 USING INDEX i:Identity(collection, id)
 MATCH (i)<-[:MEMBER_OF]-(f)
-WITH i, f LIMIT $sample
+WITH i, f LIMIT 500
 MATCH (f)-[edge:SIMILAR_TO]-(other)
 WHERE other.identity_id <> i.id
-RETURN other.identity_id AS id, max(edge.similarity) AS similarity ORDER BY similarity DESC, id LIMIT $limit
+RETURN other.identity_id AS id, max(edge.similarity) AS similarity ORDER BY similarity DESC, id SKIP $skip LIMIT $limit

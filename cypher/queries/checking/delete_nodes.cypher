@@ -1,4 +1,4 @@
 UNWIND $nodes AS node
 MATCH (n)
-WHERE id(n) = node
+WHERE elementId(n) = node
 DETACH DELETE n

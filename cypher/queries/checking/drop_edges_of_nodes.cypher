@@ -1,4 +1,4 @@
 UNWIND $nodes AS node
 MATCH (f)-[edge:SIMILAR_TO]->()
-WHERE id(f) = node
+WHERE elementId(f) = node
 DELETE edge

@@ -1,4 +1,4 @@
 UNWIND $nodes AS node
 MATCH (f)
-WHERE id(f) = node
+WHERE elementId(f) = node
 SET f.confidence = CASE WHEN 0 <= f.confidence <= 1 THEN f.confidence ELSE 0.0 END, f.identity_quality = null

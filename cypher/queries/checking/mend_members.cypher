@@ -1,7 +1,7 @@
 // An item is a face's node, and the id of its identity. A face that is left with none waits for one.
 UNWIND $items AS item
 MATCH (f)
-WHERE id(f) = item[0]
+WHERE elementId(f) = item[0]
 FOREACH (member IN [(f)-[member:MEMBER_OF]->() | member] | DELETE member)
 WITH f, item[1] AS id
 OPTIONAL MATCH (i:Identity {collection: $collection, id: id})

@@ -12,4 +12,4 @@ CALL () {
 }
 WITH f
 WHERE NOT (f.id IS :: STRING NOT NULL AND f._row IS :: INTEGER NOT NULL AND 0 <= f._row < $rows)
-RETURN collect([id(f), coalesce(toStringOrNull(f.id), '')])
+RETURN collect([elementId(f), coalesce(toStringOrNull(f.id), '')])

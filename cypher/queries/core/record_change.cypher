@@ -1,4 +1,2 @@
-CREATE (:Change {
-  collection: $collection, seq: $seq, at: datetime(), kind: $kind, cause: $cause, by: $by,
-  rows: $rows, identities: $identities, erased: $erased
-})
+CREATE (change:Change {collection: $collection, seq: $seq, at: datetime(), kind: $kind, cause: $cause, by: $by})
+SET change += $lists

@@ -1,4 +1,4 @@
-CREATE (d:Decision {collection: $collection, at: datetime(), identities: $identities, undone: false})
+CREATE (d:Decision {collection: $collection, at: datetime(), undone: false})
 SET d += $stamp
 WITH d
 UNWIND [0, 1] AS side

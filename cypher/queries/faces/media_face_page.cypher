@@ -7,5 +7,5 @@ RETURN COLLECT {
       OR (name IN f._json AND any(part IN filter.parts WHERE normalize(f[name]) CONTAINS part))
   END))
   WITH f, seen ORDER BY f._row LIMIT $limit
-  RETURN [f {.*, _added: null, _was: null, _was_since: null, _was_until: null}, properties(seen)]
+  RETURN {face: f {.*, _added: null, _was: null, _was_since: null, _was_until: null}, box: seen.box, time: seen.time}
 }

@@ -4,7 +4,7 @@ CALL () {
   RETURN face
   UNION
   MATCH (face:Face {collection: $collection})
-  USING INDEX face:Face(collection, _left)
+  USING INDEX SEEK face:Face(collection, _left)
   WHERE face._left > $seq AND face.id > $after AND any(
     i IN range(0, size(face._was) - 1)
     WHERE face._was[i] = $identity AND face._was_since[i] <= $seq < face._was_until[i]

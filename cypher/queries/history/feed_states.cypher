@@ -4,4 +4,4 @@ WITH place, $keys[place] AS key
 OPTIONAL MATCH (identity:Identity {collection: $collection, id: key[0]})
 OPTIONAL MATCH (face:Face {collection: $collection, _row: key[1]})
 OPTIONAL MATCH (returned:Face {collection: $collection, id: key[2]})
-RETURN place, properties(coalesce(identity, face, returned)) AS state
+RETURN place, properties(identity) AS identity, properties(coalesce(face, returned)) AS face

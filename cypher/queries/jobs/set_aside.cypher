@@ -1,4 +1,4 @@
 MATCH (j:Job {status: 'running'})
 USING INDEX j:Job(status)
 WHERE j.set_aside
-RETURN j {.id, .kind, .collection, .error} ORDER BY j.created_at
+RETURN j {.*, doomed: null} ORDER BY j.created_at

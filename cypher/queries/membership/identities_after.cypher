@@ -2,4 +2,4 @@ MATCH (i:Identity)
 USING INDEX i:Identity(collection, id)
 WHERE i.collection = $collection AND i.id > $after
 WITH i ORDER BY i.collection, i.id LIMIT $limit
-RETURN collect(i {.*, collection: null, created_at: null, notes: null, has_notes: i.notes IS NOT NULL})
+RETURN collect(i {.*, collection: null, created_at: null})

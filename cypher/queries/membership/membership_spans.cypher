@@ -5,7 +5,7 @@ CALL () {
   RETURN [f._row, coalesce(f._since, 0), 9223372036854775807] AS span
   UNION ALL
   MATCH (f:Face)
-  USING INDEX f:Face(collection, _left)
+  USING INDEX SEEK f:Face(collection, _left)
   WHERE f.collection = $collection AND f._left > $seq
   UNWIND [n IN range(0, size(f._was) - 1) WHERE f._was[n] = $id] AS n
   RETURN [f._row, f._was_since[n], f._was_until[n]] AS span

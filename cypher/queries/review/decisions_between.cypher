@@ -8,7 +8,7 @@ CALL () {
   }
   RETURN decision
   UNION
-  MATCH (face:Face {collection: $collection})<-[binds:BINDS]-(decision:Decision {kind: 'ignore'})
+  MATCH (face:Face {collection: $collection})<-[binds:BINDS]-(decision:Decision {kind: $ignoring})
   USING INDEX face:Face(collection, id)
   WHERE face.id IN $faces AND binds.released_by IS NULL
   RETURN decision

@@ -4,5 +4,4 @@ WHERE face.id IS NOT NULL AND binds.released_by IS NULL AND NOT decision.undone 
 WITH decision, collect(CASE binds.side WHEN 0 THEN face._row END) AS first,
   collect(CASE binds.side WHEN 1 THEN face._row END) AS second
 ORDER BY decision.seq
-RETURN decision.id AS id, decision.kind AS kind, decision.by AS by, decision.at AS at, decision.note AS note,
-  first, second
+RETURN properties(decision) AS decision, first, second

@@ -1,7 +1,7 @@
 UNWIND $rows AS row
 MATCH (face:Face {collection: $collection, _row: row})-[:MEMBER_OF]->(identity)
 USING INDEX face:Face(collection, _row)
-RETURN face {.*, _added: null} AS face, identity {.id, .name, .size, .quality} AS identity, EXISTS {
+RETURN face {.*, _added: null} AS face, identity {.*, created_at: null} AS identity, EXISTS {
   MATCH (face)<-[binds:BINDS]-(decision)
   WHERE binds.released_by IS NULL AND NOT decision.undone AND decision.kind IN $kinds
 } AS bound

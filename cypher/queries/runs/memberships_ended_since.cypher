@@ -1,5 +1,5 @@
 MATCH (f:Face)
-USING INDEX f:Face(collection, _left)
+USING INDEX SEEK f:Face(collection, _left)
 WHERE f.collection = $collection AND f._left > $seq
 UNWIND range(0, size(f._was) - 1) AS n
 WITH f, n

@@ -11,7 +11,7 @@ from flask.json.provider import DefaultJSONProvider
 
 from facegraph import gate, ui
 from facegraph.api import access, idempotency, inputs, monitoring, openapi, paths, problems
-from facegraph.services.deps import Deps
+from facegraph.services.core import Deps
 
 
 class _Json(DefaultJSONProvider):

@@ -1,15 +1,14 @@
 """Routes for the audit log."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, FileSchema, fields, validators
 from flask import Response, g
 
 from facegraph.api.access import May, requires
 from facegraph.api.schemas import PageQuery, Query, Schema, page_of, text
 from facegraph.api.schemas import about as described
-from facegraph.services import audit_log
-from facegraph.services.paging import Page
+from facegraph.services import access
+from facegraph.services.core import Page
+from facegraph.values import Document
 
 routes = APIBlueprint("audit", __name__)
 
@@ -46,19 +45,19 @@ class AuditEvent(Schema):
 @requires(May.ADMINISTER)
 @routes.input(AuditQuery, location="query", arg_name="query")
 @routes.output(page_of(AuditEvent))
-def list_events(query: dict[str, Any]) -> Page:
+def list_events(query: Document) -> Page:
     """List audit events, the newest first"""
     paging = {key: query.pop(key) for key in ("limit", "cursor")}
-    return audit_log.list_events(g.deps, audit_log.Filter(**query), **paging, actor=g.actor)
+    return access.list_events(g.deps, access.Filter(**query), **paging, actor=g.actor)
 
 
 @routes.get("/audit/export")
 @requires(May.ADMINISTER)
 @routes.input(AuditExportQuery, location="query", arg_name="query")
 @routes.output(FileSchema(), content_type="*/*", description=" or ".join(_MEDIA_TYPES.values()))
-def export_events(query: dict[str, Any]) -> Response:
+def export_events(query: Document) -> Response:
     """Download audit events, the oldest first"""
     form = query.pop("format")
-    lines = audit_log.export_events(g.deps, audit_log.Filter(**query), form, actor=g.actor)
+    lines = access.export_events(g.deps, access.Filter(**query), form, actor=g.actor)
     download = {"Content-Disposition": f"attachment; filename=audit.{form}"}
     return Response(lines, mimetype=_MEDIA_TYPES[form], headers=download)

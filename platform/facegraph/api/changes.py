@@ -1,20 +1,19 @@
 """The route for the change feed."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Schema, about
-from facegraph.services import feed
+from facegraph.services import history
+from facegraph.values import Document
 
 routes = APIBlueprint("changes", __name__)
 
 
 class ChangeQuery(PageQuery):
-    cursor = fields.String(load_default=None, **about(f"The last `next_cursor`, or `{feed.NOW}` to skip the past."))
+    cursor = fields.String(load_default=None, **about(f"The last `next_cursor`, or `{history.NOW}` to skip the past."))
 
 
 class Change(Schema):
@@ -47,6 +46,6 @@ class ChangePage(Schema):
 @requires(May.READ)
 @routes.input(ChangeQuery, location="query", arg_name="query")
 @routes.output(ChangePage)
-def read_changes(collection: str, query: dict[str, Any]) -> dict[str, Any]:
+def read_changes(collection: str, query: Document) -> Document:
     """List the faces and identities that changed since a cursor"""
-    return feed.read_changes(g.deps, collection, **query, actor=g.actor)
+    return history.read_changes(g.deps, collection, **query, actor=g.actor)

@@ -11,8 +11,9 @@ from facegraph.api.schemas import PageQuery, about, page_of, text, whole
 from facegraph.api.shapes import MethodOptions
 from facegraph.api.versions import Conditional, etag, expected_version
 from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
-from facegraph.services import collections
-from facegraph.services.paging import Cursors, Page
+from facegraph.services import core
+from facegraph.services.core import Cursors, Page
+from facegraph.values import Document
 
 routes = APIBlueprint("collections", __name__)
 
@@ -43,22 +44,22 @@ _CREATED: Any = {201: {"description": "Created", "content": {"application/json":
 @requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Collection))
-def list_collections(query: dict[str, Any]) -> Page:
+def list_collections(query: Document) -> Page:
     """List the collections that the token opens"""
     cursors = Cursors(g.deps, "collections")
     after = cursors.read(query["cursor"], "")
-    found = [one for one in collections.list_collections(g.deps) if one.name > after and g.token.sees(one.name)]
-    described = [collections.describe(one) for one in sorted(found, key=lambda one: one.name)]
+    found = [one for one in core.list_collections(g.deps) if one.name > after and g.token.sees(one.name)]
+    described = [core.describe_collection(one) for one in sorted(found, key=lambda one: one.name)]
     return cursors.page(described, query["limit"], lambda one: one["name"])
 
 
 @routes.get(COLLECTION)
 @requires(May.READ)
 @routes.output(Collection)
-def get_collection(collection: str) -> tuple[dict[str, Any], dict[str, str]]:
+def get_collection(collection: str) -> tuple[Document, dict[str, str]]:
     """Read a collection"""
-    found = collections.read_collection(g.deps, collection)
-    return collections.describe(found), etag(found.version)
+    found = core.read_collection(g.deps, collection)
+    return core.describe_collection(found), etag(found.version)
 
 
 @routes.put(COLLECTION)
@@ -67,9 +68,9 @@ def get_collection(collection: str) -> tuple[dict[str, Any], dict[str, str]]:
 @routes.input(CollectionSettings, arg_name="body")
 @routes.output(Collection)
 @routes.doc(responses=_CREATED)
-def put_collection(collection: str, body: dict[str, Any], _: object) -> tuple[dict[str, Any], int, dict[str, str]]:
+def put_collection(collection: str, body: Document, _: object) -> tuple[Document, int, dict[str, str]]:
     """Create a collection, or change the settings that are given"""
     if "retention_days" in body:
         g.token.require(May.ERASE)  # a short period erases faces, and a long one keeps them
-    found, created = collections.put_collection(g.deps, collection, body, actor=g.actor, version=expected_version())
-    return collections.describe(found), 201 if created else 200, etag(found.version)
+    found, created = core.put_collection(g.deps, collection, body, actor=g.actor, version=expected_version())
+    return core.describe_collection(found), 201 if created else 200, etag(found.version)

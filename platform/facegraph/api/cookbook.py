@@ -1,7 +1,6 @@
 """Routes for the ready-made queries."""
 
 from dataclasses import asdict
-from typing import Any
 
 from apiflask import APIBlueprint, fields
 from flask import g
@@ -11,7 +10,8 @@ from facegraph.api.paths import COLLECTION
 from facegraph.api.queries import CypherResult
 from facegraph.api.schemas import Schema, about, page_of
 from facegraph.services import cookbook
-from facegraph.services.paging import Page
+from facegraph.services.core import Page
+from facegraph.values import Document
 
 routes = APIBlueprint("cookbook", __name__)
 
@@ -46,6 +46,6 @@ def list_recipes() -> Page:
 @requires(May.COOKBOOK)
 @routes.input(RecipeRequest, arg_name="body")
 @routes.output(CypherResult)
-def run_recipe(collection: str, name: str, body: dict[str, Any]) -> object:
+def run_recipe(collection: str, name: str, body: Document) -> object:
     """Run a ready-made query on one collection"""
     return cookbook.run_recipe(g.deps, collection, name, body.get("parameters") or {}, actor=g.actor)

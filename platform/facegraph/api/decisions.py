@@ -1,7 +1,5 @@
 """Routes for the corrections that people make."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields, validators
 from flask import g, url_for
 
@@ -9,17 +7,17 @@ from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Schema, about, batch, page_of, text
 from facegraph.api.versions import Conditional, expected_version
+from facegraph.identities.kinds import Kind
 from facegraph.limits import MAX_LIST_BODY_BYTES, MAX_NOTE_LENGTH
-from facegraph.services import decision_log, decisions
-from facegraph.services.decision_sides import KINDS
-from facegraph.services.events import audit_read
-from facegraph.services.paging import Page
+from facegraph.services import corrections
+from facegraph.services.core import Page, audit_read
+from facegraph.values import Document
 
 routes = APIBlueprint("decisions", __name__)
 
 
 class DecisionRequest(Schema):
-    kind = fields.String(required=True, validate=validators.OneOf(list(KINDS)))
+    kind = fields.String(required=True, validate=validators.OneOf([kind.value for kind in Kind]))
     faces = batch(text(), **about("Two for same and different, any for split, one for reject, move and ignore."))
     identities = batch(text(), **about("For merge the one to keep and the other; one for move and confirm."))
     note = text(MAX_NOTE_LENGTH, 0, allow_none=True)
@@ -38,7 +36,7 @@ class Decision(Schema):
     at = fields.DateTime()
     note = fields.String(allow_none=True)
     identities = fields.List(fields.String(), allow_none=True)
-    faces = fields.List(fields.String(), **about(f"Up to {decision_log.FACES_SHOWN} of each side."))
+    faces = fields.List(fields.String(), **about(f"Up to {corrections.FACES_SHOWN} of each side."))
     sides = fields.List(fields.List(fields.String()))
     sizes = fields.List(fields.Integer(), **about("How many faces each side has."))
     now_in = fields.List(fields.List(fields.String()), **about("The identities that each side's faces are in now."))
@@ -53,9 +51,9 @@ class Decision(Schema):
 @requires(May.READ)
 @routes.input(DecisionQuery, location="query", arg_name="query")
 @routes.output(page_of(Decision))
-def list_decisions(collection: str, query: dict[str, Any]) -> Page:
+def list_decisions(collection: str, query: Document) -> Page:
     """List decisions, the newest first"""
-    return decision_log.list_decisions(g.deps, collection, **query, actor=g.actor)
+    return corrections.list_decisions(g.deps, collection, **query, actor=g.actor)
 
 
 @routes.post(f"{COLLECTION}/decisions")
@@ -63,18 +61,18 @@ def list_decisions(collection: str, query: dict[str, Any]) -> Page:
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(DecisionRequest, arg_name="body")
 @routes.output(Decision, 201)
-def decide(collection: str, body: dict[str, Any], _: object) -> tuple[dict[str, Any], dict[str, str]]:
+def decide(collection: str, body: Document, _: object) -> tuple[Document, dict[str, str]]:
     """Correct the identities, now and in every later run"""
-    made = decisions.decide(g.deps, collection, **body, version=expected_version(), actor=g.actor)
+    made = corrections.decide(g.deps, collection, **body, version=expected_version(), actor=g.actor)
     return made, {"Location": url_for(".get_decision", collection=collection, id=made["id"])}
 
 
 @routes.get(f"{COLLECTION}/decisions/<id>")
 @requires(May.READ)
 @routes.output(Decision)
-def get_decision(collection: str, id: str) -> dict[str, Any]:
+def get_decision(collection: str, id: str) -> Document:
     """Read a decision"""
-    found = decision_log.get_decision(g.deps, collection, id)
+    found = corrections.get_decision(g.deps, collection, id)
     audit_read(g.deps, g.actor, "decision.view", collection, decision=id)
     return found
 
@@ -82,6 +80,6 @@ def get_decision(collection: str, id: str) -> dict[str, Any]:
 @routes.post(f"{COLLECTION}/decisions/<id>/undo")
 @requires(May.CORRECT)
 @routes.output(Decision)
-def undo(collection: str, id: str) -> dict[str, Any]:
+def undo(collection: str, id: str) -> Document:
     """Undo a decision"""
-    return decisions.undo(g.deps, collection, id, actor=g.actor)
+    return corrections.undo(g.deps, collection, id, actor=g.actor)

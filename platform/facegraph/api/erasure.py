@@ -1,7 +1,5 @@
 """Routes that erase for good."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields
 from flask import g
 
@@ -10,7 +8,8 @@ from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import Schema, about, batch, text
 from facegraph.api.versions import Conditional, check_face, expected_version
 from facegraph.limits import MAX_LIST_BODY_BYTES
-from facegraph.services import erasure, face_reads
+from facegraph.services import erasure, faces
+from facegraph.values import Document
 
 routes = APIBlueprint("erasure", __name__)
 
@@ -42,7 +41,7 @@ class Lifted(Schema):
 def erase_face(collection: str, id: str, given: dict[str, str]) -> dict[str, int]:
     """Erase a face"""
     if given:
-        check_face(face_reads.get_face(g.deps, collection, id, actor=g.actor))
+        check_face(faces.get_face(g.deps, collection, id, actor=g.actor))
     return erasure.erase_face(g.deps, collection, id, actor=g.actor)
 
 
@@ -76,6 +75,6 @@ def erase_collection(collection: str, _: object) -> dict[str, int]:
 @requires(May.ERASE, body=MAX_LIST_BODY_BYTES)
 @routes.input(LiftRequest, arg_name="body")
 @routes.output(Lifted)
-def lift(collection: str, body: dict[str, Any]) -> dict[str, int]:
+def lift(collection: str, body: Document) -> dict[str, int]:
     """Allow erased faces or media items to be added again"""
     return erasure.lift(g.deps, collection, body["ids"], actor=g.actor)

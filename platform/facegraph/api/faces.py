@@ -1,7 +1,6 @@
 """Routes for faces."""
 
 from dataclasses import replace
-from typing import Any
 
 from apiflask import APIBlueprint, FileSchema, fields, validators
 from flask import Response, g, request
@@ -13,8 +12,9 @@ from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
 from facegraph.api.shapes import Embedding, Face
 from facegraph.api.versions import Conditional, check_face, etag, face_version
 from facegraph.limits import MAX_BODY_BYTES, MAX_WAIT_SECONDS
-from facegraph.services import additions, edits, face_reads, live
-from facegraph.services.paging import Page
+from facegraph.services import faces
+from facegraph.services.core import Page
+from facegraph.values import Document
 
 routes = APIBlueprint("faces", __name__)
 
@@ -89,13 +89,13 @@ class FaceChange(Schema):
 @requires(May.READ)
 @routes.input(FaceQuery, location="query", arg_name="query")
 @routes.output(page_of(FaceInMedia))
-def find_faces(collection: str, query: dict[str, Any]) -> Page:
+def find_faces(collection: str, query: Document) -> Page:
     """Find faces
 
     `metadata.KEY=VALUE` keeps the faces with that value. Repeat it to allow several values, or to ask for more keys.
     """
     wanted = {key.removeprefix(_METADATA): values for key, values in request.args.lists() if key.startswith(_METADATA)}
-    return face_reads.find_faces(g.deps, collection, metadata=wanted, **query, actor=g.actor)
+    return faces.find_faces(g.deps, collection, metadata=wanted, **query, actor=g.actor)
 
 
 @routes.post(f"{COLLECTION}/faces")
@@ -103,16 +103,16 @@ def find_faces(collection: str, query: dict[str, Any]) -> Page:
 @routes.input(WaitQuery, location="query", arg_name="query")
 @routes.input(NewFaces, arg_name="body")
 @routes.output(AddedFaces)
-def add_faces(collection: str, query: dict[str, Any], body: dict[str, Any]) -> dict[str, Any]:
+def add_faces(collection: str, query: Document, body: Document) -> Document:
     """Add faces: all of them, or none"""
-    faces = replace(body.pop("faces"), model=body.get("model"))
-    added = additions.add_faces(g.deps, collection, faces, actor=g.actor)
-    kept = [id_ for id_, state in zip(faces.ids, added.states, strict=True) if state != "erased"]
-    placed = {face["id"]: face for face in live.await_identities(g.deps, collection, kept, query["wait"])}
+    given = replace(body.pop("faces"), model=body.get("model"))
+    added = faces.add_faces(g.deps, collection, given, actor=g.actor)
+    kept = [id_ for id_, state in zip(given.ids, added.states, strict=True) if state != "erased"]
+    placed = {face["id"]: face for face in faces.await_identities(g.deps, collection, kept, query["wait"])}
     absent = {"identity_id": None, "confidence": None, "waiting": False}
     items = [
         placed.get(id_, absent) | {"id": id_, "state": state}
-        for id_, state in zip(faces.ids, added.states, strict=True)
+        for id_, state in zip(given.ids, added.states, strict=True)
     ]
     return {"items": items, "next_cursor": None, "notes": added.notes}
 
@@ -120,9 +120,9 @@ def add_faces(collection: str, query: dict[str, Any], body: dict[str, Any]) -> d
 @routes.get(f"{COLLECTION}/faces/<id>")
 @requires(May.READ)
 @routes.output(Face)
-def get_face(collection: str, id: str) -> tuple[dict[str, Any], dict[str, str]]:
+def get_face(collection: str, id: str) -> tuple[Document, dict[str, str]]:
     """Read a face"""
-    face = face_reads.get_face(g.deps, collection, id, actor=g.actor)
+    face = faces.get_face(g.deps, collection, id, actor=g.actor)
     return face, etag(face_version(face))
 
 
@@ -131,22 +131,19 @@ def get_face(collection: str, id: str) -> tuple[dict[str, Any], dict[str, str]]:
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(FaceChange, arg_name="body")
 @routes.output(Face)
-def edit_face(collection: str, id: str, body: dict[str, Any], _: object) -> tuple[dict[str, Any], dict[str, str]]:
+def edit_face(collection: str, id: str, body: Document, _: object) -> tuple[Document, dict[str, str]]:
     """Change a face's metadata"""
-    describe = face_reads.describe_face
-    edited = edits.edit_face(
-        g.deps, collection, id, body["metadata"], actor=g.actor, check=lambda now: check_face(describe(now))
-    )
-    return describe(edited), etag(face_version(describe(edited)))
+    edited = faces.edit_face(g.deps, collection, id, body["metadata"], actor=g.actor, check=check_face)
+    return edited, etag(face_version(edited))
 
 
 @routes.get(f"{COLLECTION}/faces/<id>/neighbours")
 @requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Neighbour))
-def face_neighbours(collection: str, id: str, query: dict[str, Any]) -> Page:
+def face_neighbours(collection: str, id: str, query: Document) -> Page:
     """List a face's nearest faces"""
-    return face_reads.face_neighbours(g.deps, collection, id, **query, actor=g.actor)
+    return faces.face_neighbours(g.deps, collection, id, **query, actor=g.actor)
 
 
 @routes.get(f"{COLLECTION}/faces/<id>/crop")
@@ -154,13 +151,13 @@ def face_neighbours(collection: str, id: str, query: dict[str, Any]) -> Page:
 @routes.output(FileSchema(), content_type="image/jpeg")
 def face_crop(collection: str, id: str) -> Response:
     """Get a face's picture"""
-    return Response(face_reads.face_crop(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")
+    return Response(faces.face_crop(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")
 
 
 @routes.get(f"{COLLECTION}/media/<id>/faces")
 @requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(FaceInMedia))
-def media_faces(collection: str, id: str, query: dict[str, Any]) -> Page:
+def media_faces(collection: str, id: str, query: Document) -> Page:
     """List the faces in a photo or video"""
-    return face_reads.find_faces(g.deps, collection, media=id, must_exist=True, **query, actor=g.actor)
+    return faces.find_faces(g.deps, collection, media=id, must_exist=True, **query, actor=g.actor)

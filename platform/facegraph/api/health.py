@@ -1,13 +1,12 @@
 """The route that says which parts of the stack answer."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import May, requires
 from facegraph.api.schemas import Schema, about
-from facegraph.services.health import health
+from facegraph.services.operations import health
+from facegraph.values import Document
 
 routes = APIBlueprint("health", __name__)
 
@@ -26,6 +25,6 @@ class Health(Schema):
 @routes.get("/health")
 @requires(May.MONITOR)
 @routes.output(Health)
-def get_health() -> dict[str, Any]:
+def get_health() -> Document:
     """Say which parts of the stack answer"""
     return health(g.deps)

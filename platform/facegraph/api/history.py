@@ -1,15 +1,14 @@
 """Routes for the past. They answer for a merged id itself, so they lie outside its routes, which redirect."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
-from facegraph.services import history, run_diff
-from facegraph.services.paging import Page
+from facegraph.services import history
+from facegraph.services.core import Page
+from facegraph.values import Document
 
 routes = APIBlueprint("history", __name__)
 
@@ -80,7 +79,7 @@ class MovedFace(Schema):
 @requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(FaceEvent))
-def face_history(collection: str, id: str, query: dict[str, Any]) -> Page:
+def face_history(collection: str, id: str, query: Document) -> Page:
     """List a face's identities over time, the newest first"""
     return history.face_history(g.deps, collection, id, **query, actor=g.actor)
 
@@ -89,7 +88,7 @@ def face_history(collection: str, id: str, query: dict[str, Any]) -> Page:
 @requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(IdentityEvent))
-def identity_history(collection: str, id: str, query: dict[str, Any]) -> Page:
+def identity_history(collection: str, id: str, query: Document) -> Page:
     """List what has happened to an identity, the newest first"""
     return history.identity_history(g.deps, collection, id, **query, actor=g.actor)
 
@@ -98,7 +97,7 @@ def identity_history(collection: str, id: str, query: dict[str, Any]) -> Page:
 @requires(May.READ)
 @routes.input(AsOfQuery, location="query", arg_name="query")
 @routes.output(page_of(PastMember))
-def faces_as_of(collection: str, id: str, query: dict[str, Any]) -> Page:
+def faces_as_of(collection: str, id: str, query: Document) -> Page:
     """List the faces that an identity had after a run"""
     return history.faces_as_of(g.deps, collection, id, **query, actor=g.actor)
 
@@ -107,15 +106,15 @@ def faces_as_of(collection: str, id: str, query: dict[str, Any]) -> Page:
 @requires(May.READ)
 @routes.input(DiffQuery, location="query", arg_name="query")
 @routes.output(Diff)
-def diff_identities(collection: str, id: str, query: dict[str, Any]) -> dict[str, Any]:
+def diff_identities(collection: str, id: str, query: Document) -> Document:
     """List the identities that changed between two runs, the most changed first"""
-    return run_diff.diff_identities(g.deps, collection, id, **query, actor=g.actor)
+    return history.diff_identities(g.deps, collection, id, **query, actor=g.actor)
 
 
 @routes.get(f"{COLLECTION}/runs/<id>/diff/faces")
 @requires(May.READ)
 @routes.input(DiffQuery, location="query", arg_name="query")
 @routes.output(page_of(MovedFace))
-def diff_faces(collection: str, id: str, query: dict[str, Any]) -> Page:
+def diff_faces(collection: str, id: str, query: Document) -> Page:
     """List the faces whose identity differs between two runs"""
-    return run_diff.diff_faces(g.deps, collection, id, **query, actor=g.actor)
+    return history.diff_faces(g.deps, collection, id, **query, actor=g.actor)

@@ -9,9 +9,9 @@ from flask import Flask, Response, current_app, g, request
 from facegraph.errors import InvalidInput, Unavailable
 from facegraph.gate import Access, access_to
 from facegraph.limits import MAX_NAME_LENGTH
-from facegraph.services import receipts
-from facegraph.services.consistency import storable
-from facegraph.services.permissions import Role
+from facegraph.services.access import claim_receipt, drop_receipt, fill_receipt
+from facegraph.services.core import storable
+from facegraph.store.access import Role
 
 HEADER = "Idempotency-Key"
 
@@ -38,7 +38,7 @@ def _replay() -> Response | None:
     # An erasure deletes its collection's receipts. Its own holds only counts, and must outlive that.
     collection = (request.view_args or {}).get("collection", "")
     filed_under = collection if request.method != "DELETE" and storable(collection) else None
-    claim = receipts.claim_receipt(g.deps, g.token.id, key, _fingerprint(), filed_under)
+    claim = claim_receipt(g.deps, g.token.id, key, _fingerprint(), filed_under)
     if claim.answer is None:
         g.claim = claim
         return None
@@ -53,9 +53,9 @@ def _record(response: Response) -> Response:
             if response.status_code < 300:
                 headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
                 answer = {"status": response.status_code, "headers": headers, "body": response.get_data(as_text=True)}
-                receipts.fill_receipt(g.deps, claim, answer)
+                fill_receipt(g.deps, claim, answer)
             else:
-                receipts.drop_receipt(g.deps, claim)
+                drop_receipt(g.deps, claim)
     return response
 
 

@@ -13,8 +13,9 @@ from facegraph.api.schemas import PageQuery, Schema, about, batch, page_of, text
 from facegraph.api.shapes import Face, Identity
 from facegraph.api.versions import Conditional, etag, expected_version
 from facegraph.limits import MAX_LIST_BODY_BYTES, MAX_NAME_LENGTH, MAX_NOTE_LENGTH
-from facegraph.services import edits, identity_list, identity_reads
-from facegraph.services.paging import Page
+from facegraph.services import browse, corrections
+from facegraph.services.core import Page
+from facegraph.values import Document
 
 routes = APIBlueprint("identities", __name__)
 
@@ -22,7 +23,7 @@ routes = APIBlueprint("identities", __name__)
 class IdentityQuery(PageQuery):
     sort = fields.String(
         load_default="-quality",
-        validate=validators.OneOf([f"{sign}{key}" for key in identity_list.SORTS for sign in ("-", "")]),
+        validate=validators.OneOf([f"{sign}{key}" for key in browse.SORTS for sign in ("-", "")]),
         **about("A minus sorts from high to low."),
     )
     min_size = whole(0, 2**31, load_default=1)
@@ -69,7 +70,7 @@ def follows_merges(view: Callable[..., Any]) -> Callable[..., Any]:
     def redirecting(**arguments: Any) -> Any:
         try:
             return view(**arguments)
-        except identity_reads.Merged as merged:
+        except browse.Merged as merged:
             heir = merged.details["heir"]
             place = url_for(request.endpoint or "", **(request.view_args or {}) | {"id": heir})
             response = jsonify(id=arguments["id"], status="merged", heir=heir, detail=str(merged))
@@ -85,27 +86,27 @@ def follows_merges(view: Callable[..., Any]) -> Callable[..., Any]:
 @requires(May.READ)
 @routes.input(IdentityQuery, location="query", arg_name="query")
 @routes.output(page_of(Identity))
-def list_identities(collection: str, query: dict[str, Any]) -> Page:
+def list_identities(collection: str, query: Document) -> Page:
     """List the active identities"""
-    return identity_list.list_identities(g.deps, collection, **query, actor=g.actor)
+    return browse.list_identities(g.deps, collection, **query, actor=g.actor)
 
 
 @routes.post(f"{COLLECTION}/identities/resolve")
 @requires(May.READ, body=MAX_LIST_BODY_BYTES)
 @routes.input(ResolveRequest, arg_name="body")
 @routes.output(page_of(Standing))
-def resolve_identities(collection: str, body: dict[str, Any]) -> Page:
+def resolve_identities(collection: str, body: Document) -> Page:
     """Say where each of some saved ids stands today"""
-    return Page(identity_reads.resolve_identities(g.deps, collection, body["ids"], actor=g.actor))
+    return Page(browse.resolve_identities(g.deps, collection, body["ids"], actor=g.actor))
 
 
 @routes.get(f"{COLLECTION}/identities/<id>")
 @requires(May.READ)
 @follows_merges
 @routes.output(IdentityWithLineage)
-def get_identity(collection: str, id: str) -> tuple[dict[str, Any], dict[str, str]]:
+def get_identity(collection: str, id: str) -> tuple[Document, dict[str, str]]:
     """Read an identity"""
-    identity = identity_reads.get_identity(g.deps, collection, id, actor=g.actor)
+    identity = browse.get_identity(g.deps, collection, id, actor=g.actor)
     return identity, etag(identity["version"])
 
 
@@ -114,9 +115,9 @@ def get_identity(collection: str, id: str) -> tuple[dict[str, Any], dict[str, st
 @follows_merges
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(MemberPage)
-def identity_faces(collection: str, id: str, query: dict[str, Any]) -> tuple[Page, dict[str, str]]:
+def identity_faces(collection: str, id: str, query: Document) -> tuple[Page, dict[str, str]]:
     """List an identity's faces"""
-    members = identity_reads.identity_faces(g.deps, collection, id, **query, actor=g.actor)
+    members = browse.identity_faces(g.deps, collection, id, **query, actor=g.actor)
     return members, etag(members.version)
 
 
@@ -125,7 +126,7 @@ def identity_faces(collection: str, id: str, query: dict[str, Any]) -> tuple[Pag
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(IdentityChange, arg_name="body")
 @routes.output(Identity)
-def edit_identity(collection: str, id: str, body: dict[str, Any], _: object) -> tuple[dict[str, Any], dict[str, str]]:
+def edit_identity(collection: str, id: str, body: Document, _: object) -> tuple[Document, dict[str, str]]:
     """Name an identity, or change its notes"""
-    identity = edits.edit_identity(g.deps, collection, id, body, actor=g.actor, version=expected_version())
-    return identity_reads.describe_identity(identity), etag(identity["version"])
+    identity = corrections.edit_identity(g.deps, collection, id, body, actor=g.actor, version=expected_version())
+    return identity, etag(identity["version"])

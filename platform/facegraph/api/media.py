@@ -15,7 +15,8 @@ from facegraph.api.schemas import Query, Schema, about, text
 from facegraph.api.shapes import Job
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_METADATA_BYTES, MAX_UPLOAD_BYTES
-from facegraph.services.media import reads, uploads
+from facegraph.services import media
+from facegraph.values import Document
 
 routes = APIBlueprint("media", __name__)
 
@@ -68,7 +69,7 @@ def sent_files(name: str = "", other_fields: tuple[str, ...] = ()) -> list[tuple
 @requires(May.ADD, file=MAX_UPLOAD_BYTES)
 @routes.input(UploadQuery, location="query", arg_name="query")
 @routes.output(Upload, 202)
-def upload_media(collection: str, query: dict[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
+def upload_media(collection: str, query: dict[str, str]) -> tuple[Document, dict[str, str]]:
     """Upload photos or video
 
     Send one file as the body, or several as the form field `file`. The job's result lists any that could not be read.
@@ -76,16 +77,16 @@ def upload_media(collection: str, query: dict[str, str]) -> tuple[dict[str, Any]
     files = sent_files(query.get("name", ""), ("metadata",))
     form = request.form if request.mimetype == "multipart/form-data" else MultiDict[str, str]()
     metadata = _metadata([*request.args.getlist("metadata"), *form.getlist("metadata")])
-    job = uploads.upload_media(g.deps, collection, files, model=query.get("model"), metadata=metadata, actor=g.actor)
+    job = media.upload_media(g.deps, collection, files, model=query.get("model"), metadata=metadata, actor=g.actor)
     return job, {"Location": url_for("runs.get_job", id=job["id"])}
 
 
 @routes.get(f"{COLLECTION}/media/<id>")
 @requires(May.READ)
 @routes.output(Media)
-def get_media(collection: str, id: str) -> dict[str, Any]:
+def get_media(collection: str, id: str) -> Document:
     """Read the record of a photo or video"""
-    return reads.get_media(g.deps, collection, id, actor=g.actor)
+    return media.get_media(g.deps, collection, id, actor=g.actor)
 
 
 @routes.get(f"{COLLECTION}/media/<id>/preview")
@@ -93,7 +94,7 @@ def get_media(collection: str, id: str) -> dict[str, Any]:
 @routes.output(FileSchema(), content_type="image/jpeg")
 def media_preview(collection: str, id: str) -> Response:
     """Get a small picture of a photo, or of a video's frame with the most faces"""
-    return Response(reads.media_preview(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")
+    return Response(media.media_preview(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")
 
 
 def _metadata(texts: list[str]) -> Any:

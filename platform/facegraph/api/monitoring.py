@@ -14,8 +14,8 @@ from prometheus_client.registry import Collector
 
 from facegraph.api.access import May, requires
 from facegraph.errors import Unavailable
-from facegraph.services import gauges
-from facegraph.services.deps import Deps
+from facegraph.services import operations
+from facegraph.services.core import Deps
 
 REQUEST_ID = "X-Request-Id"
 
@@ -30,7 +30,7 @@ class _Store(Collector):
         self.deps = deps
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        for gauge in gauges.read_gauges(self.deps):
+        for gauge in operations.read_gauges(self.deps):
             family = GaugeMetricFamily(f"facegraph_{gauge.name}", gauge.meaning, labels=gauge.labels)
             for labels, value in gauge.samples:
                 family.add_metric(labels, value)
@@ -66,7 +66,7 @@ def alive() -> dict[str, str]:
 @probes.get("/readyz")
 @requires(None)
 def ready() -> dict[str, str]:
-    if not gauges.store_answers(g.deps):
+    if not operations.store_answers(g.deps):
         raise Unavailable("The store does not answer. `facegraph status` says why.")
     return {"status": "ready"}
 

@@ -13,6 +13,7 @@ from facegraph.api.inputs import parse
 from facegraph.errors import InvalidInput
 from facegraph.ingest.faces import Faces
 from facegraph.limits import MAX_BATCH
+from facegraph.values import Document
 
 
 class _Packed(Sequence[Any]):
@@ -28,7 +29,7 @@ class _Packed(Sequence[Any]):
         return json.loads(self.texts[row])
 
 
-class FaceList(fields.List):
+class FaceList(fields.List[Document]):
     """Gives `Faces`, or names the first face that is wrong."""
 
     def __init__(self, face: fields.Nested) -> None:

@@ -15,7 +15,8 @@ from facegraph.api.media import FILE_CONTENT
 from facegraph.api.problems import MEDIA_TYPE
 from facegraph.gate import Access, access_to
 from facegraph.limits import MAX_NAME_LENGTH
-from facegraph.services.permissions import Role
+from facegraph.store.access import Role
+from facegraph.values import Document
 
 _PROBLEM = {
     "type": "object",
@@ -63,7 +64,7 @@ def install(app: APIFlask) -> None:
         return spec
 
 
-def _without_twins(spec: dict[str, Any]) -> Any:
+def _without_twins(spec: Document) -> Any:
     """APIFlask lists a schema again, as Face1, when a route gives it whole after another has nested it."""
     schemas = spec["components"].get("schemas", {})
     twins = [name for name in schemas if name.endswith("1") and schemas.get(name[:-1]) == schemas[name]]
@@ -75,7 +76,7 @@ def _without_twins(spec: dict[str, Any]) -> Any:
     return json.loads(text)
 
 
-def _complete(operation: dict[str, Any], method: str, access: Access, role: Role, endpoint: str) -> None:
+def _complete(operation: Document, method: str, access: Access, role: Role, endpoint: str) -> None:
     operation |= {"operationId": endpoint.replace(".", "_"), "security": [{"token": []}], "x-role": role.value}
     operation["description"] = f"{operation.get('description', '')}\n\nLeast role: {role}.".strip()
     headers = {ON_BEHALF_OF: "The user that the tool acts for, for the audit log."}

@@ -13,6 +13,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from facegraph.api.paths import API
 from facegraph.errors import FacegraphError
+from facegraph.values import Document
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -27,7 +28,7 @@ def install(app: Flask) -> None:
     app.register_error_handler(Exception, _unexpected)
 
 
-def problem_body(status: int, detail: str) -> dict[str, Any]:
+def problem_body(status: int, detail: str) -> Document:
     return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
 
 
@@ -35,7 +36,7 @@ def too_large(limit: int) -> str:
     return f"The request's body is over this route's limit of {limit / 2**20:,g} MiB. Send it in parts."
 
 
-def _problem(status: int, detail: str, members: dict[str, Any] | None = None) -> Response:
+def _problem(status: int, detail: str, members: Document | None = None) -> Response:
     standard = problem_body(status, detail)
     response = jsonify(standard | (members or {}) | standard | {"request_id": g.get("request_id")})
     response.status_code, response.content_type = status, MEDIA_TYPE

@@ -1,14 +1,13 @@
 """The route for read-only Cypher."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields
 from flask import g
 
 from facegraph.api.access import May, requires
 from facegraph.api.schemas import Schema, about, text
 from facegraph.limits import MAX_CYPHER_LENGTH, MAX_LIST_BODY_BYTES
-from facegraph.services import user_queries
+from facegraph.services import cypher
+from facegraph.values import Document
 
 routes = APIBlueprint("cypher", __name__)
 
@@ -31,6 +30,6 @@ class CypherResult(Schema):
 @requires(May.CYPHER, body=MAX_LIST_BODY_BYTES)
 @routes.input(CypherRequest, arg_name="body")
 @routes.output(CypherResult)
-def run_query(body: dict[str, Any]) -> object:
+def run_query(body: Document) -> object:
     """Run a query that only reads. It sees every collection"""
-    return user_queries.run_query(g.deps, body["query"], body.get("parameters"), actor=g.actor)
+    return cypher.run_query(g.deps, body["query"], body.get("parameters"), actor=g.actor)

@@ -1,7 +1,5 @@
 """Routes that help a person check the identities."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields, validators
 from flask import g
 
@@ -9,8 +7,9 @@ from facegraph.api.access import May, requires
 from facegraph.api.paths import COLLECTION
 from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
 from facegraph.identities.review import KINDS
-from facegraph.services import explanations, review
-from facegraph.services.paging import Page
+from facegraph.services import review
+from facegraph.services.core import Page
+from facegraph.values import Document
 
 routes = APIBlueprint("review", __name__)
 
@@ -86,15 +85,15 @@ class Question(Schema):
 @requires(May.READ)
 @routes.input(PairQuery, location="query", arg_name="query")
 @routes.output(Explanation)
-def explain(collection: str, query: dict[str, Any]) -> dict[str, Any]:
+def explain(collection: str, query: Document) -> Document:
     """Say why two faces are together, or apart"""
-    return explanations.explain(g.deps, collection, **query, actor=g.actor)
+    return review.explain(g.deps, collection, **query, actor=g.actor)
 
 
 @routes.get(f"{COLLECTION}/review")
 @requires(May.READ)
 @routes.input(ReviewQuery, location="query", arg_name="query")
 @routes.output(page_of(Question))
-def review_queue(collection: str, query: dict[str, Any]) -> Page:
+def review_queue(collection: str, query: Document) -> Page:
     """List likely merges and doubtful members, most useful first"""
     return review.review_queue(g.deps, collection, **query, actor=g.actor)

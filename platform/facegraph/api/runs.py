@@ -1,7 +1,5 @@
 """Routes for runs, and for queued work of any kind."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields
 from flask import g, url_for
 
@@ -11,11 +9,12 @@ from facegraph.api.schemas import PageQuery, Schema, about, page_of
 from facegraph.api.shapes import Job, MethodOptions
 from facegraph.clustering.registry import METHODS
 from facegraph.services import jobs, runs
-from facegraph.services.paging import Page
+from facegraph.services.core import Page
+from facegraph.values import Document
 
 routes = APIBlueprint("runs", __name__)
 
-Queued = tuple[dict[str, Any], dict[str, str]]
+Queued = tuple[Document, dict[str, str]]
 
 
 class Method(Schema):
@@ -59,7 +58,7 @@ def list_methods() -> Page:
 @requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Run))
-def list_runs(collection: str, query: dict[str, Any]) -> Page:
+def list_runs(collection: str, query: Document) -> Page:
     """List runs, the newest first"""
     return runs.list_runs(g.deps, collection, **query)
 
@@ -68,7 +67,7 @@ def list_runs(collection: str, query: dict[str, Any]) -> Page:
 @requires(May.RUN)
 @routes.input(RunRequest, arg_name="body")
 @routes.output(Run, 202)
-def request_run(collection: str, body: dict[str, Any]) -> Queued:
+def request_run(collection: str, body: Document) -> Queued:
     """Queue a run. Options left out stay as the collection has them"""
     dry_run = body.pop("dry_run")
     return _queued(runs.request_run(g.deps, collection, body, dry_run=dry_run, actor=g.actor))
@@ -77,7 +76,7 @@ def request_run(collection: str, body: dict[str, Any]) -> Queued:
 @routes.get(f"{COLLECTION}/runs/<id>")
 @requires(May.READ)
 @routes.output(Run)
-def get_run(collection: str, id: str) -> dict[str, Any]:
+def get_run(collection: str, id: str) -> Document:
     """Read a run's progress and outcome"""
     return runs.get_run(g.deps, collection, id)
 
@@ -85,7 +84,7 @@ def get_run(collection: str, id: str) -> dict[str, Any]:
 @routes.post(f"{COLLECTION}/runs/<id>/cancel")
 @requires(May.RUN)
 @routes.output(Run)
-def cancel_run(collection: str, id: str) -> dict[str, Any]:
+def cancel_run(collection: str, id: str) -> Document:
     """Cancel a run that has not begun to publish"""
     jobs.cancel_job(g.deps, runs.get_run(g.deps, collection, id)["id"], actor=g.actor)
     return runs.get_run(g.deps, collection, id)
@@ -103,7 +102,7 @@ def approve_run(collection: str, id: str) -> Queued:
 @requires(May.RUN)
 @routes.input(RollbackRequest, arg_name="body")
 @routes.output(Run, 202)
-def roll_back(collection: str, id: str, body: dict[str, Any]) -> Queued:
+def roll_back(collection: str, id: str, body: Document) -> Queued:
     """Queue a run that goes back to this run's answer, with today's decisions and erasures"""
     return _queued(runs.request_run(g.deps, collection, {}, rollback_to=id, **body, actor=g.actor))
 
@@ -111,7 +110,7 @@ def roll_back(collection: str, id: str, body: dict[str, Any]) -> Queued:
 @routes.get("/jobs/<id>")
 @requires(May.READ)
 @routes.output(Job)
-def get_job(id: str) -> dict[str, Any]:
+def get_job(id: str) -> Document:
     """Read the progress and outcome of queued work"""
     return _own_job(id)
 
@@ -119,17 +118,17 @@ def get_job(id: str) -> dict[str, Any]:
 @routes.post("/jobs/<id>/cancel")
 @requires(May.RUN)
 @routes.output(Job)
-def cancel_job(id: str) -> dict[str, Any]:
+def cancel_job(id: str) -> Document:
     """Cancel queued work that has not begun to write"""
     return jobs.cancel_job(g.deps, _own_job(id)["id"], actor=g.actor)
 
 
-def _own_job(job_id: str) -> dict[str, Any]:
+def _own_job(job_id: str) -> Document:
     job = jobs.get_job(g.deps, job_id)
     if not g.token.sees(job["collection"]):
         g.token.require_collection(None)  # refuses without naming the job's collection
     return job
 
 
-def _queued(run: dict[str, Any]) -> Queued:
+def _queued(run: Document) -> Queued:
     return run, {"Location": url_for(".get_run", collection=run["collection"], id=run["id"])}

@@ -1,7 +1,5 @@
 """Routes for schedules."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields
 from flask import g, url_for
 
@@ -11,11 +9,12 @@ from facegraph.api.schemas import PageQuery, Schema, about, page_of, text, whole
 from facegraph.api.versions import Conditional, etag, expected_version
 from facegraph.limits import MAX_NAME_LENGTH
 from facegraph.services import schedules
-from facegraph.services.paging import Page
+from facegraph.services.core import Page
+from facegraph.values import Document
 
 routes = APIBlueprint("schedules", __name__)
 
-Tagged = tuple[dict[str, Any], dict[str, str]]
+Tagged = tuple[Document, dict[str, str]]
 
 
 class ScheduleRule(Schema):
@@ -41,7 +40,7 @@ class Schedule(ScheduleRule):
 @requires(May.READ)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Schedule))
-def list_schedules(collection: str, query: dict[str, Any]) -> Page:
+def list_schedules(collection: str, query: Document) -> Page:
     """List schedules, with what each did last"""
     return schedules.list_schedules(g.deps, collection, **query)
 
@@ -50,7 +49,7 @@ def list_schedules(collection: str, query: dict[str, Any]) -> Page:
 @requires(May.RUN)
 @routes.input(ScheduleRule, arg_name="body")
 @routes.output(Schedule, 201)
-def create_schedule(collection: str, body: dict[str, Any]) -> Tagged:
+def create_schedule(collection: str, body: Document) -> Tagged:
     """Re-cluster by the clock, after new faces, or both"""
     schedule = schedules.create_schedule(g.deps, collection, body, actor=g.actor)
     place = url_for(".get_schedule", collection=collection, id=schedule["id"])
@@ -71,7 +70,7 @@ def get_schedule(collection: str, id: str) -> Tagged:
 @routes.input(Conditional, location="headers", arg_name="_")
 @routes.input(ScheduleRule, arg_name="body")
 @routes.output(Schedule)
-def change_schedule(collection: str, id: str, body: dict[str, Any], _: object) -> Tagged:
+def change_schedule(collection: str, id: str, body: Document, _: object) -> Tagged:
     """Change, pause or resume a schedule. Null drops a trigger"""
     schedule = schedules.change_schedule(g.deps, collection, id, body, actor=g.actor, version=expected_version())
     return schedule, etag(schedule["version"])

@@ -10,8 +10,8 @@ from marshmallow import ValidationError, missing, pre_load
 from werkzeug.datastructures import MultiDict
 
 from facegraph.limits import MAX_BATCH, MAX_ID_LENGTH, MAX_JSON_VALUES, MAX_PAGE
-from facegraph.services.paging import DEFAULT_LIMIT
-from facegraph.values import is_unicode
+from facegraph.services.core import DEFAULT_LIMIT
+from facegraph.values import Document, Item, is_unicode
 
 
 def text(longest: int = MAX_ID_LENGTH, shortest: int = 1, **options: Any) -> fields.String:
@@ -19,7 +19,7 @@ def text(longest: int = MAX_ID_LENGTH, shortest: int = 1, **options: Any) -> fie
     return fields.String(validate=[validators.Length(shortest, longest), _whole_characters], **options)
 
 
-class _Batch(fields.List):
+class _Batch(fields.List[Item]):
     def _deserialize(self, value: Any, *args: Any, **options: Any) -> Any:
         # Validators run only after every item has loaded, and too many items must be refused at once.
         if isinstance(value, list) and len(value) > MAX_BATCH:
@@ -27,7 +27,7 @@ class _Batch(fields.List):
         return super()._deserialize(value, *args, **options)
 
 
-def batch(item: fields.Field, shortest: int = 0, **options: Any) -> fields.List:
+def batch(item: fields.Field[Item], shortest: int = 0, **options: Any) -> fields.List[Item]:
     return _Batch(item, validate=validators.Length(shortest, MAX_BATCH), **options)
 
 
@@ -35,7 +35,7 @@ def whole(least: int, most: int, **options: Any) -> fields.Integer:
     return fields.Integer(validate=validators.Range(least, most), **options)
 
 
-def about(description: str) -> dict[str, Any]:
+def about(description: str) -> Document:
     """Options that give a field its description in the OpenAPI document."""
     return {"metadata": {"description": description}}
 
@@ -59,7 +59,7 @@ class Query(Schema):
     prefixes: tuple[str, ...] = ()  # of further names, which the route reads itself
 
     @property
-    def known(self) -> dict[str, fields.Field]:
+    def known(self) -> dict[str, fields.Field[object]]:
         return {field.data_key or name: field for name, field in self.fields.items()}
 
     def refuse_unknown(self, given: MultiDict[str, str]) -> None:

@@ -16,8 +16,9 @@ from facegraph.api.shapes import Embedding
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_BODY_BYTES, MAX_PAGE
 from facegraph.services import search
-from facegraph.services.media.search import search_photo
-from facegraph.services.references import collection_meant
+from facegraph.services.core import collection_meant
+from facegraph.services.search import search_photo
+from facegraph.values import Document
 
 routes = APIBlueprint("search", __name__)
 _TEXT = re.compile(rb"(\xef\xbb\xbf)?\s*($|[{[]|\w+=)")  # nothing, JSON, or a form sent in its place
@@ -80,7 +81,7 @@ def _or_photo(view: Callable[..., Any]) -> Callable[..., Any]:
     """Answers for a photo, before the body would be refused for not being JSON."""
 
     @wraps(view)
-    def either(query: dict[str, Any], **place: str) -> Any:
+    def either(query: Document, **place: str) -> Any:
         if (photo := _sent_photo()) is None:
             if "number" in query:
                 raise InvalidInput("`number` chooses among the faces of a photo, and no photo was sent.")
@@ -97,7 +98,7 @@ def _or_photo(view: Callable[..., Any]) -> Callable[..., Any]:
 @routes.output(SearchResult)
 @_or_photo
 @routes.input(Probe, arg_name="probe")
-def search_collection(collection: str, query: dict[str, Any], probe: dict[str, Any]) -> dict[str, Any]:
+def search_collection(collection: str, query: Document, probe: Document) -> Document:
     """Find the likely identities of an embedding, a stored face or a photo
 
     Send a photo as the body, or as the form field `file`. The probe is not stored.
@@ -111,12 +112,12 @@ def search_collection(collection: str, query: dict[str, Any], probe: dict[str, A
 @routes.output(SearchResult)
 @_or_photo
 @routes.input(Probe, arg_name="probe")
-def search_collections(query: dict[str, Any], probe: dict[str, Any]) -> dict[str, Any]:
+def search_collections(query: Document, probe: Document) -> Document:
     """Search several collections of one model"""
     return _search(query, probe, None)
 
 
-def _search(query: dict[str, Any], probe: dict[str, Any], collection: str | None) -> dict[str, Any]:
+def _search(query: Document, probe: Document, collection: str | None) -> Document:
     if probe.keys() == {"embedding"}:
         names = _collections(query, collection, dimension=len(probe["embedding"]))
         return search.search_embedding(g.deps, names, probe["embedding"], **query, actor=g.actor)
@@ -127,7 +128,7 @@ def _search(query: dict[str, Any], probe: dict[str, Any], collection: str | None
     return search.search_face(g.deps, names, home, probe["face"], **query, actor=g.actor)
 
 
-def _collections(query: dict[str, Any], collection: str | None, **probe: Any) -> list[str]:
+def _collections(query: Document, collection: str | None, **probe: Any) -> list[str]:
     """Takes what chooses them out of `query`."""
     names = [collection] if collection else [collection_meant(g.deps, name) for name in query.pop("names", [])]
     for name in filter(None, [*names, probe.get("home")]):

@@ -44,7 +44,7 @@ class _Request(HTTPRequestParser):
             self.channel.requests.append(head)
             if len(self.channel.requests) == 1:
                 self.channel.server.add_task(self.channel)
-        return consumed
+        return int(consumed)
 
 
 class _Task(WSGITask):

@@ -5,20 +5,21 @@ from typing import Any
 import numpy as np
 from apiflask import fields
 from marshmallow import ValidationError
+from numpy.typing import NDArray
 
 from facegraph.api.schemas import Schema, about, whole
 from facegraph.limits import MAX_DIMENSION, MAX_K, MIN_DIMENSION
 from facegraph.metrics import MEASURES
 
 
-class Embedding(fields.Field):
+class Embedding(fields.Field[NDArray[np.float64]]):
     """Loads as a float64 array. A List of Floats would take seconds over a full batch."""
 
     def __init__(self, **options: Any) -> None:
         shape = {"type": "array", "items": {"type": "number"}, "minItems": MIN_DIMENSION, "maxItems": MAX_DIMENSION}
         super().__init__(**options | {"metadata": shape | options.get("metadata", {})})
 
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
+    def _deserialize(self, value: object, *_: object, **__: object) -> NDArray[np.float64]:
         if not isinstance(value, list) or not set(map(type, value)) <= {int, float}:
             raise ValidationError("Must be a flat list of numbers.")
         if not MIN_DIMENSION <= len(value) <= MAX_DIMENSION:

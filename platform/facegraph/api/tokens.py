@@ -1,16 +1,15 @@
 """Routes for tokens."""
 
-from typing import Any
-
 from apiflask import APIBlueprint, fields, validators
 from flask import g
 
 from facegraph.api.access import May, requires
 from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
 from facegraph.limits import MAX_NAME_LENGTH, MAX_PAGE
-from facegraph.services import tokens
-from facegraph.services.paging import Cursors, Page
-from facegraph.services.permissions import Role
+from facegraph.services import access
+from facegraph.services.core import Cursors, Page
+from facegraph.store.access import Role
+from facegraph.values import Document
 
 routes = APIBlueprint("tokens", __name__)
 
@@ -49,11 +48,11 @@ def own_token() -> object:
 @requires(May.ADMINISTER)
 @routes.input(PageQuery, location="query", arg_name="query")
 @routes.output(page_of(Token))
-def list_tokens(query: dict[str, Any]) -> Page:
+def list_tokens(query: Document) -> Page:
     """List tokens"""
     cursors = Cursors(g.deps, "tokens")
     after = cursors.read(query["cursor"], "")
-    found = [token for token in tokens.list_tokens(g.deps) if token["id"] > after]
+    found = [token for token in access.list_tokens(g.deps) if token["id"] > after]
     return cursors.page(found, query["limit"], lambda token: token["id"])
 
 
@@ -61,14 +60,14 @@ def list_tokens(query: dict[str, Any]) -> Page:
 @requires(May.ADMINISTER, receipt=False)
 @routes.input(TokenRequest, arg_name="body")
 @routes.output(NewToken, 201)
-def create_token(body: dict[str, Any]) -> dict[str, Any]:
+def create_token(body: Document) -> Document:
     """Create a token"""
-    return tokens.create_token(g.deps, **body, actor=g.actor)
+    return access.create_token(g.deps, **body, actor=g.actor)
 
 
 @routes.delete("/tokens/<id>")
 @requires(May.ADMINISTER)
 @routes.output(Token)
-def revoke_token(id: str) -> dict[str, Any]:
+def revoke_token(id: str) -> Document:
     """Revoke a token"""
-    return tokens.revoke_token(g.deps, id, actor=g.actor)
+    return access.revoke_token(g.deps, id, actor=g.actor)

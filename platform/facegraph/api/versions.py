@@ -2,14 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from typing import Any
 
 from apiflask import Schema, fields
 from flask import request
 
 from facegraph.api.schemas import about
 from facegraph.errors import PreconditionFailed
+from facegraph.values import Document
 
 _NO_VERSION = -1
 
@@ -32,12 +31,12 @@ def expected_version() -> int | None:
     return max((int(tag) for tag in tags if tag.isascii() and tag.isdigit() and len(tag) < 19), default=_NO_VERSION)
 
 
-def face_version(face: Mapping[str, Any]) -> str:
+def face_version(face: Document) -> str:
     """A face has no counter, so this is a digest of what a writer may have relied on."""
     return hashlib.sha256(json.dumps([face["identity_id"], face["metadata"]], sort_keys=True).encode()).hexdigest()[:16]
 
 
-def check_face(face: Mapping[str, Any]) -> None:
+def check_face(face: Document) -> None:
     if (tags := _tags()) is not None and face_version(face) not in tags:
         raise PreconditionFailed(f"The face {face['id']!r} has changed since that ETag. Read it again.")
 

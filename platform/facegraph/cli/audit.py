@@ -30,7 +30,7 @@ def audit(output: Path | None, limit: int, as_json: bool, **filters: Any) -> Non
       facegraph audit -c case-7 --since 2025-03-01 -o march.csv
     """
     from facegraph.ingest.atomic import replacing
-    from facegraph.services.audit_log import Filter, export_events, list_events
+    from facegraph.services.access import Filter, export_events, list_events
 
     if output and output.suffix.lower() not in (".jsonl", ".csv"):
         raise click.UsageError(f"The suffix of {output} does not name a format. Use .jsonl or .csv.")

@@ -23,7 +23,7 @@ def backup(path: Path, as_json: bool) -> None:
     Example:
       facegraph backup /mnt/backups
     """
-    from facegraph.services.backup.taking import take_backup
+    from facegraph.services.backup import take_backup
 
     with progress_bars() as progress, connect_up_or_down(progress) as deps:
         taken = take_backup(deps, path, actor=actor(), progress=progress)
@@ -50,7 +50,7 @@ def backup_schedule(folder: Path | None, cron: str, timezone: str, keep: int, of
     Example:
       facegraph backup-schedule /mnt/backups --cron "0 2 * * *" --keep 7
     """
-    from facegraph.services.backup import schedule
+    from facegraph.services import backup
 
     source = click.get_current_context().get_parameter_source
     if not folder and any(source(name) != source("folder") for name in ("cron", "timezone", "keep")):
@@ -59,16 +59,16 @@ def backup_schedule(folder: Path | None, cron: str, timezone: str, keep: int, of
         raise click.UsageError("Give either a FOLDER or --off.")
     with connect() as deps:
         if folder:
-            schedule.set_schedule(deps, folder, cron, timezone, keep, actor=actor())
+            backup.set_schedule(deps, folder, cron, timezone, keep, actor=actor())
         elif off:
-            schedule.remove_schedule(deps, actor=actor())
-        found = schedule.get_schedule(deps)
+            backup.remove_schedule(deps, actor=actor())
+        found = backup.get_schedule(deps)
     if as_json:
         echo_json(found)
     else:
         lines = [f"{name}: {value}" for name, value in (found or {}).items() if value is not None]
         click.echo("\n".join(lines) or "No backups are scheduled.")
-    if found and (others := schedule.backups_of_other_stores(found)):
+    if found and (others := backup.backups_of_other_stores(found)):
         say(
             f"The folder also has {len(others)} of another store's backups, such as {others[0].name}. The schedule "
             "never deletes those, and they may hold people who were erased since."

@@ -18,10 +18,10 @@ def collections(as_json: bool) -> None:
     Example:
       facegraph collections
     """
-    from facegraph.services.collections import describe, list_collections
+    from facegraph.services.core import describe_collection, list_collections
 
     with connect() as deps:
-        found = [describe(collection) for collection in list_collections(deps)]
+        found = [describe_collection(collection) for collection in list_collections(deps)]
     if as_json:
         echo_json(found)
     else:
@@ -42,13 +42,13 @@ def configure(collection: str, **given: Any) -> None:
     Example:
       facegraph configure -c case-7 --retention-days 365
     """
-    from facegraph.services.collections import describe, put_collection
+    from facegraph.services.core import describe_collection, put_collection
 
     changes = {name: value for name, value in given.items() if value is not None and value != {}}
     if changes.get("retention_days") == 0:
         changes["retention_days"] = None
     with connect() as deps:
-        echo_json(describe(put_collection(deps, collection, changes, actor=actor())[0]))
+        echo_json(describe_collection(put_collection(deps, collection, changes, actor=actor())[0]))
 
 
 COMMANDS = [collections, configure]

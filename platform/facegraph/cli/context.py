@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from facegraph.progress import Progress
 
 if TYPE_CHECKING:
-    from facegraph.services.deps import Deps
+    from facegraph.services.core import Deps
 
 
 @contextmanager
 def connect(*, verified: bool = True, log_level: int = logging.ERROR) -> Iterator["Deps"]:
     from facegraph.logs import configure_logs
-    from facegraph.services.deps import open_deps
+    from facegraph.services.core import open_deps
     from facegraph.settings import load_settings
     from facegraph.store.migrations import verify
 

@@ -5,14 +5,11 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option
 from facegraph.cli.output import echo_json, echo_table, say
-
-# Where the identities begin among the arguments of each kind. Those before them are faces.
-_FIRST_IDENTITY = {"merge": 0, "confirm": 0, "move": 1, "reject": 1}
-_KINDS = ["same", "different", "merge", "split", "reject", "move", "confirm", "ignore"]
+from facegraph.identities.kinds import RULES, Kind
 
 
 @click.command()
-@click.argument("kind", type=click.Choice(_KINDS), metavar="KIND")
+@click.argument("kind", type=click.Choice([kind.value for kind in Kind]), metavar="KIND")
 @click.argument("ids", nargs=-1, required=True)
 @collection_option
 @click.option("--note", help="Why, for whoever reads the decision later.")
@@ -35,11 +32,11 @@ def decide(kind: str, ids: tuple[str, ...], collection: str, note: str | None, o
     Example:
       facegraph decide same lfw:7 lfw:12 -c case-7 --note "Same scar"
     """
-    from facegraph.services.decision_log import outcome
-    from facegraph.services.decisions import decide
-    from facegraph.services.references import identity_meant
+    from facegraph.services.core import identity_meant
+    from facegraph.services.corrections import decide, outcome
 
-    cut = _FIRST_IDENTITY.get(kind, len(ids))
+    rule = RULES[Kind(kind)]
+    cut = rule.faces if rule.faces is not None and any(rule.identities) else len(ids)  # the faces come first
     with connect() as deps:
         meant = [identity_meant(deps, collection, text) for text in ids[cut:]]
         made = decide(
@@ -62,8 +59,7 @@ def undo(decision: str, collection: str) -> None:
     Example:
       facegraph undo d3b1f0a7c29e4856a -c case-7
     """
-    from facegraph.services.decision_log import outcome
-    from facegraph.services.decisions import undo
+    from facegraph.services.corrections import outcome, undo
 
     with connect() as deps:
         undone = undo(deps, collection, decision, actor=actor())
@@ -84,8 +80,8 @@ def decisions(collection: str, face: str | None, identity: str | None, limit: in
     Example:
       facegraph decisions -c case-7 --face lfw:7
     """
-    from facegraph.services.decision_log import list_decisions
-    from facegraph.services.references import identity_meant
+    from facegraph.services.core import identity_meant
+    from facegraph.services.corrections import list_decisions
 
     with connect() as deps:
         identity = identity and identity_meant(deps, collection, identity)
@@ -109,8 +105,8 @@ def name(identity: str, name: str | None, collection: str, notes: str | None) ->
     Example:
       facegraph name p6c1e0d9b44a7f235 "Subject A" -c case-7
     """
-    from facegraph.services.edits import edit_identity
-    from facegraph.services.references import identity_meant, namesakes
+    from facegraph.services.core import identity_meant, namesakes
+    from facegraph.services.corrections import edit_identity
 
     changes = {key: value for key, value in (("name", name), ("notes", notes)) if value is not None}
     if not changes:

@@ -16,7 +16,7 @@ from facegraph.cli.progress import progress_bars
 from facegraph.cli.stack import start_stack
 
 if TYPE_CHECKING:
-    from facegraph.services.deps import Deps
+    from facegraph.services.core import Deps
 
 _SHOWN = 10
 _TOKEN_DAYS = 7
@@ -71,15 +71,15 @@ def _fetch_models(source: Path) -> None:
 
 def _import_synthetic(deps: "Deps", collection: str) -> dict[str, int]:
     from facegraph.ingest.synthetic import synthetic_faces
-    from facegraph.services.additions import import_faces
+    from facegraph.services.faces import import_faces
 
     click.echo("No INPUT was given, so this collection is synthetic: random vectors, and no real person.")
     return import_faces(deps, collection, synthetic_faces(), actor=actor()).counts
 
 
 def _show_the_way(deps: "Deps", collection: str, api_url: str) -> None:
-    from facegraph.services.identity_list import list_identities
-    from facegraph.services.tokens import create_token
+    from facegraph.services.access import create_token
+    from facegraph.services.browse import list_identities
 
     top = list_identities(deps, collection, sort="-size", limit=_SHOWN, actor=actor()).items
     click.echo("\nThe largest identities:")

@@ -25,7 +25,7 @@ def erase(what: str, id_: str | None, collection: str, yes: bool, as_json: bool)
       facegraph erase identity p6c1e0d9b44a7f235 -c case-7
     """
     from facegraph.services import erasure
-    from facegraph.services.references import media_meant
+    from facegraph.services.core import media_meant
 
     if (what == "collection") != (id_ is None):
         raise click.UsageError("A collection is named by -c alone." if id_ else f"Give the id of the {what}.")

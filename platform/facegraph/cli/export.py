@@ -30,7 +30,7 @@ def export(collection: str, output: Path, **choices: Any) -> None:
       facegraph export -c case-7 -o faces.parquet --embeddings
       facegraph export -c case-7 -o people --crops --min-size 2
     """
-    from facegraph.services.exports import export_collection
+    from facegraph.services.export import export_collection
 
     with connect() as deps:
         with progress_bars() as progress:

@@ -9,13 +9,14 @@ from facegraph.cli.context import actor
 from facegraph.cli.output import say
 from facegraph.cli.progress import progress_bars
 from facegraph.errors import FacegraphError, Unavailable
+from facegraph.values import Document
 
 if TYPE_CHECKING:
-    from facegraph.services.deps import Deps
+    from facegraph.services.core import Deps
 
 
-def request(deps: "Deps", collection: str, options: dict[str, Any], *, wait: bool = True, **how: Any) -> dict[str, Any]:
-    from facegraph.services.collections import put_collection, read_collection
+def request(deps: "Deps", collection: str, options: Document, *, wait: bool = True, **how: Any) -> Document:
+    from facegraph.services.core import put_collection, read_collection
     from facegraph.services.runs import request_run
 
     read_collection(deps, collection)
@@ -29,7 +30,7 @@ def request(deps: "Deps", collection: str, options: dict[str, Any], *, wait: boo
 
 
 def _require_worker(deps: "Deps") -> None:
-    from facegraph.services.health import health
+    from facegraph.services.operations import health
 
     found = health(deps)
     if not found["workers"]["work"]:
@@ -38,7 +39,7 @@ def _require_worker(deps: "Deps") -> None:
         raise Unavailable("The broker does not answer, so nothing was queued. Start it, or check FACEGRAPH_BROKER_URL.")
 
 
-def await_run(deps: "Deps", queued: dict[str, Any]) -> dict[str, Any]:
+def await_run(deps: "Deps", queued: Document) -> Document:
     from facegraph.services.jobs import await_job
     from facegraph.services.runs import get_run
 
@@ -56,7 +57,7 @@ def await_run(deps: "Deps", queued: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
-def run_summary(found: dict[str, Any]) -> str:
+def run_summary(found: Document) -> str:
     counts = found["counts"]
     threshold = "" if found["threshold"] is None else f" at the threshold {found['threshold']:.4g}"
     how = f"a rollback to {found['rollback_to']}" if found["rollback_to"] else f"{found['method']}{threshold}"

@@ -8,6 +8,7 @@ from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.pages import cursor_option, echo_more, echo_page, limit_option
+from facegraph.values import Document
 
 _EVENT = ["at", "kind", "decision", "cause", "by"]
 
@@ -30,7 +31,7 @@ def history(
       facegraph history -c case-7 --face lfw:7
     """
     from facegraph.services import history as past
-    from facegraph.services.references import identity_meant
+    from facegraph.services.core import identity_meant
 
     if (face is None) == (identity is None) or (run and face):
         raise click.UsageError("Give --face, or --identity with or without --as-of.")
@@ -63,14 +64,14 @@ def diff(run: str | None, collection: str, since: str | None, by_face: bool, as_
     Example:
       facegraph diff -c case-7
     """
-    from facegraph.services import run_diff
+    from facegraph.services import history
 
     with connect() as deps:
         if by_face:
-            faces = run_diff.diff_faces(deps, collection, run, since, **page, actor=actor())
+            faces = history.diff_faces(deps, collection, run, since, **page, actor=actor())
             echo_page(faces, ["id", "before", "after"], as_json)
             return
-        found = run_diff.diff_identities(deps, collection, run, since, **page, actor=actor())
+        found = history.diff_identities(deps, collection, run, since, **page, actor=actor())
     if as_json:
         echo_json(found)
         return
@@ -93,7 +94,7 @@ def changes(collection: str, as_json: bool, **page: Any) -> None:
     Example:
       facegraph changes -c case-7 --json
     """
-    from facegraph.services.feed import read_changes
+    from facegraph.services.history import read_changes
 
     with connect() as deps:
         found = read_changes(deps, collection, **page, actor=actor())
@@ -105,8 +106,8 @@ def changes(collection: str, as_json: bool, **page: Any) -> None:
     click.echo(f"{state}. Go on with --cursor {found['next_cursor']}", err=True)
 
 
-def _with_plain_shares(item: dict[str, Any]) -> dict[str, Any]:
-    def plain(shares: list[dict[str, Any]], word: str) -> str:
+def _with_plain_shares(item: Document) -> Document:
+    def plain(shares: list[Document], word: str) -> str:
         shown = [f"{share['faces']:,} {word} {share['identity_id'] or 'none'}" for share in shares[:3]]
         return ", ".join(shown) + (f" and {len(shares) - 3:,} more" if len(shares) > 3 else "")
 

@@ -15,11 +15,11 @@ from facegraph.cli.sources import read_input, say_skipped
 
 if TYPE_CHECKING:
     from facegraph.ingest.faces import Faces
-    from facegraph.services.deps import Deps
+    from facegraph.services.core import Deps
 
 
 def _read_for_import(source: Path, **reading: Any) -> "Faces":
-    from facegraph.services.intake import check_face
+    from facegraph.services.faces import check_face
 
     # The import checks every face too, but stops at the first bad one.
     faces = read_input(source, check=check_face if reading.get("skip_invalid") else None, **reading)
@@ -33,8 +33,8 @@ def import_input(deps: "Deps", source: Path, collection: str, **reading: Any) ->
     """
     from facegraph.ingest.media import is_media
     from facegraph.ingest.read import check_media_source
-    from facegraph.services.additions import import_faces
-    from facegraph.services.media.importing import import_media
+    from facegraph.services.faces import import_faces
+    from facegraph.services.media import import_media
 
     if is_media(source):
         check_media_source(source, reading.get("ids"))
@@ -92,7 +92,7 @@ def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **readi
     """
     if dry_run:
         from facegraph.progress import silent
-        from facegraph.services.intake import check_faces
+        from facegraph.services.faces import check_faces
 
         faces = _read_for_import(source, **reading)
         check_faces(faces, silent)
@@ -102,7 +102,7 @@ def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **readi
         else:
             click.echo("\n".join([*faces.notes, "Nothing was stored."]))
         return
-    from facegraph.services.collections import list_collections
+    from facegraph.services.core import list_collections
 
     with connect() as deps:
         others = [one.name for one in list_collections(deps)]

@@ -12,7 +12,7 @@ from facegraph.cli.options import collection_option, json_option, pairs
 from facegraph.cli.pages import echo_first, first_option
 
 if TYPE_CHECKING:
-    from facegraph.services.paging import Page
+    from facegraph.services.core import Page
 
 
 @click.command()
@@ -31,7 +31,7 @@ def identities(collection: str, sort: str, min_size: int, name: str | None, limi
     Example:
       facegraph identities -c case-7 --sort -size --limit 10
     """
-    from facegraph.services.identity_list import list_identities
+    from facegraph.services.browse import list_identities
 
     columns = list(dict.fromkeys(["id", "name", "size", "quality", sort.removeprefix("-")]))
     with connect() as deps:
@@ -72,9 +72,9 @@ def faces(
       facegraph faces -c case-7 --identity p6c1e0d9b44a7f235
       facegraph faces -c case-7 --where camera=north
     """
-    from facegraph.services.face_reads import face_neighbours, find_faces
-    from facegraph.services.identity_reads import Merged, get_identity, identity_faces
-    from facegraph.services.references import identity_meant, media_meant
+    from facegraph.services.browse import Merged, get_identity, identity_faces
+    from facegraph.services.core import identity_meant, media_meant
+    from facegraph.services.faces import face_neighbours, find_faces
 
     if sum(map(bool, (identity, near, media or where))) > 1:
         raise click.UsageError("--identity and --near each stand alone. Only --media and --where go together.")

@@ -18,7 +18,7 @@ class _StoredName(click.types.StringParamType):
 
     def convert(self, value: str, *_: object, **__: object) -> str:
         if not value.isascii():
-            from facegraph.services.references import collection_meant
+            from facegraph.services.core import collection_meant
 
             # With the stack down, the command says so itself, or starts Neo4j and goes by the name as typed.
             with suppress(FacegraphError), connect() as deps:

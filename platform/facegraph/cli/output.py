@@ -1,11 +1,13 @@
 """How a command prints: results on stdout, and remarks on stderr."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 import click
+
+from facegraph.values import Document
 
 
 def say(*lines: str) -> None:
@@ -17,7 +19,7 @@ def echo_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2, default=_text))
 
 
-def echo_table(items: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
+def echo_table(items: Sequence[Document], columns: Sequence[str]) -> None:
     from tabulate import tabulate
 
     rows = [[_cell(item.get(column)) for column in columns] for item in items]

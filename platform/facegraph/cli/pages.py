@@ -7,9 +7,10 @@ import click
 
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.limits import MAX_PAGE
+from facegraph.values import Document
 
 if TYPE_CHECKING:
-    from facegraph.services.paging import Page
+    from facegraph.services.core import Page
 
 limit_option = click.option(
     "--limit", type=click.IntRange(1, 10**7), default=100, show_default=True, help="The most items to show."
@@ -17,9 +18,7 @@ limit_option = click.option(
 cursor_option = click.option("--cursor", help="Go on from where an earlier call stopped.")
 
 
-def echo_page(
-    page: "Page", columns: Sequence[str], as_json: bool, row: Callable[[dict[str, Any]], dict[str, Any]] = dict
-) -> None:
+def echo_page(page: "Page", columns: Sequence[str], as_json: bool, row: Callable[[Document], Document] = dict) -> None:
     """`row` flattens an item for the table."""
     if as_json:
         echo_json({"items": page.items, "next_cursor": page.next_cursor})
@@ -41,7 +40,7 @@ def first_option(default: int) -> Callable[..., Any]:
 
 def echo_first(read: Callable[..., "Page"], limit: int, columns: list[str], as_json: bool) -> None:
     """Reads as many pages as `limit` needs. `read` takes `limit` and `cursor`."""
-    items: list[dict[str, Any]] = []
+    items: list[Document] = []
     cursor = None
     while not limit or len(items) < limit:
         page = read(limit=min(limit - len(items), MAX_PAGE) if limit else MAX_PAGE, cursor=cursor)

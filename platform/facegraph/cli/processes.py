@@ -57,8 +57,8 @@ def sweeper() -> None:
     Example:
       facegraph sweeper
     """
+    from facegraph.services.operations import sweep
     from facegraph.services.startup import await_store
-    from facegraph.services.sweeper import sweep
 
     with connect(verified=False, log_level=logging.INFO) as deps:
         await_store(deps, replay=False)

@@ -1,19 +1,20 @@
 """The command for read-only Cypher."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import COLLECTION, json_option, pairs
 from facegraph.cli.output import echo_json, echo_table, say
+from facegraph.values import Document
 
 if TYPE_CHECKING:
-    from facegraph.store.user_cypher import Table
+    from facegraph.store.user_cypher.running import Table
 
 
-def _parameters(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+def _parameters(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> Document:
     parameters = {}
     for name, value in pairs(context, parameter, given):
         try:
@@ -46,14 +47,14 @@ def echo_result(table: "Table", as_json: bool) -> None:
     "-c", "--collection", type=COLLECTION, help="A value for $collection. The query still sees every collection."
 )
 @json_option
-def cypher(query: str, collection: str | None, parameters: dict[str, Any], as_json: bool) -> None:
+def cypher(query: str, collection: str | None, parameters: Document, as_json: bool) -> None:
     """Run a Cypher query that only reads. With - for QUERY, it comes from stdin.
 
     \b
     Example:
       facegraph cypher 'MATCH (i:Identity {collection: $c}) WHERE i.size >= $n RETURN i.id' -p c=case-7 -p n:=10
     """
-    from facegraph.services.user_queries import run_query
+    from facegraph.services.cypher import run_query
 
     with connect() as deps:
         query = click.open_file("-", encoding="utf-8-sig").read() if query == "-" else query

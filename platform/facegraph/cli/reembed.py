@@ -18,11 +18,11 @@ def reembed(collection: str, model: str, no_wait: bool) -> None:
     Example:
       facegraph reembed -c case-7 --model arcface
     """
+    from facegraph.services import media
     from facegraph.services.jobs import await_job
-    from facegraph.services.media import reembedding
 
     with connect() as deps, progress_bars() as progress:
-        run = reembedding.reembed(deps, collection, model, actor=actor(), progress=progress)
+        run = media.reembed(deps, collection, model, actor=actor(), progress=progress)
         run = run if no_wait else await_job(deps, run["id"], progress)
     click.echo(f"{collection} has the new model. The run {run['id']} is now {run['status']}.")
     if run["status"] in ("failed", "cancelled"):

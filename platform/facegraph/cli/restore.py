@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -11,6 +10,7 @@ from facegraph.cli.context import actor, connect_up_or_down
 from facegraph.cli.options import json_option
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.values import Document
 
 
 @click.command()
@@ -35,8 +35,7 @@ def restore(path: Path, ledger: Path | None, no_ledger: bool, replace: bool, dry
       facegraph restore backup.zip --dry-run
       FACEGRAPH_HOME=~/restored facegraph restore backup.zip --ledger /mnt/keys/ledger
     """
-    from facegraph.services.backup.inspecting import inspect_backup
-    from facegraph.services.backup.restoring import restore_backup
+    from facegraph.services.backup import inspect_backup, restore_backup
     from facegraph.settings import load_settings
     from facegraph.stack.alone import set_aside
 
@@ -77,7 +76,7 @@ def _newest(folder: Path, pattern: str, what: str) -> str:
     return f" The newest {what} is {newest}." if newest else ""
 
 
-def _how_current(found: dict[str, Any]) -> str:
+def _how_current(found: Document) -> str:
     """No program can tell an old copy of a ledger from one of a store in which nothing more was erased."""
     if not found["ledger_since"]:
         return "The ledger has nothing newer than the backup. If anything was erased or revoked since, it comes back."
@@ -87,7 +86,7 @@ def _how_current(found: dict[str, Any]) -> str:
     )
 
 
-def _next_steps(found: dict[str, Any], given: Path | None, live: Path) -> Iterator[str]:
+def _next_steps(found: Document, given: Path | None, live: Path) -> Iterator[str]:
     yield "Faces, names, corrections and tokens that came after the backup are gone."
     if given and not given.samefile(live):
         yield f"From now on erasures go into {live}, and not into {given}. FACEGRAPH_LEDGER chooses the place."

@@ -8,6 +8,7 @@ from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.pages import cursor_option, echo_page, limit_option
+from facegraph.values import Document
 
 
 @click.command()
@@ -22,10 +23,10 @@ def explain(first: str, second: str, collection: str, as_json: bool) -> None:
     Example:
       facegraph explain lfw:7 lfw:912 -c case-7
     """
-    from facegraph.services import explanations
+    from facegraph.services import review
 
     with connect() as deps:
-        found = explanations.explain(deps, collection, first, second, actor=actor())
+        found = review.explain(deps, collection, first, second, actor=actor())
     if as_json:
         echo_json(found)
         return
@@ -61,7 +62,7 @@ def review(collection: str, as_json: bool, **query: Any) -> None:
     echo_page(page, ["rank", "kind", "first", "second", "similarity", "identities"], as_json, _flat)
 
 
-def _flat(item: dict[str, Any]) -> dict[str, Any]:
+def _flat(item: Document) -> Document:
     identities = ", ".join(f"{one['name'] or one['id']} ({one['size']:,})" for one in item["identities"])
     return item | {"first": item["faces"][0]["id"], "second": item["faces"][1]["id"], "identities": identities}
 

@@ -8,15 +8,16 @@ from facegraph.cli.context import actor, connect
 from facegraph.cli.following import await_run, request, run_summary
 from facegraph.cli.options import collection_option, json_option, method_options, together
 from facegraph.cli.output import echo_json, echo_table
+from facegraph.values import Document
 
 if TYPE_CHECKING:
-    from facegraph.services.deps import Deps
+    from facegraph.services.core import Deps
 
 _waiting = together(click.option("--no-wait", is_flag=True, help="Print the run's id and return."), json_option)
 _dry_run = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 
 
-def _follow(deps: "Deps", queued: dict[str, Any], no_wait: bool, as_json: bool) -> None:
+def _follow(deps: "Deps", queued: Document, no_wait: bool, as_json: bool) -> None:
     found = queued if no_wait else await_run(deps, queued)
     if as_json:
         echo_json(found)

@@ -7,6 +7,7 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option, together
 from facegraph.cli.output import echo_json, echo_table
+from facegraph.values import Document
 
 _COLUMNS = ["id", "cron", "timezone", "after_faces", "enabled", "due_at", "last_at", "last_run", "last_reason"]
 
@@ -108,7 +109,7 @@ def remove(schedule_id: str, collection: str) -> None:
     click.echo(f"Removed {schedule_id}.")
 
 
-def _show(schedules: list[dict[str, Any]], as_json: bool) -> None:
+def _show(schedules: list[Document], as_json: bool) -> None:
     if as_json:
         echo_json(schedules)
     else:

@@ -10,9 +10,10 @@ from facegraph.cli.context import actor, connect
 from facegraph.cli.options import COLLECTION, FILE, json_option
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.errors import InvalidInput
+from facegraph.values import Document
 
 if TYPE_CHECKING:
-    from facegraph.services.deps import Deps
+    from facegraph.services.core import Deps
 
 
 @click.command()
@@ -70,12 +71,9 @@ def search(
         _show(found)
 
 
-def _search_file(
-    deps: "Deps", probe: Path, number: int | None, where: dict[str, Any], options: dict[str, Any]
-) -> dict[str, Any]:
+def _search_file(deps: "Deps", probe: Path, number: int | None, where: Document, options: Document) -> Document:
     from facegraph.ingest.media import is_media
-    from facegraph.services.media.search import search_photo
-    from facegraph.services.search import comparable, search_embedding
+    from facegraph.services.search import comparable, search_embedding, search_photo
 
     if is_media(probe):
         with probe.open("rb") as photo:
@@ -103,7 +101,7 @@ def _every(_collection: str) -> bool:
     return True
 
 
-def _show(found: dict[str, Any]) -> None:
+def _show(found: Document) -> None:
     if len(found.get("detected", ())) > 1:
         last = len(found["detected"]) - 1
         click.echo(f"This is face {found['searched']} of 0 to {last}, from the left. --number picks another.", err=True)

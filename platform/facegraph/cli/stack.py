@@ -1,16 +1,16 @@
 """The commands that start, stop and inspect the local stack."""
 
 import sys
-from typing import Any
 
 import click
 
 from facegraph.cli.options import json_option
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.values import Document
 
 
-def start_stack() -> dict[str, Any]:
+def start_stack() -> Document:
     """Gives its status."""
     from facegraph.settings import load_settings
     from facegraph.stack import control
@@ -80,7 +80,7 @@ def status(as_json: bool) -> None:
         sys.exit(1)
 
 
-def _show(report: dict[str, Any]) -> None:
+def _show(report: Document) -> None:
     def state(works: bool | None) -> str:
         return "up  " if works else "down"
 

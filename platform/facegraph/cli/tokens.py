@@ -36,7 +36,7 @@ def create(role: str, name: str | None, collections: tuple[str, ...], days: floa
     Example:
       facegraph token create --role editor --name case-tool -c case-7 --days 90
     """
-    from facegraph.services.tokens import create_token
+    from facegraph.services.access import create_token
 
     with connect() as deps:
         created = create_token(deps, role, name=name, collections=collections or None, days=days, actor=actor())
@@ -52,7 +52,7 @@ def list_(as_json: bool) -> None:
     Example:
       facegraph token list
     """
-    from facegraph.services.tokens import list_tokens
+    from facegraph.services.access import list_tokens
 
     with connect() as deps:
         found = sorted(list_tokens(deps), key=lambda one: one["created_at"])
@@ -71,7 +71,7 @@ def revoke(token_id: str) -> None:
     Example:
       facegraph token revoke 3f9a1c0b7d2e
     """
-    from facegraph.services.tokens import revoke_token
+    from facegraph.services.access import revoke_token
 
     with connect() as deps:
         revoked = revoke_token(deps, token_id, actor=actor())

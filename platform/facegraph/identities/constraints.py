@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
-from facegraph.identities.decisions import APART, TOGETHER, Decision, bound_groups
+from facegraph.identities.decisions import Decision, bound_groups
+from facegraph.identities.kinds import APART, ASIDE, RULES, TOGETHER
+from facegraph.identities.lineage import is_most
 from facegraph.identities.spanning import spanning_edges
 from facegraph.identities.state import State
 from facegraph.values import name_key
@@ -23,7 +25,7 @@ def apply_decisions(labels: Labels, state: State, vectors: Vectors) -> Labels:
     decisions = state.placed_decisions()
     origins = labels.copy()
     for decision in decisions:
-        if decision.kind == "ignore":
+        if decision.kind in ASIDE:
             origins[decision.faces] = -1
     groups = [sorted(group) for group in bound_groups(decisions).subsets()]
     joined = _join(origins, decisions, groups)
@@ -86,9 +88,9 @@ def _join(origins: Labels, decisions: Sequence[Decision], groups: Sequence[list[
         if decision.kind in TOGETHER and len(decision.faces) > 1:
             homes = [
                 label
-                for side in (decision.sides[1:] if decision.kind == "move" else decision.sides)
+                for side in (decision.sides[1:] if RULES[decision.kind].takes_out else decision.sides)
                 for place, (label, share) in enumerate(shares(side))
-                if place == 0 or label >= len(sizes) or 2 * share > sizes[label]
+                if place == 0 or label >= len(sizes) or is_most(share, sizes[label])
             ]
             gather(decision.faces, homes)
     for group in groups:
@@ -108,7 +110,7 @@ def _named_sides(
     named = state.named_faces()
     people = DisjointSet()
     links: list[Sequence[object]] = [(id_, ("name", name_key(state.known[id_].name or ""))) for id_ in named]
-    for link in [*links, *(d.identities for d in decisions if d.kind in ("same", "merge"))]:
+    for link in [*links, *(d.identities for d in decisions if RULES[d.kind].joins_people)]:
         for item in link:
             people.add(item)
             people.merge(link[0], item)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-TOGETHER = frozenset({"same", "merge", "move", "confirm"})
-APART = frozenset({"different", "split", "reject"})
+from facegraph.identities.kinds import APART, ASIDE, TOGETHER, Kind
 
 
 @dataclass(frozen=True)
@@ -15,7 +14,7 @@ class Decision:
     """Binds two sets of faces. `confirm` and `ignore` leave the second empty, and `move` puts the moved face first."""
 
     id: str
-    kind: str
+    kind: Kind
     sides: tuple[Sequence[int], Sequence[int]]
     identities: Sequence[str] = ()  # those that the person was looking at
 
@@ -48,7 +47,7 @@ def in_the_way(earlier: Sequence[Decision], new: Decision) -> list[str]:
 
     found: set[str] = set()
     for decision in decisions:
-        if decision.kind == "ignore":
+        if decision.kind in ASIDE:
             blocking = {other.id for face in decision.faces for other in binding.get(face, ())}
         elif decision.kind in APART:
             first, second = ({groups[face] for face in side if face in groups} for side in decision.sides)

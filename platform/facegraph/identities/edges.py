@@ -59,7 +59,7 @@ def edge_marks(edges: Edges, rows: Positions) -> NDArray[np.int64]:
 
 def _components(n: int, sources: Positions, targets: Positions) -> Positions:
     links = coo_array((np.ones(len(sources), bool), (sources, targets)), shape=(n, n))
-    return connected_components(links, directed=False)[1]
+    return np.asarray(connected_components(links, directed=False)[1])
 
 
 def _in_pieces(labels: Labels, parts: Positions) -> Positions:

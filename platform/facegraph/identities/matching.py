@@ -4,6 +4,7 @@ import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from facegraph.identities.lineage import Status, is_most
 from facegraph.identities.state import State
 
 Claim = tuple[int, str]
@@ -57,7 +58,7 @@ def _of_people(labels: Sequence[int], state: State, preferred: Counter[Claim], p
         shares = Counter((labels[face], id_) for face in faces if labels[face] >= 0)
         if shares and (known := state.known.get(id_)):
             claim = max((n, preferred[claim], present[claim], claim) for claim, n in shares.items())[-1]
-            rank = not known.name, claim not in preferred, known.status != "active", -shares[claim], known.born
+            rank = not known.name, claim not in preferred, known.status != Status.ACTIVE, -shares[claim], known.born
             ranked.append((*rank, claim))
     return [entry[-1] for entry in sorted(ranked)]
 
@@ -72,7 +73,7 @@ def _of_holders(present: Counter[Claim], state: State) -> list[Claim]:
     return [
         (label, id_)
         for label, id_ in _by_size(present, state)
-        if present[label, id_] == largest[id_] or 2 * largest[id_] <= total[id_]
+        if present[label, id_] == largest[id_] or not is_most(largest[id_], total[id_])
     ]
 
 
@@ -82,7 +83,7 @@ def _of_returning(labels: Sequence[int], state: State, present: Counter[Claim]) 
     for label, host, former in zip(labels, state.identity, state.former, strict=True):
         if former and host and label >= 0:
             for id_ in set(former):
-                if id_ in state.known and state.known[id_].status != "active":
+                if id_ in state.known and state.known[id_].status != Status.ACTIVE:
                     hosts[label, id_][host] += 1
     cluster_size: Counter[int] = Counter()
     host_size: Counter[str] = Counter()
@@ -104,7 +105,7 @@ def _of_returning(labels: Sequence[int], state: State, present: Counter[Claim]) 
         host, from_host = hosts[label, id_].most_common(1)[0]
         hosts_own = host_size[host] - guests[id_][host]
         parted = 2 * (present[label, host] - from_host) < hosts_own
-        related = state.known[id_].status == "dissolved" or state.final_heir(id_) == host
-        if label not in returned and parted and related and 2 * shared > max(cluster_size[label], unclaimed - 1):
+        related = state.known[id_].status == Status.DISSOLVED or state.final_heir(id_) == host
+        if label not in returned and parted and related and is_most(shared, max(cluster_size[label], unclaimed - 1)):
             returned[label] = id_
             yield label, id_

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from facegraph.identities.lineage import Status
 from facegraph.identities.plan import Plan
 from facegraph.identities.state import Known, State
 from facegraph.values import name_key
@@ -15,9 +16,9 @@ def surprises(state: State, plan: Plan, *, merging: bool) -> dict[str, str]:
     """
     sizes, found = Counter(state.identity), {}
     for id_, fate in plan.fates.items():
-        if fate.status == "active":
+        if fate.status == Status.ACTIVE:
             continue
-        lost, heir = state.known[id_], state.known.get(fate.heir or "", Known("active", 0))
+        lost, heir = state.known[id_], state.known.get(fate.heir or "", Known(Status.ACTIVE, 0))
         if not fate.heir and lost.described:
             subject = f"“{lost.name}”" if lost.name else "An identity with notes"
             found[mention(id_, lost.name)] = f"{subject} will have no faces, and will leave the list of identities."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from facegraph.identities.constraints import apply_decisions
+from facegraph.identities.lineage import Status, is_most
 from facegraph.identities.matching import grant, match_ids, new_id, overlaps
 from facegraph.identities.state import State
 from facegraph.vectors import Labels, Vectors
@@ -14,7 +15,7 @@ from facegraph.vectors import Labels, Vectors
 class Fate:
     """What becomes of an identity whose faces change."""
 
-    status: str = "active"
+    status: Status = Status.ACTIVE
     new: bool = False
     heir: str | None = None
     successors: Sequence[str] | None = None
@@ -63,8 +64,8 @@ def reconcile(
         "placed": sum(n for (before, after), n in flows.items() if after and not before),
         "moved": sum(n for (before, after), n in flows.items() if before and before != after),
         "created": sum(fate.new for fate in fates.values()),
-        "merged": sum(fate.status == "merged" for fate in fates.values()),
-        "dissolved": sum(fate.status == "dissolved" for fate in fates.values()),
+        "merged": sum(fate.status == Status.MERGED for fate in fates.values()),
+        "dissolved": sum(fate.status == Status.DISSOLVED for fate in fates.values()),
         "split": sum(len(leaving[id_]) > 1 for id_ in changed),
     }
     named_splits = [id_ for id_ in changed if len(leaving[id_]) > 1 and id_ in state.known and state.known[id_].name]
@@ -78,9 +79,9 @@ def _kept(new: bool, sources: Counter[str]) -> Fate:
 def lost_to(destinations: Counter[str]) -> Fate:
     """Of an identity whose faces all went to others."""
     ranked = destinations.most_common()
-    if ranked and 2 * ranked[0][1] > destinations.total():
-        return Fate("merged", heir=ranked[0][0])
-    return Fate("dissolved", successors=[id_ for id_, _ in ranked])
+    if ranked and is_most(ranked[0][1], destinations.total()):
+        return Fate(Status.MERGED, heir=ranked[0][0])
+    return Fate(Status.DISSOLVED, successors=[id_ for id_, _ in ranked])
 
 
 def _cluster_keys(labels: Sequence[int], identity: Sequence[str | None], state: State) -> list[str | None]:

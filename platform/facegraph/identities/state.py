@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facegraph.identities.decisions import Decision
+from facegraph.identities.kinds import RULES, TOGETHER, Kind
+from facegraph.identities.lineage import Status, final_heir
 
 
 @dataclass(frozen=True)
 class Known:
     """An identity that is active, or that could come back."""
 
-    status: str
+    status: Status
     born: int  # the older of two equal claims wins
     name: str | None = None
     heir: str | None = None
@@ -43,7 +45,7 @@ class State:
         if not len(self.rows):
             return np.empty(0, np.intp)
         found = np.searchsorted(self.rows, wanted).clip(max=len(self.rows) - 1)
-        return found[self.rows[found] == wanted]
+        return np.compress(self.rows[found] == wanted, found)
 
     def placed_decisions(self) -> list[Decision]:
         """The decisions, binding positions instead of rows."""
@@ -68,13 +70,13 @@ class State:
 
     def confirmed_faces(self) -> list[tuple[str, list[int]]]:
         """Likewise for each confirmation."""
-        confirmed = (d for d in self.decisions if d.kind == "confirm")
+        confirmed = (d for d in self.decisions if d.kind == Kind.CONFIRM)
         return self._not_taken_out([(d.identities[0], self.positions(d.faces).tolist()) for d in confirmed])
 
     def _not_taken_out(self, claims: list[tuple[str, list[int]]]) -> list[tuple[str, list[int]]]:
         about = defaultdict(list)
         for decision in self.decisions if claims else ():
-            if decision.kind in ("move", "split", "reject"):
+            if RULES[decision.kind].takes_out:
                 for face in self.positions(decision.sides[0]).tolist():
                     about[face].append(decision)
         return [
@@ -84,14 +86,12 @@ class State:
 
     def _takes_out(self, decision: Decision, id_: str) -> bool:
         subject = decision.identities[0]
-        if decision.kind == "move":
+        if decision.kind in TOGETHER:
             return self.final_heir(subject) != self.final_heir(id_)
         return subject == id_
 
     def final_heir(self, id_: str) -> str:
-        while id_ in self.known and (heir := self.known[id_].heir):
-            id_ = heir
-        return id_
+        return final_heir(id_, lambda one: self.known[one].heir if one in self.known else None)
 
 
 def _positions_of(values: Sequence[str | None], wanted: set[str]) -> dict[str, list[int]]:

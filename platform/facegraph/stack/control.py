@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import psutil
 from filelock import FileLock
@@ -21,6 +21,7 @@ from facegraph.stack.java import find_java
 from facegraph.stack.logs import last_words, log_path, log_size
 from facegraph.stack.report import status
 from facegraph.stack.state import State
+from facegraph.values import Document
 
 __all__ = ["down", "status", "up", "up_in_foreground"]
 
@@ -30,7 +31,7 @@ CRASHES_TOLERATED = 2
 STOP_SECONDS = processes.GRACE_SECONDS + processes.NEO4J_GRACE_SECONDS + 15
 
 
-def up(settings: Settings, progress: Progress = silent) -> dict[str, Any]:
+def up(settings: Settings, progress: Progress = silent) -> Document:
     """Start whatever is not running, and wait until all is ready.
 
     Gives the `status`, with `notes` for the user. The stack keeps running after this process ends.
@@ -132,7 +133,7 @@ def _start_supervisor(home: Home) -> None:
         time.sleep(0.05)
 
 
-def _await_ready(home: Home, progress: Progress) -> dict[str, Any]:
+def _await_ready(home: Home, progress: Progress) -> Document:
     earlier = State.read(home).crashes
     deadline = time.monotonic() + READY_SECONDS
     tell = _once_per_stage(progress)
@@ -158,7 +159,7 @@ def _await_ready(home: Home, progress: Progress) -> dict[str, Any]:
         time.sleep(0.2)
 
 
-def _refuse_to_wait_for_outsiders(home: Home, report: dict[str, Any]) -> None:
+def _refuse_to_wait_for_outsiders(home: Home, report: Document) -> None:
     """Nothing here can restart a service that is not ours."""
     if not report["broker"]:
         preflight.check_broker(home)

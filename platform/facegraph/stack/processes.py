@@ -108,5 +108,5 @@ def stop(processes: Iterable[psutil.Process], grace_seconds: float) -> None:
 def _runs(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         # A dying Java shows as a zombie while its other threads still hold its files and port.
-        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
+        return bool(process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1))
     return False

@@ -3,18 +3,18 @@
 import socket
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import Any
 
 import httpx
 
 from facegraph.errors import FacegraphError
 from facegraph.home import Home
-from facegraph.services.deps import open_deps
-from facegraph.services.health import health
+from facegraph.services.core import open_deps
+from facegraph.services.operations import health
 from facegraph.settings import Settings
 from facegraph.stack.state import State, local_parts, state_file
+from facegraph.values import Document
 
-NO_ANSWER: dict[str, Any] = {
+NO_ANSWER: Document = {
     "neo4j": False,
     "broker": False,
     "workers": {"work": 0, "quick": 0},
@@ -27,7 +27,7 @@ NO_ANSWER: dict[str, Any] = {
 }
 
 
-def status(settings: Settings) -> dict[str, Any]:
+def status(settings: Settings) -> Document:
     """What `facegraph status --json` prints. `up` is true when `problems` is empty."""
     home = Home(settings)
     state = State.read(home)
@@ -64,7 +64,7 @@ def status(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _health(home: Home) -> dict[str, Any]:
+def _health(home: Home) -> Document:
     with closing(open_deps(home.settings)) as deps:
         return health(deps)
 
@@ -88,7 +88,7 @@ def _process_problems(home: Home, state: State, pids: dict[str, int]) -> Iterato
                 yield f"The {part} process has ended and will be restarted. See {home.logs / part}.log."
 
 
-def _service_problems(seen: dict[str, Any]) -> Iterator[str]:
+def _service_problems(seen: Document) -> Iterator[str]:
     if not seen["broker"]:
         yield "The broker does not answer."
     if not seen["neo4j"]:
@@ -101,7 +101,7 @@ def _service_problems(seen: dict[str, Any]) -> Iterator[str]:
         yield "No sweeper is running."
 
 
-def _readiness_problems(pids: dict[str, int], seen: dict[str, Any], api: bool) -> Iterator[str]:
+def _readiness_problems(pids: dict[str, int], seen: Document, api: bool) -> Iterator[str]:
     # The counts may still include a process that died a moment ago.
     for part in ("worker", "quick_worker", "sweeper"):
         if f"{socket.gethostname()}:{pids[part]}" not in seen["pids"]:

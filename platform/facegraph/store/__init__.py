@@ -1,1 +1,30 @@
-"""The only code that touches Neo4j or the vault."""
+"""The only code that touches Neo4j or the vault.
+
+Each package of `services` has a module of its name here, which declares the queries in its folder of cypher/queries.
+"""
+
+from facegraph.store import (
+    access,
+    backup,
+    browse,
+    checking,
+    core,
+    corrections,
+    erasure,
+    export,
+    faces,
+    history,
+    jobs,
+    live,
+    media,
+    membership,
+    review,
+    runs,
+    schedules,
+    scores,
+    search,
+    startup,
+)
+from facegraph.store.collection import Collection, Phase
+from facegraph.store.graph import Interrupted, Tx
+from facegraph.store.nodes import Face, Identity, Media

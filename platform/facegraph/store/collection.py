@@ -3,9 +3,28 @@
 import json
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any
+from enum import Enum
 
-_JSON = ("settings", "calibration")
+from facegraph.values import Document
+
+ROWS_A_READ = 50_000
+FLAGS = ("holding", "publishing", "finishing")
+
+
+class Phase(Enum):
+    """What a run is doing to the collection. The value has the flags that are stored for it, each with the run's id."""
+
+    IDLE = ()
+    PLANNING = ("holding",)  # it matches ids, and changes of membership wait for it
+    PUBLISHING = FLAGS  # it rewrites membership, and reads wait too
+    FINISHING = ("finishing",)  # it has published, and still writes scores and edges
+
+    @property
+    def holds_membership(self) -> bool:
+        return self in (Phase.PLANNING, Phase.PUBLISHING)
+
+    def flags(self, run: str) -> dict[str, str | None]:
+        return {flag: run if flag in self.value else None for flag in FLAGS}
 
 
 @dataclass(frozen=True)
@@ -21,8 +40,8 @@ class Collection:
     method: str = "auto"
     threshold: float | None = None
     k: int | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-    calibration: dict[str, Any] | None = None
+    settings: Document = field(default_factory=dict)
+    calibration: Document | None = None
     stored_k: int = 10
     keep_pictures: bool = True
     retention_days: float | None = None
@@ -44,9 +63,9 @@ class Collection:
     feed_floor: int = 0  # changes up to this seq have been pruned
     history_floor: int = 0  # memberships that ended by this seq may be forgotten
 
-    holding: str | None = None  # the run that is matching ids or publishing; membership waits for it
-    publishing: str | None = None  # the run that is rewriting membership; reads wait for it too
-    finishing: str | None = None  # the run that has published and still writes edges and scores
+    holding: str | None = None  # these three are read as `phase`
+    publishing: str | None = None
+    finishing: str | None = None
     erasing: bool = False
     has_photos: bool = False  # some face has _weak or _photo
 
@@ -58,15 +77,21 @@ class Collection:
     review: str | None = None
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> Document:
         return {"method": self.method, "threshold": self.threshold, "k": self.k, "settings": self.settings}
 
     @classmethod
-    def of(cls, properties: dict[str, Any]) -> "Collection":
-        known = {f.name: properties[f.name] for f in fields(cls) if f.name in properties}
-        return cls(**known | {name: json.loads(known[name]) for name in _JSON if name in known})
+    def of(cls, node: Document) -> "Collection":
+        """Unchecked, so that `check` can still read one that was damaged."""
+        known = {one.name: node[one.name] for one in fields(cls) if one.name in node}
+        return cls(**known | {name: json.loads(known[name]) for name in ("settings", "calibration") if name in known})
 
+    @property
+    def phase(self) -> Phase:
+        if self.publishing:
+            return Phase.PUBLISHING
+        return Phase.PLANNING if self.holding else Phase.FINISHING if self.finishing else Phase.IDLE
 
-def as_properties(values: dict[str, Any]) -> dict[str, Any]:
-    """Neo4j has no maps in properties, so they are kept as JSON text."""
-    return {name: json.dumps(value) if isinstance(value, dict) else value for name, value in values.items()}
+    def spans(self, size: int = ROWS_A_READ) -> list[tuple[int, int]]:
+        """Its rows in parts: the first of each, and the one past its last."""
+        return [(start, min(start + size, self.rows)) for start in range(0, self.rows, size)]

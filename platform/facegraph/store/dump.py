@@ -9,19 +9,22 @@ from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from itertools import count
 from typing import Any
 
 from neo4j.spatial import CartesianPoint, WGS84Point
 from neo4j.time import Date, DateTime, Duration, Time
 
+from facegraph.store import backup
 from facegraph.store.graph import Graph
+from facegraph.values import Document
 
-_TIMES: dict[str, Any] = {kind.__name__: kind for kind in (Date, DateTime, Duration, Time)}
-_POINTS: dict[str, Any] = {kind.__name__: kind for kind in (CartesianPoint, WGS84Point)}
+_TIMES: Document = {kind.__name__: kind for kind in (Date, DateTime, Duration, Time)}
+_POINTS: Document = {kind.__name__: kind for kind in (CartesianPoint, WGS84Point)}
 _BATCH_BYTES = 2 * 2**20
 
 
-def to_json(value: Any) -> bytes:
+def to_json(value: object) -> bytes:
     return _ENCODER.encode(value).encode()
 
 
@@ -29,11 +32,13 @@ def from_json(text: bytes) -> Any:
     return json.loads(text, object_hook=_untagged)
 
 
-def node_lines(nodes: Iterable[list[Any]]) -> Iterator[bytes]:
-    for number, labels, properties, links in nodes:
+def node_lines(nodes: Iterable[backup.DumpedNode]) -> Iterator[bytes]:
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    for node, labels, properties, links in nodes:
         # Points and durations are tuples, which JSON would write as lists without asking.
         properties |= {name: _tagged(value) for name, value in properties.items() if isinstance(value, tuple)}
-        yield to_json([number, labels, properties, links]) + b"\n"
+        ends = [(kind, numbers[other], values) for kind, other, values in links]
+        yield to_json([numbers[node], labels, properties, ends]) + b"\n"
 
 
 def load_lines(graph: Graph, lines: Callable[[], Iterable[bytes]], before_batch: Callable[[int], object]) -> None:
@@ -46,17 +51,17 @@ def load_lines(graph: Graph, lines: Callable[[], Iterable[bytes]], before_batch:
         with graph.write() as tx:
             for labels, nodes in by_labels.items():
                 numbers, properties = zip(*nodes, strict=True)
-                new = tx.value("load_nodes", labels=list(labels), nodes=list(properties))
+                new = backup.load_nodes(tx, list(labels), list(properties))
                 created.update(zip(numbers, new, strict=True))
     for batch in _batches(lines(), before_batch):
         by_type = defaultdict(list)
         for number, _, _, links in batch:
             for kind, other, properties in links:
                 if other in created:  # or else someone linked it to a node of their own
-                    by_type[kind].append([created[number], created[other], properties])
+                    by_type[kind].append((created[number], created[other], properties))
         with graph.write() as tx:
             for kind, items in by_type.items():
-                tx.run("load_relationships", type=kind, items=items)
+                backup.load_relationships(tx, kind, items)
 
 
 def _batches(lines: Iterable[bytes], before_batch: Callable[[int], object]) -> Iterator[list[Any]]:
@@ -71,7 +76,7 @@ def _batches(lines: Iterable[bytes], before_batch: Callable[[int], object]) -> I
     yield batch
 
 
-def _tagged(value: Any) -> dict[str, list[Any]]:
+def _tagged(value: Any) -> dict[str, list[object]]:
     if isinstance(value, datetime):
         value = DateTime.from_native(value)
     kind = type(value).__name__
@@ -82,7 +87,7 @@ def _tagged(value: Any) -> dict[str, list[Any]]:
     return {"": ["bytes", b64encode(value).decode()]}
 
 
-def _untagged(found: dict[str, Any]) -> Any:
+def _untagged(found: Document) -> object:
     if "" not in found:
         return found
     kind, value = found[""]

@@ -1,6 +1,6 @@
-"""Runs the product's named queries on Neo4j."""
+"""Transactions on Neo4j, with its outages turned into our errors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,7 +8,6 @@ import neo4j
 from neo4j import exceptions
 
 from facegraph.errors import InvalidInput, Unavailable
-from facegraph.store.queries import load_query
 
 _CONNECT_SECONDS = 5
 _VANISHED = "Neo.ClientError.Statement.EntityNotFound"
@@ -18,39 +17,25 @@ class Interrupted(Unavailable):
     """Another transaction got in the way, so trying again at once may work."""
 
 
-def plain(value: Any) -> Any:
+def _native(value: object) -> object:
     """A map with Python's own dates in place of the driver's. Lists are left alone, since they can be very long."""
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: _native(item) for key, item in value.items()}
     return value.to_native() if isinstance(value, neo4j.time.DateTime) else value
 
 
 class Tx:
-    """One transaction. Each method takes the name of a file in cypher/queries, and that query's parameters."""
+    """One transaction. Services hand it to the functions of this package."""
 
     def __init__(self, runner: neo4j.Transaction | neo4j.Session) -> None:
         self.runner = runner
         self.callbacks: list[Callable[[], object]] = []
 
-    def all(self, query: str, /, **parameters: Any) -> list[dict[str, Any]]:
-        return [plain(dict(record.items())) for record in self.runner.run(load_query(query), parameters)]
-
-    def one(self, query: str, /, **parameters: Any) -> dict[str, Any] | None:
-        return next(iter(self.all(query, **parameters)), None)
-
-    def column(self, query: str, /, **parameters: Any) -> list[Any]:
-        return [plain(record[0]) for record in self.runner.run(load_query(query), parameters)]
-
-    def value(self, query: str, /, **parameters: Any) -> Any:
-        """The first column of the first row, or None."""
-        return next(iter(self.column(query, **parameters)), None)
-
-    def stream(self, query: str, /, **parameters: Any) -> Iterator[Any]:
-        """The first column, a part at a time, in the driver's own types."""
-        return (record[0] for record in self.runner.run(load_query(query), parameters))
-
-    def run(self, query: str, /, **parameters: Any) -> None:
-        self.runner.run(load_query(query), parameters).consume()
+    def rows(self, query: str, parameters: Mapping[str, object], *, native: bool = True) -> Iterator[object]:
+        """The value of a lone column, or else a record, which is both a tuple and a mapping."""
+        for record in self.runner.run(query, dict(parameters)):
+            values = list(map(_native, record) if native else record)
+            yield values[0] if len(values) == 1 else neo4j.Record(zip(record.keys(), values, strict=True))
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         self.callbacks.append(callback)

@@ -1,18 +1,16 @@
 """Walks a collection's active identities in the order of one property, along its index."""
 
 import math
-import re
 from dataclasses import dataclass
-from typing import Any
+from string import Template
 
 from neo4j.exceptions import ClientError
 
 from facegraph.errors import Unavailable
-from facegraph.limits import MAX_NAME_LENGTH
-from facegraph.store.graph import Graph, Tx, plain
+from facegraph.store.core import LAST_TEXT, Key
+from facegraph.store.graph import Graph, Tx
+from facegraph.store.nodes import Identity
 from facegraph.store.queries import load_query
-
-LAST_TEXT = "\U0010ffff" * (MAX_NAME_LENGTH + 1)
 
 _ALWAYS_INDEXED = ("quality", "size", "name")
 _SECONDS_FOR_AN_INDEX = 8
@@ -24,21 +22,26 @@ class Order:
     descending: bool
 
     def query(self, name: str) -> str:
-        text = re.sub(r"\bquality\b", self.key, load_query(name))
-        return text if self.descending else text.replace(" DESC", "").replace(" < ", " > ")
+        """Neo4j uses an index only for a property that the text names, so these two queries have blanks."""
+        blanks = {
+            "key": self.key,
+            "beyond": "<" if self.descending else ">",
+            "way": "DESC" if self.descending else "ASC",
+        }
+        return Template(load_query(f"browse/{name}")).safe_substitute(blanks)
 
 
 def sorted_identities(
-    tx: Tx, collection: str, order: Order, after: list[Any] | None, min_size: int, limit: int
-) -> list[dict[str, Any]]:
+    tx: Tx, collection: str, order: Order, after: Key | None, min_size: int, limit: int
+) -> list[Identity]:
     """The next that have the property, past the one whose value and id are `after`."""
     ends = ("", LAST_TEXT) if order.key == "name" else (-math.inf, math.inf)
     value, last_id = after or (ends[order.descending], None)
-    found: list[dict[str, Any]] = []
+    found: list[Identity] = []
     for name in ("sorted_identities_tied", "sorted_identities_beyond")[after is None :]:
         if room := limit - len(found):
             given = {"collection": collection, "value": value, "id": last_id, "min_size": min_size, "limit": room}
-            found += [plain(record[0]) for record in tx.runner.run(order.query(name), given)]
+            found += map(Identity.model_validate, tx.rows(order.query(name), given))
     return found
 
 

@@ -4,11 +4,11 @@ import hmac
 import json
 import secrets
 from pathlib import Path
-from typing import Any
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from facegraph.errors import Unavailable
+from facegraph.values import Document
 
 _NONCE_BYTES = 12
 
@@ -28,10 +28,12 @@ class Keys:
     def digest(self, purpose: str, text: str) -> str:
         return hmac.digest(self.derive(purpose), text.encode("utf-8", "surrogatepass"), "sha256").hex()
 
-    def seal(self, purpose: str, value: Any) -> bytes:
+    def seal(self, purpose: str, value: Document) -> bytes:
         nonce = secrets.token_bytes(_NONCE_BYTES)
         return nonce + AESGCM(self.derive(purpose)).encrypt(nonce, json.dumps(value).encode(), None)
 
-    def unseal(self, purpose: str, sealed: bytes) -> Any:
-        sealed = bytes(sealed)
-        return json.loads(AESGCM(self.derive(purpose)).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None))
+    def unseal(self, purpose: str, sealed: object) -> Document:
+        if not isinstance(sealed, bytes | bytearray):
+            raise TypeError("It is not sealed.")
+        nonce, body = bytes(sealed[:_NONCE_BYTES]), bytes(sealed[_NONCE_BYTES:])
+        return dict(json.loads(AESGCM(self.derive(purpose)).decrypt(nonce, body, None)))

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from filelock import FileLock
 
@@ -21,7 +21,17 @@ from facegraph.private_files import write_private
 from facegraph.store.durable import make_folder, sync_folder, synced
 from facegraph.store.keys import Keys
 
-Entry = dict[str, Any]
+
+class Entry(TypedDict):
+    kind: str
+    key: str
+    at: NotRequired[str]
+    lifted: NotRequired[bool]
+    # Of a face: keyed hashes of its vector and of the media item erased with it, and where it was.
+    vector: NotRequired[str]
+    media: NotRequired[str]
+    store: NotRequired[str]
+    row: NotRequired[int]
 
 
 class Ledger:
@@ -46,7 +56,7 @@ class Ledger:
                 if file.read(1) != b"\n":
                     # A crash cut the last line short, so its erasure was never acknowledged.
                     file.truncate(self.path.read_bytes().rfind(b"\n") + 1)
-            file.write("".join(json.dumps(entry | at) + "\n" for entry in entries).encode())
+            file.write("".join(json.dumps({**entry, **at}) + "\n" for entry in entries).encode())
 
     def begin(self) -> None:
         """Give the file a line that only this store's ledger has, so that a restore can tell it from any other."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_METADATA_BYTES, MAX_METADATA_KEYS, MAX_NAME_LENGTH, MAX_NESTING
-from facegraph.values import fits_64_bits
+from facegraph.values import Document, fits_64_bits
 
 _PREFIX = "meta_"
 _OURS = "(collection|id|identity_id|confidence|identity_quality|_.*|)"
@@ -37,7 +37,7 @@ def check_metadata(metadata: Any) -> None:
         raise InvalidInput(f"The metadata takes {size:,} bytes, and the limit is {MAX_METADATA_BYTES:,}.")
 
 
-def to_properties(metadata: Mapping[str, Any]) -> dict[str, Any]:
+def to_properties(metadata: Document) -> Document:
     properties = {property_for(key): value for key, value in metadata.items()}
     if as_json := [name for name, value in properties.items() if not _is_scalar(value)]:
         properties |= {name: json.dumps(properties[name], ensure_ascii=False) for name in as_json}
@@ -45,7 +45,7 @@ def to_properties(metadata: Mapping[str, Any]) -> dict[str, Any]:
     return properties
 
 
-def from_properties(face: Mapping[str, Any]) -> dict[str, Any]:
+def from_properties(face: Document) -> Document:
     """The metadata among all of a Face's properties."""
     as_json = face.get("_json") or ()
     return {

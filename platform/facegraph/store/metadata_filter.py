@@ -3,30 +3,30 @@
 import json
 import math
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from facegraph.store.metadata import property_for
-from facegraph.values import composed, fits_64_bits
+from facegraph.store.metadata import property_for, to_properties
+from facegraph.values import Document, composed, fits_64_bits
 
 
 class Filter:
     """One key must have one of the values, or be a list that holds one. Accents may be encoded either way."""
 
     def __init__(self, key: str, texts: Sequence[str]) -> None:
-        self.names = sorted({property_for(form) for form in (key, composed(key), unicodedata.normalize("NFD", key))})
+        self.keys = sorted({key, composed(key), unicodedata.normalize("NFD", key)})
         self.values = [*map(composed, texts), *_as_numbers(texts)]
 
     def for_cypher(self) -> dict[str, object]:
         """A list that holds a value has one of `parts` in its JSON text. A number has too many spellings to tell."""
         parts = [json.dumps(value, ensure_ascii=False) if isinstance(value, str) else "" for value in self.values]
-        return {"names": self.names, "values": self.values, "parts": parts}
+        return {"names": list(map(property_for, self.keys)), "values": self.values, "parts": parts}
 
-    def admits(self, face: Mapping[str, object]) -> bool:
-        found = [face[name] for name in self.names if name in face]
-        for name in set(self.names).intersection(face.get("_json") or ()):  # type: ignore[arg-type]
-            if isinstance(items := json.loads(str(face[name])), list):
-                found += items
+    def admits(self, metadata: Document) -> bool:
+        given = {key: metadata[key] for key in self.keys if key in metadata}
+        stored = to_properties(given)
+        found = [stored[property_for(key)] for key in given]
+        found += [item for value in given.values() if isinstance(value, list) for item in value]
         return any(_same(item, value) for item in found for value in self.values)
 
 

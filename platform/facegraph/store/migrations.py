@@ -4,16 +4,17 @@ import json
 import re
 import secrets
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from neo4j.exceptions import Neo4jError
 
 from facegraph.errors import Conflict, Unavailable
 from facegraph.private_files import ensure_secret, read_json, write_private
+from facegraph.store import core, startup
 from facegraph.store.graph import Graph
 from facegraph.store.keys import Keys
 from facegraph.store.queries import CYPHER
 from facegraph.store.vault import Vault
+from facegraph.values import Document
 
 FORMAT = 2
 
@@ -32,17 +33,17 @@ def migrate(graph: Graph, vault: Vault, keys: Keys) -> None:
             "Point FACEGRAPH_NEO4J_URI at the vault's own database, or run `facegraph restore BACKUP --replace`."
         )
     for number, statements in _migrations():
-        if number > (stamp["format"] if stamp else 0):
+        if number > (stamp.format if stamp else 0):
             _apply(graph, statements)
     if stamp is None:
         ensure_secret(keys.path)
-    if stamp is None or stamp["format"] < FORMAT:
+    if stamp is None or stamp.format < FORMAT:
         with graph.write() as tx:
-            stamp = tx.value("stamp_store", id=secrets.token_hex(8), format=FORMAT, key_check=key_check(keys))
+            stamp = startup.stamp_store(tx, secrets.token_hex(8), FORMAT, key_check(keys))
     with graph.read() as tx:
-        unused = not tx.column("all_collections") and not vault.uids()
-    if stamp and (unused or vault_stamp.get("store") == stamp["id"]):
-        wanted = {"format": FORMAT, "store": stamp["id"]}
+        unused = not core.all_collections(tx) and not vault.uids()
+    if stamp and (unused or vault_stamp.get("store") == stamp.id):
+        wanted = {"format": FORMAT, "store": stamp.id}
         if vault_stamp != wanted:
             write_private(vault.stamp_file, json.dumps(wanted))
     verify(graph, vault, keys)
@@ -51,15 +52,15 @@ def migrate(graph: Graph, vault: Vault, keys: Keys) -> None:
 def verify(graph: Graph, vault: Vault, keys: Keys) -> None:
     """The graph, the vault and the key must belong together, and be of this release's format."""
     stamp, vault_stamp = _stamps(graph, vault)
-    if stamp is None or stamp["format"] < FORMAT:
-        raise Unavailable("The store is not set up for this release. Run `facegraph up` or `facegraph migrate`.")
-    if vault_stamp.get("store") != stamp["id"]:
+    if stamp is None or stamp.format < FORMAT:
+        raise Unavailable(startup.NOT_SET_UP)
+    if vault_stamp.get("store") != stamp.id:
         raise Conflict(
             f"{vault.path} is not the vault of Neo4j at {graph.uri}. Set FACEGRAPH_VAULT to the one that is."
         )
-    if stamp.get("restoring"):
+    if stamp.restoring:
         raise RestoreUnfinished("A restore into this store has not finished. If it was stopped, run it again.")
-    if stamp["key_check"] != key_check(keys):
+    if stamp.key_check != key_check(keys):
         raise Conflict(f"{keys.path} is not this store's key. Set FACEGRAPH_KEY_FILE to the one that is.")
 
 
@@ -97,14 +98,13 @@ def _apply(graph: Graph, statements: Iterable[str]) -> None:
         session.run("CALL db.awaitIndexes(3600)").consume()
 
 
-def _stamps(graph: Graph, vault: Vault) -> tuple[dict[str, Any] | None, dict[str, Any]]:
-    with graph.read() as tx:
-        stamp = tx.value("store_stamp")
+def _stamps(graph: Graph, vault: Vault) -> tuple[startup.Stamp | None, Document]:
     vault_stamp = read_json(vault.stamp_file)
-    newest = max((stamp or {}).get("format", 0), vault_stamp.get("format", 0))
-    if newest > FORMAT:
-        raise Conflict(
-            f"The store has format {newest}, from a newer facegraph, and this one reads up to format {FORMAT}. "
-            "Nothing was changed. Upgrade facegraph."
-        )
-    return stamp, vault_stamp
+    with graph.read() as tx:
+        # The format alone first, since a newer release may have changed the rest.
+        if (newest := max(startup.stored_format(tx) or 0, vault_stamp.get("format", 0))) > FORMAT:
+            raise Conflict(
+                f"The store has format {newest}, from a newer facegraph, and this one reads up to format {FORMAT}. "
+                "Nothing was changed. Upgrade facegraph."
+            )
+        return startup.read_stamp(tx), vault_stamp

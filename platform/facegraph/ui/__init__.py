@@ -4,7 +4,7 @@ from apiflask import APIFlask
 from flask import redirect, url_for
 
 # Importing a module of pages adds them to the blueprint.
-from facegraph.ui import collections, corrections, faces, identities, queries, review, runs, search, sessions  # noqa: F401
+from facegraph.ui import collections, corrections, faces, identities, queries, review, runs, search, sessions
 from facegraph.ui.formats import FILTERS
 from facegraph.ui.routing import PREFIX, open_to_all, pages
 

@@ -9,12 +9,11 @@ from flask.typing import ResponseReturnValue
 
 from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.limits import MAX_UPLOAD_BYTES
-from facegraph.services.collections import list_collections, put_collection
-from facegraph.services.exports import export_collection
-from facegraph.services.media import uploads
-from facegraph.services.media.models import model_of
-from facegraph.services.permissions import May
-from facegraph.services.references import collection_meant
+from facegraph.services import media
+from facegraph.services.access import May
+from facegraph.services.core import collection_meant, list_collections, put_collection
+from facegraph.services.export import export_collection
+from facegraph.services.media import model_of
 from facegraph.ui.forms import typed
 from facegraph.ui.routing import COLLECTION, action, go, page
 
@@ -50,8 +49,8 @@ def upload(collection: str) -> ResponseReturnValue:
             model_of(g.deps, g.collection)
         except FacegraphError as error:  # better said now than after a long upload
             return render_template("upload.html", obstacle=str(error))
-        return render_template("upload.html", most_files=uploads.MAX_FILES, most_bytes=MAX_UPLOAD_BYTES)
+        return render_template("upload.html", most_files=media.MAX_FILES, most_bytes=MAX_UPLOAD_BYTES)
     files = [(file.filename, file.stream) for file in request.files.getlist("file") if file.filename]
     if not files:
         raise InvalidInput("No file was chosen. Choose photos or video first.")
-    return go(".job", id=uploads.upload_media(g.deps, collection, files, actor=g.actor)["id"])
+    return go(".job", id=media.upload_media(g.deps, collection, files, actor=g.actor)["id"])

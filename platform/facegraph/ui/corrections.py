@@ -1,32 +1,21 @@
 """Naming, deciding and undoing."""
 
-from typing import Any
-
 from flask import flash, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Conflict, Gone, InvalidInput, PreconditionFailed
+from facegraph.identities.kinds import APART, ASIDE, RULES, Kind
 from facegraph.identities.naming import mention
-from facegraph.services import decision_log, decisions, edits, gallery, identity_list, identity_reads, identity_views
-from facegraph.services.permissions import May
-from facegraph.services.references import namesakes
+from facegraph.services import browse, corrections
+from facegraph.services.access import May
+from facegraph.services.core import namesakes
 from facegraph.ui.formats import count
 from facegraph.ui.forms import typed, whole
 from facegraph.ui.identities import IDENTITY
 from facegraph.ui.routing import COLLECTION, action, go_back, page
+from facegraph.values import Document
 
-_DONE = {
-    "same": "Marked as the same person. That moved {moved}.",
-    "different": "Marked as different people. That moved {moved}.",
-    "merge": "Merged. That moved {moved}.",
-    "split": "Split off {faces}.",
-    "reject": "Rejected {faces}. That moved {moved}.",
-    "move": "Moved {faces}.",
-    "confirm": "Confirmed. These faces will stay together.",
-    "ignore": "Set aside {faces}.",
-}
-# These bind one face, so a selection makes a decision for each. The address that undoes them must fit in the cookie.
-_ONE_BY_ONE = ("reject", "move", "ignore")
+# A kind that binds one face makes a decision for each. The address that undoes them must fit in the cookie.
 _AT_ONCE = 50
 _CANDIDATES = 8
 _ROWS = 30
@@ -40,10 +29,10 @@ def edit_identity(collection: str, id: str) -> ResponseReturnValue:
     was = {field: typed(f"was_{field}") for field in _TEXTS if f"was_{field}" in request.form}
     changes = {field: typed(field) for field in _TEXTS if field in request.form and typed(field) != was.get(field)}
     try:
-        edits.edit_identity(g.deps, collection, id, changes, actor=g.actor, replacing=was)
+        corrections.edit_identity(g.deps, collection, id, changes, actor=g.actor, replacing=was)
     except (Conflict, Gone) as refusal:
         target = id if "clash" in refusal.details else refusal.details.get("heir")
-        theirs = target and identity_reads.get_identity(g.deps, collection, target, actor=g.actor)
+        theirs = target and browse.get_identity(g.deps, collection, target, actor=g.actor)
         shown = {"mine": changes, "theirs": theirs, "merged": target != id, "reason": str(refusal)}
         return render_template("not_saved.html", **shown), refusal.status
     shared = changes.get("name") and namesakes(g.deps, collection, id, changes["name"])
@@ -58,21 +47,21 @@ def merge(collection: str) -> ResponseReturnValue:
     if len(ids) not in (1, 2):
         raise InvalidInput(f"A merge joins two identities, but {len(ids)} are selected. Select two.")
     for id_ in ids:
-        identity_reads.get_identity(g.deps, collection, id_, actor=g.actor)
+        browse.get_identity(g.deps, collection, id_, actor=g.actor)
     if len(ids) == 2:
-        pair = list(gallery.identity_cards(g.deps, collection, ids, faces=12, actor=g.actor).values())
+        pair = list(browse.identity_cards(g.deps, collection, ids, faces=12, actor=g.actor).values())
         pair.sort(key=lambda card: (not card["name"], -(card["size"] or 0)))
         return render_template("merge.html", pair=pair, seen=[mention(card["id"], card["name"]) for card in pair])
 
     if not (wanted := typed("name")):
-        found = identity_views.lookalikes(g.deps, collection, ids[0], limit=_CANDIDATES, actor=g.actor).items
-    elif gallery.kinds_of(g.deps, collection, [wanted]).get(wanted) == "Identity":
+        found = browse.lookalikes(g.deps, collection, ids[0], limit=_CANDIDATES, actor=g.actor).items
+    elif browse.kinds_of(g.deps, collection, [wanted]).get(wanted) == "Identity":
         found = [{"id": wanted}]
     else:
-        found = identity_list.list_identities(
+        found = browse.list_identities(
             g.deps, collection, sort="-size", name_contains=wanted, limit=_CANDIDATES, actor=g.actor
         ).items
-    cards = gallery.identity_cards(g.deps, collection, [*ids, *(one["id"] for one in found)], faces=6, actor=g.actor)
+    cards = browse.identity_cards(g.deps, collection, [*ids, *(one["id"] for one in found)], faces=6, actor=g.actor)
     subject = cards.pop(ids[0])
     others = [one | cards[one["id"]] for one in found if one["id"] in cards]
     return render_template("merge_candidates.html", subject=subject, others=others)
@@ -81,15 +70,17 @@ def merge(collection: str) -> ResponseReturnValue:
 @action(f"{COLLECTION}/decide", May.CORRECT)
 def decide(collection: str) -> ResponseReturnValue:
     kind, faces = typed("kind"), request.form.getlist("face")
-    identities = list(dict.fromkeys(request.form.getlist("identity"))) if kind != "ignore" else []
+    rule = RULES[Kind(kind)] if kind in RULES else None  # or else deciding names the fault
+    one_by_one = rule and rule.faces == 1
+    identities = list(dict.fromkeys(request.form.getlist("identity"))) if kind not in ASIDE else []
     version = whole("version", "The version")
-    if kind in _ONE_BY_ONE and not 1 <= len(faces) <= _AT_ONCE:
+    if one_by_one and not 1 <= len(faces) <= _AT_ONCE:
         raise InvalidInput(f"Select 1 to {_AT_ONCE} faces for this, not {len(faces)}. A split takes any number.")
-    batches = [[face] for face in faces] if kind in _ONE_BY_ONE else [faces]
-    made: list[dict[str, Any]] = []
+    batches = [[face] for face in faces] if one_by_one else [faces]
+    made: list[Document] = []
     try:
         for batch in batches:
-            decision = decisions.decide(
+            decision = corrections.decide(
                 g.deps,
                 collection,
                 kind,
@@ -107,10 +98,10 @@ def decide(collection: str) -> ResponseReturnValue:
     except Conflict as conflict:
         return _ask_about(conflict, done=faces[: len(made)])
     finally:
-        if made:
-            done = count(len(made) if kind in _ONE_BY_ONE else len(faces), "face")
+        if made and rule:
+            done = count(len(made) if one_by_one else len(faces), "face")
             moved = count(sum(one["moved"] or 0 for one in made), "face")
-            flash(_DONE[kind].format(faces=done, moved=moved), url_for(".undo", decision=[one["id"] for one in made]))
+            flash(rule.done.format(faces=done, moved=moved), url_for(".undo", decision=[one["id"] for one in made]))
     return go_back(url_for(".identity", id=identities[0]) if identities else url_for(".identities"))
 
 
@@ -118,21 +109,23 @@ def decide(collection: str) -> ResponseReturnValue:
 def undo(collection: str) -> ResponseReturnValue:
     ids, aware_of = request.args.getlist("decision")[::-1], request.form.getlist("aware_of")
     try:
-        undone = [decisions.undo(g.deps, collection, id_, aware_of=aware_of, actor=g.actor) for id_ in ids]
+        undone = [corrections.undo(g.deps, collection, id_, aware_of=aware_of, actor=g.actor) for id_ in ids]
     except Conflict as conflict:
         return _ask_about(conflict)
-    apart = any(one["kind"] in ("split", "reject") and one["now_in"][0] != one["now_in"][1] for one in undone)
+    apart = any(
+        one["kind"] in APART and RULES[one["kind"]].takes_out and one["now_in"][0] != one["now_in"][1] for one in undone
+    )
     flash("Undone." + " The faces stay apart, by their names, another decision or the last run." * apart)
     return go_back(url_for(".decision_list"))
 
 
 @page(f"{COLLECTION}/decisions")
 def decision_list(collection: str) -> ResponseReturnValue:
-    found = decision_log.list_decisions(
+    found = corrections.list_decisions(
         g.deps, collection, limit=_ROWS, cursor=request.args.get("cursor"), actor=g.actor
     )
     ids = [id_ for decision in found.items for side in decision["sides"] for id_ in side[:_FACES_A_SIDE]]
-    faces = gallery.face_cards(g.deps, collection, ids, actor=g.actor)
+    faces = browse.face_cards(g.deps, collection, ids, actor=g.actor)
     return render_template(
         "decisions.html", decisions=found.items, faces=faces, shown=_FACES_A_SIDE, more=found.next_cursor
     )

@@ -1,12 +1,13 @@
 """Works out where things go in the pages' drawings."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import numpy as np
+
+from facegraph.values import Document
 
 _WIDTH = 1100
 _HEIGHT = 520
@@ -55,7 +56,7 @@ def lay_out(nodes: Sequence[str], edges: Sequence[tuple[str, str]]) -> Places:
     )
 
 
-def days(seen: Sequence[Mapping[str, Any]]) -> Days | None:
+def days(seen: Sequence[Document]) -> Days | None:
     """None unless there are several days to compare."""
     if len(seen) < 2:
         return None

@@ -3,11 +3,13 @@
 import base64
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
 from markupsafe import Markup, escape
+
+from facegraph.values import Document
 
 _NONE = "–"
 
@@ -48,7 +50,7 @@ def file_name(uri: str) -> str:
     return re.split(r"[/\\]", uri.removeprefix("upload:"))[-1] or uri
 
 
-def called(identity: Mapping[str, Any]) -> str:
+def called(identity: Document) -> str:
     return identity.get("name") or f"Unnamed {identity['id'][:7]}"
 
 

@@ -1,18 +1,18 @@
 """The Cypher page."""
 
-from typing import Any
-
 from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.limits import MAX_LIST_BODY_BYTES
-from facegraph.services import cookbook, user_queries
-from facegraph.services.identity_list import list_identities
-from facegraph.services.permissions import May
+from facegraph.services import cookbook
+from facegraph.services.access import May
+from facegraph.services.browse import list_identities
+from facegraph.services.cypher import run_query
 from facegraph.ui.forms import as_json, typed
 from facegraph.ui.query_results import present
 from facegraph.ui.routing import COLLECTION, page
+from facegraph.values import Document
 
 _OPENING_QUERY = """MATCH (identity:Identity {collection: $collection})
 WHERE identity.size > 1
@@ -30,7 +30,7 @@ def cypher(collection: str) -> ResponseReturnValue:
     if "recipe" not in request.args or "edit" in request.args:
         g.token.require(May.CYPHER)
     recipe = cookbook.get_recipe(request.args["recipe"]) if "recipe" in request.args else None
-    shown: dict[str, Any] = {"recipes": cookbook.recipes(), "recipe": recipe, "query": _OPENING_QUERY, "given": ""}
+    shown: Document = {"recipes": cookbook.recipes(), "recipe": recipe, "query": _OPENING_QUERY, "given": ""}
     if recipe and "edit" in request.args:
         shown |= {"recipe": None, "query": recipe.query, "given": {one.name: one.default for one in recipe.parameters}}
     if request.method != "POST":
@@ -39,13 +39,13 @@ def cypher(collection: str) -> ResponseReturnValue:
         return render_template("cypher.html", **shown)
     try:
         if shown["recipe"] and recipe:
-            given: Any = {one.name: typed(f"${one.name}") for one in recipe.parameters}
+            given: Document = {one.name: typed(f"${one.name}") for one in recipe.parameters}
             table = cookbook.run_recipe(g.deps, collection, recipe.name, given, actor=g.actor)
         else:
             given = as_json(typed("parameters") or "{}", "The parameters")
             if not isinstance(given, dict):
                 raise InvalidInput('The parameters must be a JSON object, such as {"least": 10}.')
-            table = user_queries.run_query(g.deps, typed("query"), {"collection": collection} | given, actor=g.actor)
+            table = run_query(g.deps, typed("query"), {"collection": collection} | given, actor=g.actor)
         result = present(table.rows, given.get("identity"))
     except FacegraphError as error:
         return render_template("cypher.html", **shown, error=str(error)), error.status

@@ -7,9 +7,10 @@ from typing import Any
 
 from flask import g, url_for
 
-from facegraph.services import gallery
+from facegraph.services import browse
 from facegraph.ui import drawing
 from facegraph.ui.formats import called, file_name, shown
+from facegraph.values import Document
 
 _ROWS = 500
 _NODES = 120
@@ -34,7 +35,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Result:
-    rows: list[list[dict[str, Any]]]
+    rows: list[list[Document]]
     nodes: dict[str, Node]
     edges: list[Edge]
     places: drawing.Places
@@ -48,7 +49,7 @@ def present(rows: list[list[Any]], centre: Any) -> Result:
     """
     rows = rows[:_ROWS]
     texts = (cell for row in [[centre], *rows] for cell in row if isinstance(cell, str))
-    kinds = gallery.kinds_of(g.deps, g.collection.name, islice(texts, _IDS))
+    kinds = browse.kinds_of(g.deps, g.collection.name, islice(texts, _IDS))
     by_id = {id_: Node(kind, id_, id_) for id_, kind in kinds.items()}
 
     elements = list(_elements(rows))
@@ -80,7 +81,7 @@ def _is_element(value: Any) -> bool:
     return False
 
 
-def _elements(value: Any) -> Iterator[dict[str, Any]]:
+def _elements(value: Any) -> Iterator[Document]:
     if _is_element(value):
         yield value
     elif isinstance(value, dict | list):
@@ -88,7 +89,7 @@ def _elements(value: Any) -> Iterator[dict[str, Any]]:
             yield from _elements(item)
 
 
-def _node(element: dict[str, Any]) -> Node:
+def _node(element: Document) -> Node:
     properties, labels = element["properties"], element["labels"]
     kind = next((label for label in (*_LINKED, *labels) if label in labels), "Other")
     id_, uris = properties.get("id"), properties.get("uris")
@@ -97,7 +98,7 @@ def _node(element: dict[str, Any]) -> Node:
     return Node(kind, shown(label), id_ if ours else None)
 
 
-def _cell(value: Any, nodes: dict[str, Node], by_id: dict[str, Node]) -> dict[str, Any]:
+def _cell(value: Any, nodes: dict[str, Node], by_id: dict[str, Node]) -> Document:
     if _is_element(value):
         node = nodes.get(value["element_id"]) if "labels" in value else None
         return {"node": node, "type": value.get("type"), "properties": value["properties"]}
@@ -108,8 +109,8 @@ def _illustrate(nodes: list[Node]) -> None:
     def ids(kind: str) -> list[str]:
         return [node.id for node in nodes if node.kind == kind and node.id]
 
-    faces = gallery.face_cards(g.deps, g.collection.name, ids("Face"), actor=g.actor)
-    identities = gallery.identity_cards(g.deps, g.collection.name, ids("Identity"), faces=1, actor=g.actor)
+    faces = browse.face_cards(g.deps, g.collection.name, ids("Face"), actor=g.actor)
+    identities = browse.identity_cards(g.deps, g.collection.name, ids("Identity"), faces=1, actor=g.actor)
     for node in nodes:
         if node.kind == "Face" and node.id in faces:
             node.picture = faces[node.id]["picture"]

@@ -4,7 +4,7 @@ from flask import g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Conflict
-from facegraph.services import gallery
+from facegraph.services import browse
 from facegraph.services.review import review_queue
 from facegraph.ui.routing import COLLECTION, link, page
 
@@ -20,8 +20,8 @@ def review(collection: str) -> ResponseReturnValue:
     if not found.items or "end" in request.args:
         return render_template("review.html", question=None, skipped=bool(cursor or found.items))
     (question,) = found.items
-    faces = gallery.face_cards(g.deps, collection, (face["id"] for face in question["faces"]), actor=g.actor)
-    homes = gallery.identity_cards(
+    faces = browse.face_cards(g.deps, collection, (face["id"] for face in question["faces"]), actor=g.actor)
+    homes = browse.identity_cards(
         g.deps, collection, (face["identity_id"] for face in faces.values()), faces=7, actor=g.actor
     )
     return render_template("review.html", question=question, faces=faces, homes=homes, more=found.next_cursor)

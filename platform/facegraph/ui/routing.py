@@ -17,12 +17,12 @@ from wtforms import ValidationError
 
 from facegraph.errors import FacegraphError, Forbidden, NotFound, Unauthorized
 from facegraph.gate import Access, limit_body
+from facegraph.identities.kinds import RULES, TOGETHER
 from facegraph.limits import MAX_SMALL_BODY_BYTES, MAX_UNCHECKED_BYTES
-from facegraph.services.collections import read_collection
-from facegraph.services.identity_reads import Merged
-from facegraph.services.permissions import May
-from facegraph.services.sessions import session_token
-from facegraph.services.tokens import Token
+from facegraph.services.access import May, Token, session_token
+from facegraph.services.browse import Merged
+from facegraph.services.core import read_collection
+from facegraph.values import Document
 
 View = Callable[..., ResponseReturnValue]
 
@@ -108,19 +108,21 @@ def here() -> str:
 
 def link(**changes: Any) -> str:
     """This page with some of its query changed."""
-    query: dict[str, Any] = {key: value for key, value in request.args.items() if key.isalpha() and key != "endpoint"}
+    query: Document = {key: value for key, value in request.args.items() if key.isalpha() and key != "endpoint"}
     return url_for(request.endpoint or "", **query | (request.view_args or {}) | changes)
 
 
 @pages.url_defaults
-def _same_collection(endpoint: str, values: dict[str, Any]) -> None:
+def _same_collection(endpoint: str, values: Document) -> None:
     if "collection" in g and current_app.url_map.is_endpoint_expecting(endpoint, "collection"):
         values.setdefault("collection", g.collection.name)
 
 
 @pages.record_once
 def _template_globals(state: Any) -> None:
-    state.app.jinja_env.globals.update(csrf_token=generate_csrf, here=here, link=link, May=May)
+    state.app.jinja_env.globals.update(
+        csrf_token=generate_csrf, here=here, link=link, May=May, RULES=RULES, TOGETHER=TOGETHER
+    )
 
 
 @pages.after_request

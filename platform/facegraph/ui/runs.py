@@ -1,7 +1,6 @@
 """Starting runs, and watching them and other queued work."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from flask import g, make_response, render_template, request
 from flask.typing import ResponseReturnValue
@@ -9,11 +8,12 @@ from flask.typing import ResponseReturnValue
 from facegraph.clustering.options import parse_settings
 from facegraph.clustering.registry import METHODS
 from facegraph.errors import InvalidInput, NotFound
-from facegraph.services import gallery, jobs, runs
-from facegraph.services.health import health
-from facegraph.services.permissions import May
+from facegraph.services import browse, jobs, runs
+from facegraph.services.access import May
+from facegraph.services.operations import health
 from facegraph.ui.forms import number, typed, whole
 from facegraph.ui.routing import COLLECTION, action, go, page
+from facegraph.values import Document
 
 _ROWS = 20
 _FACES = 96
@@ -49,7 +49,7 @@ def job(collection: str, id: str) -> ResponseReturnValue:
         found = runs.get_run(g.deps, collection, id)
     stalled = found["status"] == "queued" and not all(health(g.deps)["workers"].values())
     uploaded = [one["id"] for one in (found["result"] or {}).get("media", ())] if found["kind"] == "media" else []
-    faces = list(gallery.cards_in_media(g.deps, collection, uploaded, limit=_FACES, actor=g.actor).values())
+    faces = list(browse.cards_in_media(g.deps, collection, uploaded, limit=_FACES, actor=g.actor).values())
     placing = any(not (face["identity_id"] or face["ignored"]) for face in faces)
     placing = placing and datetime.now(UTC) - found["finished_at"] < _PLACING
     return render_template("job.html", job=found, stalled=stalled, faces=faces, placing=placing, most=_FACES)
@@ -67,7 +67,7 @@ def approve_run(collection: str, id: str) -> ResponseReturnValue:
     return go(".job", id=id)
 
 
-def _own_job(collection: str, id: str) -> dict[str, Any]:
+def _own_job(collection: str, id: str) -> Document:
     found = jobs.get_job(g.deps, id)
     if found["collection"] != collection:
         raise NotFound(f"The collection {collection!r} has no job {id!r}.")

@@ -1,25 +1,23 @@
 """Search by photo, by embedding or by id."""
 
-from typing import Any
-
 from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Conflict, InvalidInput, NotFound, TooLarge
 from facegraph.limits import MAX_BODY_BYTES
-from facegraph.services import gallery
-from facegraph.services.media.search import search_photo
-from facegraph.services.references import identity_meant, media_meant
-from facegraph.services.search import search_embedding, search_face
+from facegraph.services import browse
+from facegraph.services.core import identity_meant, media_meant
+from facegraph.services.search import search_embedding, search_face, search_photo
 from facegraph.ui.forms import typed, whole
 from facegraph.ui.routing import COLLECTION, go, page
+from facegraph.values import Document
 
 
 @page(f"{COLLECTION}/search", methods=("GET", "POST"), file=MAX_BODY_BYTES)
 def search(collection: str) -> ResponseReturnValue:
     try:
         id_ = _meant(collection, typed("id"))
-        kind = gallery.kinds_of(g.deps, collection, [id_]).get(id_) if id_ else None
+        kind = browse.kinds_of(g.deps, collection, [id_]).get(id_) if id_ else None
         if kind in ("Identity", "Media"):
             return go(f".{kind.lower()}", id=id_)
         if id_ and not kind:
@@ -30,19 +28,19 @@ def search(collection: str) -> ResponseReturnValue:
     if found is None:
         return render_template("search.html")
     ids = [face["id"] for hit in found["items"] for face in hit["faces"]] + [face["id"] for face in found["unassigned"]]
-    faces = gallery.face_cards(g.deps, collection, [id_, *ids], actor=g.actor)
+    faces = browse.face_cards(g.deps, collection, [id_, *ids], actor=g.actor)
     for hit in found["items"]:
         hit["faces"] = [faces[face["id"]] for face in hit["faces"] if face["id"] in faces]
     return render_template("search.html", found=found, faces=faces)
 
 
 def _meant(collection: str, text: str) -> str:
-    if not text or gallery.kinds_of(g.deps, collection, [text]):
+    if not text or browse.kinds_of(g.deps, collection, [text]):
         return text
     return media_meant(g.deps, collection, identity_meant(g.deps, collection, text))
 
 
-def _find(collection: str, face: str) -> dict[str, Any] | None:
+def _find(collection: str, face: str) -> Document | None:
     if face:
         return search_face(g.deps, [collection], collection, face, actor=g.actor)
     if request.method != "POST":

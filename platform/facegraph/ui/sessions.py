@@ -6,9 +6,7 @@ from flask.typing import ResponseReturnValue
 
 from facegraph.errors import Unauthorized, Unavailable
 from facegraph.gate import count_request
-from facegraph.services.permissions import May
-from facegraph.services.sessions import LIFETIME_SECONDS, end_session, start_session
-from facegraph.services.tokens import authenticate
+from facegraph.services.access import LIFETIME_SECONDS, May, authenticate, end_session, start_session
 from facegraph.ui.routing import PREFIX, action, check_csrf, go, go_back, open_to_all, pages
 
 

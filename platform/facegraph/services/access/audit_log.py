@@ -8,22 +8,19 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from itertools import chain
-from typing import Any
 
 from cryptography.exceptions import InvalidTag
 
+from facegraph import store
 from facegraph.ingest.exported import defuse
-from facegraph.services.deps import Deps
-from facegraph.services.events import AUDIT_KEY, audit_read
-from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
-from facegraph.values import composed
+from facegraph.services.core import AUDIT_KEY, DEFAULT_LIMIT, Cursors, Deps, Page, audit_read
+from facegraph.store.access import Sealed
+from facegraph.values import Document, composed
 
 COLUMNS = ("id", "at", "actor", "action", "collection", "details")
 
 _BATCH = 1000
 _SCANNED_A_PAGE = 100_000
-
-Event = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ class Filter:
     since: datetime | None = None
     until: datetime | None = None
 
-    def keeps(self, event: Event) -> bool:
+    def keeps(self, event: Document) -> bool:
         return (
             (not self.by or self.by.casefold() in event["actor"].casefold())
             and (not self.action or f"{event['action']}.".startswith(f"{self.action}."))
@@ -52,9 +49,9 @@ def list_events(
 ) -> Page:
     """The newest first. Under a narrow filter a page may be short, or empty, and still have a next cursor."""
     cursors = Cursors(deps, "audit", wanted)
-    found: list[Event] = []
+    found: list[Document] = []
     next_cursor = None
-    for scanned, event in enumerate(_events(deps, wanted, before=cursors.read(cursor), newest_first=True), 1):
+    for scanned, event in enumerate(_events(deps, wanted, before=cursors.read(cursor, ""), newest_first=True), 1):
         if wanted.keeps(event):
             found.append(event)
         if len(found) > limit:
@@ -76,23 +73,24 @@ def export_events(deps: Deps, wanted: Filter, form: str, *, actor: str) -> Itera
     return map(_csv_line, chain([list(COLUMNS)], rows))
 
 
-def _events(deps: Deps, wanted: Filter, *, before: str | None, newest_first: bool) -> Iterator[Event]:
+def _events(deps: Deps, wanted: Filter, *, before: str | None, newest_first: bool) -> Iterator[Document]:
     window = {"after": _id_at(wanted.since) or "", "before": min(before or "g", _id_at(wanted.until) or "g")}
+    read = store.access.audit_before if newest_first else store.access.audit_after
     while True:
         with deps.graph.read() as tx:
-            found = tx.all("audit_before" if newest_first else "audit_after", **window, limit=_BATCH)
+            found = read(tx, window["after"], window["before"], _BATCH)
         yield from (_opened(deps, sealed) for sealed in found)
         if len(found) < _BATCH:
             return
-        window["before" if newest_first else "after"] = found[-1]["id"]
+        window["before" if newest_first else "after"] = found[-1].id
 
 
-def _opened(deps: Deps, sealed: dict[str, Any]) -> Event:
+def _opened(deps: Deps, sealed: Sealed) -> Document:
     try:
-        return {"id": sealed["id"], **deps.keys.unseal(AUDIT_KEY, sealed["body"])}
+        return {"id": sealed.id, **deps.keys.unseal(AUDIT_KEY, sealed.body)}
     except (InvalidTag, TypeError, ValueError):
         # One event that was changed over Bolt must show as such, and must not hide the others.
-        return {"id": sealed["id"], "at": None, "actor": "", "action": "unreadable", "collection": None, "details": {}}
+        return {"id": sealed.id, "at": None, "actor": "", "action": "unreadable", "collection": None, "details": {}}
 
 
 def _id_at(moment: datetime | None) -> str | None:

@@ -1,19 +1,9 @@
 """Who may do what: the one table for REST and the pages. docs/security.md shows it, and a test compares the two."""
 
 from dataclasses import dataclass
-from enum import Enum, StrEnum
+from enum import Enum
 
-
-class Role(StrEnum):
-    """Each may do all that those before it may."""
-
-    READER = "reader"
-    ANALYST = "analyst"
-    EDITOR = "editor"
-    ADMIN = "admin"
-
-    def reaches(self, least: "Role") -> bool:
-        return list(Role).index(self) >= list(Role).index(least)
+from facegraph.store.access import Role
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import secrets
 
+from facegraph import store
 from facegraph.errors import Unauthorized
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
-from facegraph.services.tokens import Token, standing
+from facegraph.services.access.tokens import Token, standing
+from facegraph.services.core import Deps, audit
 
 LIFETIME_SECONDS = 12 * 3600
 
@@ -16,8 +16,8 @@ def start_session(deps: Deps, token: Token) -> str:
     """Gives the session's secret."""
     secret = secrets.token_hex(32)
     with deps.graph.write() as tx:
-        tx.run("prune_sessions")
-        tx.run("create_session", id=deps.keys.digest(_PURPOSE, secret), token=token.id, seconds=LIFETIME_SECONDS)
+        store.access.prune_sessions(tx)
+        store.access.create_session(tx, deps.keys.digest(_PURPOSE, secret), token.id, LIFETIME_SECONDS)
         audit(deps, tx, token.actor, "session.start")
     return secret
 
@@ -25,7 +25,7 @@ def start_session(deps: Deps, token: Token) -> str:
 def session_token(deps: Deps, secret: str) -> Token:
     """The token is read again for each request, so revoking it ends its sessions."""
     with deps.graph.read() as tx:
-        stored = tx.value("session_token", id=deps.keys.digest(_PURPOSE, secret))
+        stored = store.access.session_token(tx, deps.keys.digest(_PURPOSE, secret))
     if not stored:
         raise Unauthorized("The session has ended. Sign in again.")
     return standing(deps, stored)
@@ -33,5 +33,5 @@ def session_token(deps: Deps, secret: str) -> Token:
 
 def end_session(deps: Deps, secret: str, *, actor: str) -> None:
     with deps.graph.write() as tx:
-        if tx.value("delete_session", id=deps.keys.digest(_PURPOSE, secret)):
+        if store.access.delete_session(tx, deps.keys.digest(_PURPOSE, secret)):
             audit(deps, tx, actor, "session.end")

@@ -6,23 +6,20 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
+from facegraph import store
 from facegraph.errors import Forbidden, InvalidInput, NotFound, Unauthorized
 from facegraph.limits import MAX_NAME_LENGTH
-from facegraph.services.collections import check_name
-from facegraph.services.consistency import storable
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
-from facegraph.services.permissions import May, Role
-from facegraph.services.references import collection_meant
+from facegraph.services.access.permissions import May
+from facegraph.services.core import Deps, audit, check_name, collection_meant, storable
+from facegraph.store.access import Role, StoredToken
+from facegraph.values import Document
 
 ROLES = tuple(role.value for role in Role)
 MAX_DAYS = 36_500
 
 _KIND = "token"
 _SHAPE = re.compile(r"fg_([0-9a-f]{12})_[0-9a-f]{64}")
-_SHOWN = ("id", "name", "role", "collections", "by", "created_at", "expires_at", "revoked_at")
 
 
 @dataclass(frozen=True)
@@ -63,13 +60,13 @@ def create_token(
     collections: Sequence[str] | None = None,
     days: float | None = None,
     actor: str,
-) -> dict[str, Any]:
+) -> Document:
     """The token's description. Its key `token` has the secret, which cannot be had again."""
     _check(role, name, collections, days)
     deps.require_space()
     token_id, now = secrets.token_hex(6), datetime.now(UTC)
     secret = f"fg_{token_id}_{secrets.token_hex(32)}"
-    granted: dict[str, Any] = {
+    granted: Document = {
         "role": role,
         "name": name,
         "collections": sorted(set(collections)) if collections else None,
@@ -81,7 +78,7 @@ def create_token(
         "expires_at": now + timedelta(days=days) if days else None,
     }
     with deps.graph.write() as tx:
-        stored = tx.value("create_token", id=token_id, properties=properties)
+        stored = store.access.create_token(tx, token_id, properties)
         audit(deps, tx, actor, "token.create", id=token_id, days=days, **granted)
     return _describe(stored) | {"token": secret}
 
@@ -90,59 +87,59 @@ def authenticate(deps: Deps, secret: str) -> Token:
     stored = None
     if shape := _SHAPE.fullmatch(secret):
         with deps.graph.read() as tx:
-            stored = tx.value("token", id=shape[1])
-    if not stored or not hmac.compare_digest(stored["hash"], deps.keys.digest(_KIND, secret)):
+            stored = store.access.find_token(tx, shape[1])
+    if not stored or not hmac.compare_digest(stored.hash, deps.keys.digest(_KIND, secret)):
         raise Unauthorized("The token is not known here. `facegraph token create` makes one.")
     return standing(deps, stored)
 
 
-def list_tokens(deps: Deps) -> list[dict[str, Any]]:
+def list_tokens(deps: Deps) -> list[Document]:
     with deps.graph.read() as tx:
-        return [_describe(stored) for stored in tx.column("all_tokens")]
+        return [_describe(stored) for stored in store.access.all_tokens(tx)]
 
 
-def revoke_token(deps: Deps, token_id: str, *, actor: str) -> dict[str, Any]:
+def revoke_token(deps: Deps, token_id: str, *, actor: str) -> Document:
     """Takes the token's id, or the whole token, which is what one has in hand after a leak."""
     if shape := _SHAPE.fullmatch(token_id):
         token_id = shape[1]
     with deps.graph.write() as tx:
-        stored = storable(token_id) and tx.value("token", id=token_id)
+        stored = store.access.find_token(tx, token_id) if storable(token_id) else None
         if not stored:
             raise NotFound(f"No token has the id {token_id!r:.20}. `facegraph token list` shows them.")
-        if not stored.get("revoked_at"):
+        if not stored.revoked_at:
             deps.ledger.append([{"kind": _KIND, "key": deps.ledger.hasher(_KIND)(token_id)}])
             audit(deps, tx, actor, "token.revoke", id=token_id)
-        return _describe(tx.value("revoke_token", id=token_id, at=None))
+        return _describe(store.access.revoke_token(tx, token_id))
 
 
 def replay_revocations(deps: Deps) -> int:
     """Mark the tokens that the ledger revokes and the graph, after a crash or a restore, does not. Gives how many."""
     with deps.graph.write() as tx:
-        missed = [one["id"] for one in tx.column("all_tokens") if not one.get("revoked_at") and _in_ledger(deps, one)]
+        missed = [one.id for one in store.access.all_tokens(tx) if not one.revoked_at and _in_ledger(deps, one)]
         for token_id in missed:
             at = deps.ledger.entries(_KIND)[deps.ledger.hasher(_KIND)(token_id)].get("at")
-            tx.run("revoke_token", id=token_id, at=at)
+            store.access.revoke_token(tx, token_id, at)
             audit(deps, tx, "ledger", "token.revoke", id=token_id, first_at=at)
     return len(missed)
 
 
-def standing(deps: Deps, stored: dict[str, Any]) -> Token:
+def standing(deps: Deps, stored: StoredToken) -> Token:
     """The stored token, unless it has expired or been revoked."""
-    if stored.get("revoked_at") or _in_ledger(deps, stored):
+    if stored.revoked_at or _in_ledger(deps, stored):
         raise Unauthorized("The token has been revoked. Ask an admin for another.")
-    if (end := stored.get("expires_at")) and end <= datetime.now(UTC):
+    if (end := stored.expires_at) and end <= datetime.now(UTC):
         raise Unauthorized(f"The token expired at {end.isoformat(timespec='seconds')}. Ask an admin for another.")
-    names = stored.get("collections") and [collection_meant(deps, name) for name in stored["collections"]]
-    return Token(stored["id"], Role(stored["role"]), stored.get("name"), names)
+    names = stored.collections and [collection_meant(deps, name) for name in stored.collections]
+    return Token(stored.id, stored.role, stored.name, names)
 
 
-def _in_ledger(deps: Deps, stored: dict[str, Any]) -> bool:
+def _in_ledger(deps: Deps, stored: StoredToken) -> bool:
     revoked = deps.ledger.entries(_KIND)
-    return bool(revoked) and deps.ledger.hasher(_KIND)(stored["id"]) in revoked
+    return bool(revoked) and deps.ledger.hasher(_KIND)(stored.id) in revoked
 
 
-def _describe(stored: dict[str, Any]) -> dict[str, Any]:
-    return {key: stored.get(key) for key in _SHOWN}
+def _describe(stored: StoredToken) -> Document:
+    return stored.model_dump(exclude={"hash"})
 
 
 def _check(role: str, name: str | None, collections: Sequence[str] | None, days: float | None) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from facegraph.errors import Conflict, InvalidInput
-from facegraph.store.collection import Collection
+from facegraph.store import Collection
 from facegraph.store.dump import from_json
 from facegraph.store.migrations import FORMAT
+from facegraph.values import Document
 
 MANIFEST, KEY, LEDGER, AUDIT = "manifest.json", "key", "ledger", "audit.jsonl"
 
@@ -37,7 +37,7 @@ def checksums(archive: zipfile.ZipFile) -> dict[str, int]:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Document]]:
     """The backup with its manifest, once every entry has been read and has matched its checksum."""
     with path.open("rb") as file:
         try:
@@ -57,7 +57,7 @@ def opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
         yield archive, manifest
 
 
-def _check_entries(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
+def _check_entries(archive: zipfile.ZipFile, manifest: Document) -> None:
     found = checksums(archive)
     for name, checksum in (manifest.get("entries") or dict.fromkeys(_implied(archive, manifest))).items():
         if name not in found:
@@ -73,7 +73,7 @@ def _check_entries(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
             raise ValueError(f"the entry {name!r} has the wrong length")
 
 
-def _implied(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Iterator[str]:
+def _implied(archive: zipfile.ZipFile, manifest: Document) -> Iterator[str]:
     """What a backup must hold, if its manifest does not say. A store may lack a whole bundle, but no part of one."""
     yield from (KEY, LEDGER, AUDIT)
     for collection in (Collection.of(found["node"]) for found in manifest["collections"]):

@@ -3,14 +3,14 @@
 import json
 import zipfile
 from pathlib import Path
-from typing import Any
 
 from facegraph.errors import InvalidInput
 from facegraph.services.backup.archive import LEDGER, opened
 from facegraph.store.ledger import whole_lines
+from facegraph.values import Document
 
 
-def inspect_backup(path: Path, ledger: Path | None) -> dict[str, Any]:
+def inspect_backup(path: Path, ledger: Path | None) -> Document:
     """`ledger_since` counts the ledger's entries that the backup lacks, and `ledger_last_at` is the last one's time."""
     with opened(path) as (archive, manifest):
         since = ledger_lines(archive, ledger)[archive.read(LEDGER).count(b"\n") :]

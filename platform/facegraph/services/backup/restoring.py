@@ -5,32 +5,33 @@ import json
 import secrets
 import shutil
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
+from facegraph import store
 from facegraph.errors import Conflict
 from facegraph.private_files import read_json, write_private
 from facegraph.progress import Progress, silent
 from facegraph.services.backup.archive import AUDIT, KEY, checksums, graph_entry, opened, vault_entry
 from facegraph.services.backup.inspecting import ledger_lines
-from facegraph.services.collections import list_collections
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
+from facegraph.services.core import Deps, audit, list_collections
 from facegraph.services.startup import replay_ledger
+from facegraph.store import Tx
 from facegraph.store.dump import load_lines
 from facegraph.store.durable import synced
 from facegraph.store.migrations import RestoreUnfinished, key_check, migrate
+from facegraph.store.startup import stamp_of
+from facegraph.values import Document
 
 _DELETED_A_BATCH = 2000
 _NEO4J_BYTES_A_DUMPED_BYTE = 2
 
 
-def restore_backup(
-    deps: Deps, path: Path, *, ledger: Path | None, actor: str, progress: Progress = silent
-) -> dict[str, Any]:
+def restore_backup(deps: Deps, path: Path, *, ledger: Path | None, actor: str, progress: Progress = silent) -> Document:
     """With no `ledger`, only what was erased before the backup stays away. One that was stopped can be run again."""
     with opened(path) as (archive, manifest):
         lines = ledger_lines(archive, ledger)
@@ -42,15 +43,15 @@ def restore_backup(
 
 
 def _restore(
-    deps: Deps, archive: zipfile.ZipFile, manifest: dict[str, Any], lines: list[bytes], actor: str, progress: Progress
-) -> dict[str, Any]:
+    deps: Deps, archive: zipfile.ZipFile, manifest: Document, lines: list[bytes], actor: str, progress: Progress
+) -> Document:
     with suppress(RestoreUnfinished):
         migrate(deps.graph, deps.vault, deps.keys)
         _require_empty(deps)
     sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
     deps.require_space(sum(n * (_NEO4J_BYTES_A_DUMPED_BYTE if ".jsonl" in name else 1) for name, n in sizes.items()))
     with deps.graph.write() as tx:
-        tx.run("update_store", changes={"restoring": True})
+        store.startup.update_store(tx, {"restoring": True})
     _clear(deps)
     _install_key(deps, archive.read(KEY).decode())
     deps.ledger.extend_from(lines)
@@ -65,16 +66,16 @@ def _restore(
 
     # Tokens come last, so that a server that is already up shows nothing before the ledger has been applied.
     with deps.graph.write() as tx:
-        tx.run("load_nodes", labels=["Token"], nodes=manifest["tokens"])
+        store.backup.load_nodes(tx, ["Token"], manifest["tokens"])
         jobs = [job for found in kept for job in found["jobs"]]
-        tx.run("load_nodes", labels=["Job", "Run"], nodes=[job for job in jobs if job["kind"] == "run"])
-        tx.run("load_nodes", labels=["Job"], nodes=[job for job in jobs if job["kind"] != "run"])
-        tx.run("update_store", changes={"restoring": None, "restored": None, "key_check": key_check(deps.keys)})
+        store.backup.load_nodes(tx, ["Job", "Run"], [job for job in jobs if job["kind"] == "run"])
+        store.backup.load_nodes(tx, ["Job"], [job for job in jobs if job["kind"] != "run"])
+        store.startup.update_store(tx, {"restoring": None, "restored": None, "key_check": key_check(deps.keys)})
         audit(deps, tx, actor, "store.restore", taken_at=manifest["taken_at"])
     replay_ledger(deps)
     _keep_port(deps, manifest.get("api_port"))
     with deps.graph.read() as tx:
-        revoked = sum("revoked_at" in token for token in tx.column("all_tokens"))
+        revoked = sum(bool(token.revoked_at) for token in store.access.all_tokens(tx))
     revoked -= sum("revoked_at" in token for token in manifest["tokens"])
     faces = sum(collection.faces for collection in list_collections(deps))
     left_out = sum(found["node"]["faces"] for found in manifest["collections"]) - faces
@@ -91,7 +92,7 @@ def _keep_port(deps: Deps, port: int | None) -> None:
 
 def _require_empty(deps: Deps) -> None:
     with deps.graph.read() as tx:
-        if tx.value("store_in_use") or deps.vault.uids():
+        if store.backup.store_in_use(tx) or deps.vault.uids():
             raise Conflict(
                 f"The store of {deps.home.path} has been used, and a restore needs an empty one. Nothing was changed. "
                 "Give --replace to set it aside, or set FACEGRAPH_HOME to a new folder and, for an outside Neo4j, "
@@ -101,23 +102,27 @@ def _require_empty(deps: Deps) -> None:
 
 def _clear(deps: Deps) -> None:
     """Removes the tokens and events made under the empty store's own key, and what a stopped restore left."""
-    _repeat(deps, "delete_access")
+    _repeat(deps, lambda tx: store.backup.delete_access(tx, _DELETED_A_BATCH))
     with deps.graph.read() as tx:
-        names = tx.value("store_stamp").get("restored", [])
+        names = stamp_of(tx).restored
     for name in names:
         with deps.graph.write() as tx:
-            tx.run("update_collection", collection=name, changes={"erasing": True})
-            tx.run("delete_collection", collection=name)
-            tx.run("delete_jobs", collection=name)
-        _repeat(deps, "delete_from_collection", collection=name)
+            store.core.set_collection(tx, name, {"erasing": True})
+            store.erasure.delete_collection(tx, name)
+            store.erasure.delete_jobs(tx, name)
+        _repeat(deps, partial(_delete_some, name))
     for uid in deps.vault.uids():
         deps.vault.folder(uid).destroy()
 
 
-def _repeat(deps: Deps, query: str, **parameters: Any) -> None:
+def _delete_some(name: str, tx: Tx) -> int:
+    return sum(store.erasure.delete_from_collection(tx, name, _DELETED_A_BATCH).values())
+
+
+def _repeat(deps: Deps, delete_some: Callable[[Tx], int]) -> None:
     while True:
         with deps.graph.write() as tx:
-            if not any((tx.one(query, limit=_DELETED_A_BATCH, **parameters) or {}).values()):
+            if not delete_some(tx):
                 return
 
 
@@ -129,11 +134,11 @@ def _install_key(deps: Deps, secret: str) -> None:
         write_private(path, secret)
 
 
-def _restore_collection(deps: Deps, archive: zipfile.ZipFile, node: dict[str, Any], progress: Progress) -> None:
+def _restore_collection(deps: Deps, archive: zipfile.ZipFile, node: Document, progress: Progress) -> None:
     """The Collection node comes last, since the workers and the sweeper start from it."""
     name, uid = node["name"], node["uid"]
     with deps.graph.write() as tx:
-        tx.run("update_store", changes={"restored": [*tx.value("store_stamp").get("restored", []), name]})
+        store.startup.update_store(tx, {"restored": [*stamp_of(tx).restored, name]})
     entries = [entry for entry in checksums(archive) if entry.startswith(vault_entry(uid))]
     for done, entry in enumerate(entries):
         progress(f"vault of {name}", done, len(entries))
@@ -141,7 +146,7 @@ def _restore_collection(deps: Deps, archive: zipfile.ZipFile, node: dict[str, An
             shutil.copyfileobj(source, copy)
     _load(deps, archive, graph_entry(uid), f"graph of {name}", progress)
     with deps.graph.write() as tx:
-        tx.run("load_nodes", labels=["Collection"], nodes=[node | {"generation": secrets.token_hex(8)}])
+        store.backup.load_nodes(tx, ["Collection"], [node | {"generation": secrets.token_hex(8)}])
 
 
 def _load(deps: Deps, archive: zipfile.ZipFile, entry: str, stage: str, progress: Progress) -> None:

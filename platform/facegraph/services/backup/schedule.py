@@ -4,19 +4,18 @@ import json
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 import structlog
 from filelock import FileLock, Timeout
 
+from facegraph import store
 from facegraph.errors import Conflict, FacegraphError, InvalidInput
 from facegraph.private_files import write_private
 from facegraph.services.backup.taking import DRAFT, check_place, dated_name, take_backup
-from facegraph.services.cron import next_time, zone_name
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
+from facegraph.services.core import Deps, audit, next_time, zone_name
 from facegraph.store.durable import sync_folder
 from facegraph.store.ledger import whole_lines
+from facegraph.values import Document
 
 _RETRY = timedelta(minutes=10)
 _OUTCOME = ("due_at", "last_at", "last_file", "last_error", "ledger_error")
@@ -28,27 +27,27 @@ def set_schedule(deps: Deps, folder: Path, cron: str, timezone: str, keep: int, 
         raise InvalidInput(f"A schedule keeps 1 backup or more, but this is {keep}.")
     timezone = zone_name(timezone)
     due_at = next_time(cron, timezone, datetime.now(UTC))
-    rule: dict[str, Any] = {"folder": str(folder.resolve()), "cron": cron, "timezone": timezone, "keep": keep}
+    rule: Document = {"folder": str(folder.resolve()), "cron": cron, "timezone": timezone, "keep": keep}
     with deps.graph.write() as tx:
         changes = {"backup_rule": json.dumps(rule), "backup_due_at": due_at, "backup_last_error": None}
-        tx.run("update_store", changes=changes)
+        store.startup.update_store(tx, changes)
         audit(deps, tx, actor, "backup.schedule", **rule)
 
 
 def remove_schedule(deps: Deps, *, actor: str) -> None:
     with deps.graph.write() as tx:
-        tx.run("update_store", changes={f"backup_{name}": None for name in ("rule", *_OUTCOME)})
+        store.startup.update_store(tx, {f"backup_{name}": None for name in ("rule", *_OUTCOME)})
         audit(deps, tx, actor, "backup.unschedule")
 
 
-def get_schedule(deps: Deps) -> dict[str, Any] | None:
+def get_schedule(deps: Deps) -> Document | None:
     with deps.graph.read() as tx:
-        store = tx.value("store_stamp") or {}
-    if "backup_rule" not in store or store.get("restoring"):
+        stamp = store.startup.read_stamp(tx)
+    if not (stamp and stamp.backup_rule) or stamp.restoring:
         return None
-    rule, prefix = json.loads(store["backup_rule"]), f"scheduled-{store['id']}"
-    files = {"prefix": prefix, "ledger_copy": str(Path(rule["folder"], f"{prefix}.ledger"))}
-    return rule | files | {name: store.get(f"backup_{name}") for name in _OUTCOME}
+    prefix = f"scheduled-{stamp.id}"
+    files = {"prefix": prefix, "ledger_copy": str(Path(stamp.backup_rule["folder"], f"{prefix}.ledger"))}
+    return {**stamp.backup_rule, **files, **{name: getattr(stamp, f"backup_{name}") for name in _OUTCOME}}
 
 
 def backup_error(deps: Deps) -> str | None:
@@ -57,7 +56,7 @@ def backup_error(deps: Deps) -> str | None:
     return (schedule["last_error"] or schedule["ledger_error"]) if schedule else None
 
 
-def backups_of_other_stores(schedule: dict[str, Any]) -> list[Path]:
+def backups_of_other_stores(schedule: Document) -> list[Path]:
     """Those in the schedule's folder. A restored store counts as another, since the first may still be running."""
     found = Path(schedule["folder"]).glob("scheduled-*.zip")
     return sorted(path for path in found if not path.name.startswith(schedule["prefix"]))
@@ -96,12 +95,12 @@ def back_up_if_due(deps: Deps, now: datetime | None = None) -> None:
                 _record(deps, _attempt(deps, schedule, now))
 
 
-def _due(deps: Deps, now: datetime) -> dict[str, Any] | None:
+def _due(deps: Deps, now: datetime) -> Document | None:
     schedule = get_schedule(deps)
     return schedule if schedule and schedule["due_at"] <= now else None
 
 
-def _attempt(deps: Deps, schedule: dict[str, Any], now: datetime) -> dict[str, Any]:
+def _attempt(deps: Deps, schedule: Document, now: datetime) -> Document:
     """Only this store's scheduled backups are ever deleted, and only once a new one is on disk."""
     folder, prefix = Path(schedule["folder"]), schedule["prefix"]
     try:
@@ -117,11 +116,11 @@ def _attempt(deps: Deps, schedule: dict[str, Any], now: datetime) -> dict[str, A
     return {"due_at": _next(schedule, now), "last_at": now, "last_file": taken["path"], "last_error": None}
 
 
-def _next(schedule: dict[str, Any], now: datetime) -> datetime:
+def _next(schedule: Document, now: datetime) -> datetime:
     """Counted from the end, so that a backup that outlasts its interval leaves the writers a turn."""
     return next_time(schedule["cron"], schedule["timezone"], max(now, datetime.now(UTC)))
 
 
-def _record(deps: Deps, outcome: dict[str, Any]) -> None:
+def _record(deps: Deps, outcome: Document) -> None:
     with deps.graph.write() as tx:
-        tx.run("update_store", changes={f"backup_{name}": value for name, value in outcome.items()})
+        store.startup.update_store(tx, {f"backup_{name}": value for name, value in outcome.items()})

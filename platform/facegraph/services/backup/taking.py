@@ -1,28 +1,28 @@
 """Writes a backup while the service runs, one collection at a time."""
 
-import json
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
+from facegraph import store
 from facegraph.errors import Conflict, InvalidInput, NotFound, OutOfSpace
 from facegraph.private_files import read_json
 from facegraph.progress import Progress, silent
 from facegraph.services.backup.archive import AUDIT, KEY, LEDGER, MANIFEST, checksums, graph_entry, vault_entry
-from facegraph.services.collections import list_collections
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.services.holding import Hold, held
-from facegraph.store.collection import Collection
+from facegraph.services.core import Deps, audit_read, list_collections
+from facegraph.services.jobs import Hold, held
+from facegraph.store import Collection
+from facegraph.store.backup import DumpedNode
 from facegraph.store.dump import node_lines, to_json
 from facegraph.store.durable import sync_folder, synced
 from facegraph.store.ledger import whole_lines
 from facegraph.store.migrations import FORMAT
+from facegraph.store.startup import stamp_of
 from facegraph.store.vault import Folder
+from facegraph.values import Document
 
 DRAFT = ".part"
 
@@ -47,7 +47,7 @@ def check_place(deps: Deps, folder: Path) -> None:
         )
 
 
-def take_backup(deps: Deps, path: Path, *, actor: str, progress: Progress = silent) -> dict[str, Any]:
+def take_backup(deps: Deps, path: Path, *, actor: str, progress: Progress = silent) -> Document:
     """The file appears whole or not at all. If `path` is a folder, the file is named for the time."""
     path = path / dated_name("facegraph", datetime.now(UTC)) if path.is_dir() else path
     check_place(deps, path.parent)
@@ -72,34 +72,32 @@ def take_backup(deps: Deps, path: Path, *, actor: str, progress: Progress = sile
     return {"path": str(path), "bytes": path.stat().st_size, "collections": len(saved), "faces": faces}
 
 
-def _write(
-    deps: Deps, archive: zipfile.ZipFile, collections: list[Collection], progress: Progress
-) -> list[dict[str, Any]]:
+def _write(deps: Deps, archive: zipfile.ZipFile, collections: list[Collection], progress: Progress) -> list[Document]:
     saved = []
     for known in collections:
         with suppress(NotFound), held(deps, known.name, progress, half_done=True) as hold:
             saved.append(_write_collection(deps, archive, hold, progress))
     with deps.graph.read() as tx:
-        tokens, rule = tx.column("all_tokens"), tx.value("store_stamp").get("backup_rule")
-        _write_lines(archive, AUDIT, node_lines(tx.stream("dump_audit")))
+        tokens, rule = store.backup.dump_tokens(tx), stamp_of(tx).backup_rule
+        _write_lines(archive, AUDIT, node_lines(store.backup.dump_audit(tx)))
     # Last, so that it has every erasure that began while the rest was written.
     archive.writestr(LEDGER, b"".join(whole_lines(deps.ledger.path)))
     archive.writestr(KEY, deps.keys.path.read_bytes())
     manifest = {"format": FORMAT, "taken_at": datetime.now(UTC).isoformat(), "collections": saved, "tokens": tokens}
     port = deps.settings.api_port or read_json(deps.home.ports_file).get("api")
-    manifest |= {"api_port": port, "schedule": rule and json.loads(rule), "entries": checksums(archive)}
+    manifest |= {"api_port": port, "schedule": rule, "entries": checksums(archive)}
     archive.writestr(MANIFEST, to_json(manifest))
     return saved
 
 
-def _write_collection(deps: Deps, archive: zipfile.ZipFile, hold: Hold, progress: Progress) -> dict[str, Any]:
+def _write_collection(deps: Deps, archive: zipfile.ZipFile, hold: Hold, progress: Progress) -> Document:
     collection, folder = hold.collection, deps.folder(hold.collection)
     vectors = folder.vectors(collection.rows)
-    node = hold.tx.value("collection", collection=collection.name) | {"holding": collection.publishing}
-    jobs = [hold.tx.value("job", id=job["id"]) for job in hold.jobs if job["kind"] != "shard"]
+    node = store.backup.dump_head(hold.tx, collection.name) | {"holding": collection.publishing}
+    jobs = [store.backup.dump_job(hold.tx, job.id) for job in hold.jobs if not job.parent]
 
-    def nodes() -> Iterator[Any]:
-        for done, found in enumerate(hold.tx.stream("dump_collection", collection=collection.name)):
+    def nodes() -> Iterator[DumpedNode]:
+        for done, found in enumerate(store.backup.dump_collection(hold.tx, collection.name)):
             if not done % _NODES_A_REPORT:
                 progress(f"graph of {collection.name}", done, collection.faces + collection.identities)
             yield found
@@ -120,7 +118,7 @@ def _write_collection(deps: Deps, archive: zipfile.ZipFile, hold: Hold, progress
     return {"node": node, "jobs": [_requeued(job) for job in jobs if not job.get("cancel")]}
 
 
-def _requeued(job: dict[str, Any]) -> dict[str, Any]:
+def _requeued(job: Document) -> Document:
     if job.get("committed"):  # it was set aside, and goes on from where it is
         return job | {"lease": 0, "paused": True}
     status = "queued" if job["status"] == "running" else job["status"]

@@ -1,17 +1,15 @@
 """Faces and identities as a page shows them: many at once, with their pictures, for one audit event."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from facegraph.identities.decisions import TOGETHER
-from facegraph.services.consistency import stable_read, storable
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph import store
+from facegraph.identities.kinds import TOGETHER
+from facegraph.services.core import Deps, audit_read, stable_read, storable
+from facegraph.store import Collection, Tx
 from facegraph.store.vault import Folder
+from facegraph.values import Document
 
-Cards = dict[str, dict[str, Any]]
+Cards = dict[str, Document]
 
 DOUBTFUL = 0.5
 """Below this confidence a face is more likely someone else's than its identity's."""
@@ -25,20 +23,18 @@ def face_cards(deps: Deps, name: str, ids: Iterable[str], *, actor: str) -> Card
 
     def read(tx: Tx, collection: Collection) -> Cards:
         folder, cards = deps.folder(collection), {}
-        for found in tx.all("face_cards", collection=name, ids=wanted, vouching=sorted(TOGETHER)):
-            face, media, identity = found["face"], found["media"], found["identity"] or {}
+        for found in store.browse.face_cards(tx, name, wanted, TOGETHER):
+            face, media = found.face, found.media
             if media:
+                span = face.metadata.get("start_time"), face.metadata.get("end_time")
                 media["has_preview"] = has_preview(deps, collection, media["sha256"])
-                media["span"] = (face["start_time"], face["end_time"]) if media["kind"] == "video" else None
-            cards[face["id"]] = {
-                **{key: face[key] for key in ("id", "identity_id", "confidence")},
-                "name": identity.get("name"),
-                "alone": identity.get("size") == 1,
-                "doubtful": face["confidence"] is not None and face["confidence"] < DOUBTFUL,
-                "joined_later": bool(identity.get("name")) and not found["vouched"],
-                "weak": bool(face["_weak"]),
-                "ignored": bool(face["_ignored"]),
-                "picture": _crop(folder, face["_row"]),
+                media["span"] = span if media["kind"] == "video" else None
+            cards[face.id] = face.model_dump(include={"id", "identity_id", "confidence", "weak", "ignored"}) | {
+                "name": found.name,
+                "alone": found.size == 1,
+                "doubtful": face.confidence is not None and face.confidence < DOUBTFUL,
+                "joined_later": bool(found.name) and not found.vouched,
+                "picture": _crop(folder, face.row),
                 "media": media,
             }
         return cards
@@ -52,7 +48,7 @@ def face_cards(deps: Deps, name: str, ids: Iterable[str], *, actor: str) -> Card
 
 def cards_in_media(deps: Deps, name: str, media: Iterable[str], *, limit: int, actor: str) -> Cards:
     with deps.graph.read() as tx:
-        ids = tx.column("faces_of_media", collection=name, ids=_distinct(media), limit=limit)
+        ids = store.browse.faces_of_media(tx, name, _distinct(media), limit)
     return face_cards(deps, name, ids, actor=actor)
 
 
@@ -63,9 +59,9 @@ def identity_cards(deps: Deps, name: str, ids: Iterable[str | None], *, faces: i
     def read(tx: Tx, collection: Collection) -> Cards:
         folder = deps.folder(collection)
         return {
-            found["identity"]["id"]: found["identity"]
-            | {"faces": [{"id": face["id"], "picture": _crop(folder, face["_row"])} for face in found["faces"]]}
-            for found in tx.all("identity_cards", collection=name, ids=wanted, faces=faces, sample=_SAMPLE)
+            found.identity["id"]: found.identity
+            | {"faces": [{"id": id_, "picture": _crop(folder, row)} for id_, row in found.faces]}
+            for found in store.browse.identity_cards(tx, name, wanted, faces, _SAMPLE)
         }
 
     if not wanted:
@@ -79,7 +75,7 @@ def identity_cards(deps: Deps, name: str, ids: Iterable[str | None], *, faces: i
 def kinds_of(deps: Deps, name: str, texts: Iterable[str]) -> dict[str, str]:
     """Identity, Face or Media, for each text that is the id of one."""
     with deps.graph.read() as tx:
-        return {found["id"]: found["kind"] for found in tx.all("kinds_of_ids", collection=name, ids=_distinct(texts))}
+        return dict(store.browse.kinds_of_ids(tx, name, _distinct(texts)))
 
 
 def has_preview(deps: Deps, collection: Collection, sha256: str | None) -> bool:

@@ -1,25 +1,29 @@
 """Lists a collection's active identities, a page at a time."""
 
-from typing import Any
+from typing import cast
 
+from facegraph import store
 from facegraph.errors import InvalidInput
 from facegraph.metrics import MEASURES
-from facegraph.services.consistency import stable_read, storable
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.services.identity_reads import describe_identity
-from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
-from facegraph.services.references import name_pattern, name_range
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.browse.reading import describe_identity
+from facegraph.services.core import (
+    DEFAULT_LIMIT,
+    Cursors,
+    Deps,
+    Page,
+    audit_read,
+    identities_named,
+    stable_read,
+    storable,
+)
+from facegraph.store import Collection, Identity, Tx
+from facegraph.store.core import Key
 from facegraph.store.identity_order import Order, ensure_index, sorted_identities
 
 SORTS = ("size", "name", *MEASURES)
 
 # So few that sorting them all beats walking another property's index in search of them.
 _FEW = 500
-
-Position = list[Any]  # the value, or None where it is lacking, and the id
 
 
 def list_identities(
@@ -43,25 +47,25 @@ def list_identities(
     if not all(storable(text) for text in (named, name_contains) if text):
         raise InvalidInput("That is too long for a name, or is not valid text.")
     cursors = Cursors(deps, "identities", name, sort, min_size, named, name_contains)
-    after = cursors.read(cursor)
-    common = {"collection": name, "key": order.key, "min_size": min_size}
+    after = cursors.read(cursor, cast(Key | None, None))
+    after = after and (after[0], after[1])
 
-    def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
+    def read(tx: Tx, collection: Collection) -> list[Identity]:
         if named or name_contains:
-            pattern = f"(?s).*{name_pattern(name_contains)}.*" if name_contains else None
-            names = {**name_range(named), "pattern": pattern}
-            return _among(tx, name, tx.value("named_identity_keys", **names, **common), order, after, limit + 1)
+            keys = identities_named(tx, name, order.key, min_size, named, name_contains)
+            return _among(tx, name, keys, order, after, limit + 1)
         if min_size > 1 and order.key != "size":
-            large = tx.value("large_identity_keys", limit=_FEW + 1, **common)
+            large = store.core.large_identity_keys(tx, name, order.key, min_size, _FEW + 1)
             if len(large) <= _FEW:
                 return _among(tx, name, large, order, after, limit + 1)
         ensure_index(deps.graph, order)
-        past_the_values = after is not None and after[0] is None
-        found = [] if past_the_values else sorted_identities(tx, name, order, after, min_size, limit + 1)
-        if room := limit + 1 - len(found):
-            lacking = "unnamed_identities" if order.key == "name" else "unscored_identities"
-            found += tx.column(lacking, after=after[1] if past_the_values else "", limit=room, **common)
-        return found
+        last_lacking = after[1] if after and after[0] is None else ""
+        found = [] if last_lacking else sorted_identities(tx, name, order, after, min_size, limit + 1)
+        if not (room := limit + 1 - len(found)):
+            return found
+        if order.key == "name":
+            return found + store.browse.unnamed_identities(tx, name, last_lacking, min_size, room)
+        return found + store.browse.unscored_identities(tx, name, order.key, last_lacking, min_size, room)
 
     found = [describe_identity(identity) for identity in stable_read(deps, name, read)]
     audit_read(
@@ -71,8 +75,8 @@ def list_identities(
 
 
 def _among(
-    tx: Tx, collection: str, positions: list[Position], order: Order, after: Position | None, limit: int
-) -> list[dict[str, Any]]:
+    tx: Tx, collection: str, positions: list[Key], order: Order, after: Key | None, limit: int
+) -> list[Identity]:
     """The same order as along an index, for identities that another index has picked out."""
     valued = sorted((at for at in positions if at[0] is not None), reverse=order.descending)
     lacking = sorted(at[1] for at in positions if at[0] is None)
@@ -80,4 +84,4 @@ def _among(
         valued, lacking = [], [id_ for id_ in lacking if id_ > after[1]]
     elif after:
         valued = [at for at in valued if (at < after if order.descending else at > after)]
-    return tx.column("whole_identities", collection=collection, ids=[*(at[1] for at in valued), *lacking][:limit])
+    return store.core.identities_by_ids(tx, collection, [*(at[1] for at in valued), *lacking][:limit])

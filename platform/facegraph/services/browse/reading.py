@@ -2,21 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from facegraph.errors import Conflict, FacegraphError, Gone
+from facegraph import store
+from facegraph.errors import Conflict, FacegraphError
+from facegraph.identities.lineage import Status, final_heir
 from facegraph.limits import MAX_PAGE
 from facegraph.metrics import MEASURES
-from facegraph.services import lookup
-from facegraph.services.consistency import stable_read, storable
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.services.face_reads import describe_face
-from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Interrupted, Tx
-
-_SHOWN = ("id", "name", "size", *MEASURES, "status", "version", "notes", "created_at")
+from facegraph.services.core import (
+    DEFAULT_LIMIT,
+    Cursors,
+    Deps,
+    Page,
+    audit_read,
+    find_identity,
+    stable_read,
+    standing_identity,
+    storable,
+)
+from facegraph.services.faces import describe_face
+from facegraph.store import Collection, Identity, Interrupted, Tx
+from facegraph.values import Document
 
 
 class Merged(FacegraphError):
@@ -27,33 +32,28 @@ class Merged(FacegraphError):
 
 @dataclass(frozen=True)
 class Members(Page):
-    status: str = "active"
+    status: Status = Status.ACTIVE
     version: int = 0
     successors: list[str] = field(default_factory=list)
 
 
-def describe_identity(identity: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: identity.get(key) for key in _SHOWN} | {"size": identity.get("size") or 0}
+def describe_identity(identity: Identity) -> Document:
+    head = {"id": identity.id, "name": identity.name, "size": identity.size or 0}
+    rest = {name: getattr(identity, name) for name in ("status", "version", "notes", "created_at")}
+    return head | dict.fromkeys(MEASURES) | identity.measures | rest
 
 
-def readable_identity(tx: Tx, collection: Collection, identity_id: str) -> dict[str, Any]:
-    """The properties of an identity that is active or dissolved."""
-    identity = lookup.identity(tx, collection, identity_id)
-    if identity["status"] == "erased":
-        raise Gone(f"The identity {identity_id} was erased.")
-    if identity["status"] == "merged":
-        heir = lookup.heir(tx, collection, identity)
-        raise Merged(f"The identity {identity_id} was merged into {heir}. Use that id.", heir=heir)
-    return identity
+def readable_identity(tx: Tx, collection: Collection, identity_id: str) -> Identity:
+    return standing_identity(tx, collection, identity_id, if_merged=Merged)
 
 
-def get_identity(deps: Deps, name: str, identity_id: str, *, actor: str) -> dict[str, Any]:
-    def read(tx: Tx, collection: Collection) -> dict[str, Any]:
+def get_identity(deps: Deps, name: str, identity_id: str, *, actor: str) -> Document:
+    def read(tx: Tx, collection: Collection) -> Document:
         identity = readable_identity(tx, collection, identity_id)
-        origins = tx.one("identity_origins", collection=name, id=identity_id) or {}
-        lineage = {key: sorted(set(ids)) for key, ids in origins.items()}
-        lineage["absorbed"] = tx.column("absorbed_descriptions", collection=name, id=identity_id, limit=MAX_PAGE)
-        return describe_identity(identity) | lineage | {"successors": identity.get("successors", [])}
+        origins = store.browse.identity_origins(tx, name, identity_id)
+        lineage: Document = {key: sorted(set(ids)) for key, ids in origins.items()}
+        lineage["absorbed"] = store.browse.absorbed_descriptions(tx, name, identity_id, MAX_PAGE)
+        return describe_identity(identity) | lineage | {"successors": identity.successors or []}
 
     found = stable_read(deps, name, read)
     audit_read(deps, actor, "identity.view", name, identity=identity_id)
@@ -65,20 +65,20 @@ def identity_faces(
 ) -> Members:
     """In the order of their ids. The pages of one walk are all of one version of the identity."""
     cursors = Cursors(deps, "members", name, identity_id)
-    version, after = cursors.read(cursor, (None, ""))
+    version, after = cursors.read(cursor, (0, ""))
 
     def read(tx: Tx, collection: Collection) -> Members:
-        if version is not None:
-            now = lookup.identity(tx, collection, identity_id)
-            if now["version"] != version and now["status"] != "erased":
+        if version:
+            now = find_identity(tx, collection, identity_id)
+            if now.version != version and now.status != Status.ERASED:
                 raise Conflict(f"The identity {identity_id} has changed since that cursor. Start again without one.")
         identity = readable_identity(tx, collection, identity_id)
-        faces = tx.column("member_page", collection=name, id=identity_id, after=after, limit=limit + 1)
+        faces = store.core.member_page(tx, name, identity_id, after=after, limit=limit + 1)
         # A live face joins without a run, so stable_read would not notice it.
-        if lookup.identity(tx, collection, identity_id)["version"] != (version or identity["version"]):
+        if find_identity(tx, collection, identity_id).version != (version or identity.version):
             raise Interrupted("The identity changed during the request. Try again.")
-        page = cursors.page(list(map(describe_face, faces)), limit, lambda face: [identity["version"], face["id"]])
-        standing = identity["status"], identity["version"], identity.get("successors", [])
+        page = cursors.page(list(map(describe_face, faces)), limit, lambda face: [identity.version, face["id"]])
+        standing = identity.status, identity.version, identity.successors or []
         return Members(page.items, page.next_cursor, *standing)
 
     members = stable_read(deps, name, read)
@@ -86,15 +86,15 @@ def identity_faces(
     return members
 
 
-def resolve_identities(deps: Deps, name: str, ids: Sequence[str], *, actor: str) -> list[dict[str, Any]]:
+def resolve_identities(deps: Deps, name: str, ids: Sequence[str], *, actor: str) -> list[Document]:
     """For each id its status, itself or its heir as `current_id`, and where the faces went if they scattered."""
 
-    def read(tx: Tx, collection: Collection) -> dict[str, dict[str, Any]]:
-        known: dict[str, dict[str, Any]] = {}
+    def read(tx: Tx, collection: Collection) -> dict[str, Identity]:
+        known: dict[str, Identity] = {}
         wanted = set(filter(storable, ids))
         while wanted:
-            found = tx.value("identities_by_ids", collection=name, ids=list(wanted))
-            known |= {identity["id"]: identity for identity in found}
+            found = store.core.identities_by_ids(tx, name, list(wanted))
+            known |= {identity.id: identity for identity in found}
             wanted = {id_ for identity in found for id_ in _next(identity)} - known.keys()
         return known
 
@@ -103,23 +103,23 @@ def resolve_identities(deps: Deps, name: str, ids: Sequence[str], *, actor: str)
     return [_standing(id_, known) for id_ in ids]
 
 
-def _next(identity: Mapping[str, Any]) -> list[str]:
-    return [identity["merged_into"]] if identity["status"] == "merged" else identity.get("successors") or []
+def _next(identity: Identity) -> list[str]:
+    return [identity.merged_into] if identity.merged_into else identity.successors or []
 
 
-def _standing(identity_id: str, known: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
-    reached = [identity_id] if identity_id in known else []
+def _standing(identity_id: str, known: Mapping[str, Identity]) -> Document:
+    answer = {"id": identity_id, "status": "unknown", "current_id": None, "successors": list[str]()}
+    answer |= dict.fromkeys(("name", "version", "size"))
+    if identity_id not in known:
+        return answer
+    heir = known[
+        final_heir(identity_id, lambda id_: known[id_].merged_into if known[id_].merged_into in known else None)
+    ]
+    reached = [heir.id]
     for id_ in reached:
         reached += [later for later in _next(known[id_]) if later in known and later not in reached]
-    # A chain of merges has one way to go, so it opens the list, and ends at the heir.
-    heir = next((known[id_] for id_ in reached if known[id_]["status"] != "merged"), {})
-    merged = heir.get("id") != identity_id
-    current = heir if heir.get("status") == "active" or (merged and heir.get("status") == "dissolved") else {}
-    return {
-        "id": identity_id,
-        "status": known[identity_id]["status"] if reached else "unknown",
-        "current_id": current.get("id"),
-        "successors": [id_ for id_ in reached if known[id_]["status"] == "active" and id_ != heir["id"]],
-        **{key: current.get(key) for key in ("name", "version")},
-        "size": current.get("size", 0) if current else None,
-    }
+    successors = [id_ for id_ in reached[1:] if known[id_].status is Status.ACTIVE]
+    found: Document = answer | {"status": known[identity_id].status, "successors": successors}
+    if heir.status is Status.ACTIVE or (heir.status is Status.DISSOLVED and heir.id != identity_id):
+        found |= {"current_id": heir.id, "name": heir.name, "version": heir.version, "size": heir.size or 0}
+    return found

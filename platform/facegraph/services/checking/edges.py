@@ -4,13 +4,12 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from facegraph import store
 from facegraph.identities.edges import edge_marks
 from facegraph.identities.state import as_labels
-from facegraph.services.calibrations import calibration_of
 from facegraph.services.checking.survey import Fault, Survey
-from facegraph.services.nearby import nearby_rows
-from facegraph.services.rearranging import mark_stale
-from facegraph.services.scoring import DECIMALS
+from facegraph.services.membership import mark_stale
+from facegraph.services.scores import DECIMALS, calibration_of, nearby_rows
 
 _COSINE_TOLERANCE = 0.005
 _EDGES_A_PRODUCT = 4096
@@ -50,10 +49,9 @@ def _link_again(survey: Survey, positions: list[int]) -> None:
         ]
         near = near[: collection.stored_k]
         used = [bool(face.identity) and other.identity == face.identity and value >= threshold for other, value in near]
-        columns = [other.node for other, _ in near], [round(value, DECIMALS) for _, value in near]
-        items.append([face.node, 0, *columns, list(range(1, len(near) + 1)), used])
-    survey.tx.run("drop_edges_of_nodes", nodes=[item[0] for item in items])
-    survey.tx.run("create_edges", faces=items)
+        items.append((face.row, [other.row for other, _ in near], [round(value, DECIMALS) for _, value in near], used))
+    store.checking.drop_edges_of_nodes(survey.tx, [faces[at].node for at in positions])
+    store.live.link_faces(survey.tx, survey.name, items)
     mark_stale(survey.deps, survey.tx, collection, sorted({id_ for at in positions if (id_ := faces[at].identity)}))
 
 

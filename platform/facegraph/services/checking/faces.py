@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from facegraph import store
 from facegraph.services.checking.survey import Fault, Survey
-from facegraph.services.consistency import update_collection
-from facegraph.services.erased import Erased
-from facegraph.services.erasure import erase_rows
+from facegraph.services.erasure import Erased, erase_rows
+from facegraph.store.collection import FLAGS
+from facegraph.store.core import update_collection
 
 _ACTOR = "repair"
 _LENGTH_TOLERANCE = 1e-3
@@ -30,8 +30,8 @@ def _damaged_vectors(survey: Survey) -> Fault:
 
 def _flags(survey: Survey) -> Fault:
     """Only a run that has not committed may be about, and it sets `holding` alone."""
-    collection, runs = survey.collection, {job["id"] for job in survey.jobs}
-    flags = {flag: getattr(collection, flag) for flag in ("holding", "publishing", "finishing")}
+    collection, runs = survey.collection, {job.id for job in survey.jobs}
+    flags = {flag: getattr(collection, flag) for flag in FLAGS}
     stuck = {flag: flag for flag, run in flags.items() if run is not None and (flag != "holding" or run not in runs)}
 
     def mend(names: list[str]) -> None:
@@ -58,7 +58,9 @@ def _readable(survey: Survey, bundle: str) -> bool:
 
 
 def _strays(survey: Survey) -> Fault:
-    return Fault("Face nodes have no vector", survey.strays, lambda nodes: survey.tx.run("delete_nodes", nodes=nodes))
+    return Fault(
+        "Face nodes have no vector", survey.strays, lambda nodes: store.checking.delete_nodes(survey.tx, nodes)
+    )
 
 
 def _ownerless_vectors(survey: Survey) -> Fault:
@@ -73,7 +75,7 @@ def _erased_faces(survey: Survey) -> Fault:
     return Fault("faces are in the ledger as erased", items, partial(_erasure, survey))
 
 
-def _erasure(survey: Survey, rows: list[int]) -> Callable[[], Any]:
+def _erasure(survey: Survey, rows: list[int]) -> Callable[[], object]:
     return partial(erase_rows, survey.deps, survey.name, lambda *_: rows, actor=_ACTOR, recorded=True)
 
 

@@ -2,17 +2,20 @@
 
 from collections import Counter
 
-from facegraph.services.checking.survey import Face, Fault, Identity, Survey
-from facegraph.services.consistency import update_collection
-from facegraph.services.events import announce
-from facegraph.services.membership import Step, apply_steps
-from facegraph.services.rearranging import mark_stale
+from facegraph import store
+from facegraph.identities.lineage import Status
+from facegraph.services.checking.survey import Fault, Survey
+from facegraph.services.core import announce
+from facegraph.services.membership import apply_steps, mark_stale
+from facegraph.store.checking import SurveyedFace, SurveyedIdentity
+from facegraph.store.core import update_collection
+from facegraph.store.membership import Step
 
 
 def _membership(survey: Survey) -> Fault:
     identities = survey.identities
 
-    def agrees(face: Face) -> bool:
+    def agrees(face: SurveyedFace) -> bool:
         if face.identity is None:
             return not face.member_of and not face.was_placed
         return face.identity in identities and face.member_of == [identities[face.identity].node]
@@ -21,7 +24,7 @@ def _membership(survey: Survey) -> Fault:
         by_node = {identity.node: identity for identity in identities.values()}
         sizes = Counter(face.identity for face in survey.faces if agrees(face))
 
-        def home(face: Face) -> str | None:
+        def home(face: SurveyedFace) -> str | None:
             """Where the property and the relationship differ, the identity that misses a member has lost this one."""
             known = [by_node[node].id for node in face.member_of if node in by_node]
             known += [face.identity] if face.identity in identities else []
@@ -32,8 +35,9 @@ def _membership(survey: Survey) -> Fault:
         # An identity whose node was deleted comes back under its id, which someone may have saved.
         lost = Counter(id_ for id_ in homes if id_ and id_ not in identities)
         seq = survey.collection.seq
-        survey.ask("create_identities", items=[{"id": id_, "size": size} for id_, size in lost.items()], seq=seq)
-        survey.ask("mend_members", items=[[face.node, id_] for face, id_ in zip(faces, homes, strict=True)], seq=seq)
+        store.membership.create_identities(survey.tx, survey.name, [{"id": i, "size": n} for i, n in lost.items()], seq)
+        members = [(face.node, id_) for face, id_ in zip(faces, homes, strict=True)]
+        store.checking.mend_members(survey.tx, survey.name, members, seq)
         changed = sorted({id_ for id_ in homes if id_})
         announce(survey.tx, survey.collection, "repair", rows=[face.row for face in faces], identities=changed)
 
@@ -44,29 +48,29 @@ def _membership(survey: Survey) -> Fault:
 def _standing(survey: Survey) -> Fault:
     sizes = Counter(face.identity for face in survey.faces)
 
-    def heir(identity: Identity) -> str | None:
-        known = (id_ for id_ in (identity.merged_into, *identity.heirs) if id_ in survey.identities)
+    def heir(identity: SurveyedIdentity) -> str | None:
+        known = (str(id_) for id_ in (identity.merged_into, *identity.heirs) if id_ in survey.identities)
         return next((id_ for id_ in known if id_ != identity.id), None)
 
-    def sound(identity: Identity) -> bool:
+    def sound(identity: SurveyedIdentity) -> bool:
         if size := sizes[identity.id]:
-            described = identity.status == "active" and identity.quality is not None
+            described = identity.status == Status.ACTIVE and identity.quality is not None
             return described and identity.size == identity.members == size
         if identity.members or identity.size is not None:
             return False
-        if identity.status == "merged":
+        if identity.status == Status.MERGED:
             return identity.heirs == [identity.merged_into] == [heir(identity)]
-        return identity.status in ("dissolved", "erased")
+        return identity.status in (Status.DISSOLVED, Status.ERASED)
 
     def mend(ids: list[str]) -> None:
-        survey.ask("mend_identities", ids=ids)
+        store.checking.mend_identities(survey.tx, survey.name, ids)
         heirs = {id_: heir(survey.identities[id_]) for id_ in ids if not sizes[id_]}
         step: Step = {
             "revise_identities": [{"id": id_, "size": sizes[id_]} for id_ in ids if sizes[id_]],
             "retire_identities": [
                 {
                     "id": id_,
-                    "status": "merged" if into else "dissolved",
+                    "status": Status.MERGED if into else Status.DISSOLVED,
                     "heir": into,
                     "successors": None if into else [],
                 }
@@ -81,7 +85,10 @@ def _standing(survey: Survey) -> Fault:
 
 
 def _identity_count(survey: Survey) -> Fault:
-    stored, counted = survey.collection.identities, sum(one.status == "active" for one in survey.identities.values())
+    stored, counted = (
+        survey.collection.identities,
+        sum(one.status == Status.ACTIVE for one in survey.identities.values()),
+    )
 
     def mend(_: object) -> None:
         update_collection(survey.tx, survey.collection, identities=counted)
@@ -95,7 +102,7 @@ def _scores(survey: Survey) -> Fault:
 
     def mend(positions: list[int]) -> None:
         faces = [survey.faces[at] for at in positions]
-        survey.tx.run("mend_confidence", nodes=[face.node for face in faces])
+        store.checking.mend_confidence(survey.tx, [face.node for face in faces])
         mark_stale(survey.deps, survey.tx, survey.collection, sorted({str(face.identity) for face in faces}))
 
     items = {

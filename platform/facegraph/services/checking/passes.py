@@ -1,20 +1,19 @@
-"""Verifies the graph against itself, the vault and the ledger, and mends what can be mended."""
+"""Runs the checks in order, and with `repair` mends one fault a pass."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from facegraph import store
 from facegraph.errors import NotFound
 from facegraph.progress import Progress, silent
 from facegraph.services.checking.edges import EDGE_CHECKS
 from facegraph.services.checking.faces import FACE_CHECKS
 from facegraph.services.checking.identities import IDENTITY_CHECKS
 from facegraph.services.checking.survey import Fault, Survey
-from facegraph.services.collections import list_collections
-from facegraph.services.consistency import update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
-from facegraph.services.holding import held
+from facegraph.services.core import Deps, audit, list_collections
+from facegraph.services.jobs import held
+from facegraph.store.core import update_collection
 from facegraph.store.migrations import create_indexes, missing_indexes
 
 # A later check counts on the repairs before it.
@@ -90,11 +89,11 @@ def _homeless(deps: Deps) -> Iterator[Problem]:
     """Never repaired by deleting: it may be the Collection node that went astray."""
     uids = deps.vault.uids()  # before the graph is read, since a folder is made after its collection
     with deps.graph.read() as tx:
-        known = {found.get("uid") for found in tx.column("all_collections")}
-        nodes = tx.all("homeless_nodes")
+        known = {found.uid for found in store.core.all_collections(tx)}
+        nodes = store.checking.homeless_nodes(tx)
     remedy = "If a collection is missing, restore a backup. Otherwise delete them by hand."
     if nodes:
-        names = [found["name"] for found in nodes[:_EXAMPLES]]
-        yield Problem(None, "nodes name no collection", sum(found["nodes"] for found in nodes), names, remedy)
+        names = [name for name, _ in nodes[:_EXAMPLES]]
+        yield Problem(None, "nodes name no collection", sum(count for _, count in nodes), names, remedy)
     if folders := [uid for uid in uids if uid not in known and not deps.ledger.has_collection(uid)]:
         yield Problem(None, "vault folders belong to no collection", len(folders), folders[:_EXAMPLES], remedy)

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facegraph import store
 from facegraph.progress import Progress
-from facegraph.services.deps import Deps
-from facegraph.services.holding import Hold
+from facegraph.services.core import Deps
+from facegraph.services.jobs import Hold
+from facegraph.store.checking import SurveyedFace, SurveyedIdentity
 from facegraph.vectors import Vectors
 
 _A_READ = 10_000
@@ -26,53 +28,28 @@ class Fault:
     remedy: str | None = None  # in place of `mend`
 
 
-class Face(NamedTuple):
-    node: int
-    row: int
-    id: str
-    identity: str | None
-    member_of: list[int]  # nodes
-    was_placed: bool
-    identity_quality: float | None  # None also if its confidence is no number from 0 to 1
-    mark: int | None
-
-
-class Identity(NamedTuple):
-    node: int
-    id: str
-    status: str | None
-    size: int | None
-    quality: float | None
-    stale: bool
-    members: int
-    merged_into: str | None
-    heirs: list[str]
-
-
 class Survey:
     """`edges` have as `source` and `target` positions in `faces`, and -1 for a target that is none of them."""
 
     def __init__(self, deps: Deps, hold: Hold, progress: Progress) -> None:
         self.deps, self.tx, self.collection, self.jobs = deps, hold.tx, hold.collection, hold.jobs
         self.name, self.folder = hold.collection.name, deps.folder(hold.collection)
-        self.faces: list[Face] = []
-        self.strays: dict[int, str] = dict(self.ask("survey_stray_faces", rows=self.collection.rows))
+        self.faces: list[SurveyedFace] = []
+        self.strays = dict(store.checking.survey_stray_faces(self.tx, self.name, self.collection.rows))
         edges = [np.empty(0, _EDGE)]
-        for start in range(0, self.collection.rows, _A_READ):
+        for start, end in self.collection.spans(_A_READ):
             progress(f"check {self.name}", start, self.collection.rows)
-            edges.append(self._read_faces(start, min(start + _A_READ, self.collection.rows)))
+            edges.append(self._read_faces(start, end))
         self.edges = np.concatenate(edges)
-        self.position = {face.node: at for at, face in enumerate(self.faces)}
-        nodes, each = np.unique(self.edges["target"], return_inverse=True)
-        self.edges["target"] = np.array([self.position.get(node, -1) for node in nodes.tolist()], np.int64)[each]
         self.rows = np.array([face.row for face in self.faces], np.int64)
+        targets = self.edges["target"]
+        self.edges["target"] = np.where(np.isin(targets, self.rows), np.searchsorted(self.rows, targets), -1)
 
-        self.identities: dict[str, Identity] = {}
-        while page := self.ask("survey_identities", after=next(reversed(self.identities), ""), limit=_A_READ):
-            self.identities |= {found[1]: Identity(*found) for found in page}
-
-    def ask(self, query: str, **parameters: Any) -> Any:
-        return self.tx.value(query, collection=self.name, **parameters)
+        self.identities: dict[str, SurveyedIdentity] = {}
+        while page := store.checking.survey_identities(
+            self.tx, self.name, next(reversed(self.identities), ""), _A_READ
+        ):
+            self.identities |= {found.id: found for found in page}
 
     @cached_property
     def vectors(self) -> Vectors:
@@ -81,14 +58,12 @@ class Survey:
     @cached_property
     def lengths(self) -> NDArray[np.float32]:
         """Of every row's vector, squared."""
-        return np.einsum("ij,ij->i", self.vectors, self.vectors)
+        return np.asarray(np.einsum("ij,ij->i", self.vectors, self.vectors))
 
-    def _read_faces(self, start: int, end: int) -> NDArray[Any]:
-        edges = []
+    def _read_faces(self, start: int, end: int) -> NDArray[np.void]:
+        edges, found = [], store.checking.survey_faces(self.tx, self.name, start, end)
         # Of two nodes with one row, the one with more relationships is the face, and the other a copy.
-        found = sorted(self.ask("survey_faces", start=start, end=end), key=lambda f: (f[1], -len(f[4]) - len(f[-1])))
-        for *values, outgoing in found:
-            face = Face(*values)
+        for face, outgoing in sorted(found, key=lambda one: (one[0].row, -len(one[0].member_of) - len(one[1]))):
             if self.faces and self.faces[-1].row == face.row:
                 self.strays[face.node] = face.id
             else:

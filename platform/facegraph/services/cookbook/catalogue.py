@@ -3,25 +3,30 @@
 import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from facegraph.errors import Conflict, Gone, InvalidInput, NotFound
+from facegraph.identities.lineage import Status
 from facegraph.limits import MAX_METADATA_BYTES
-from facegraph.services import lookup
-from facegraph.services.appearances import moment
-from facegraph.services.consistency import stable_read, storable
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.services.references import identity_meant, media_meant
-from facegraph.services.user_queries import run_guarded
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.core import (
+    Deps,
+    audit_read,
+    find_identity,
+    find_media,
+    heir_of,
+    identity_meant,
+    media_meant,
+    stable_read,
+)
+from facegraph.services.cypher import run_guarded
+from facegraph.services.faces import moment
+from facegraph.store import Collection, Tx
 from facegraph.store.metadata import property_for
 from facegraph.store.queries import CYPHER
-from facegraph.store.user_cypher import Table
+from facegraph.store.user_cypher.running import Table
+from facegraph.values import Document
 
 _DECLARATION = re.compile(r"^// \$(\w+) \(([\w ]+?)(?: = (\S+))?\): (.*)$", re.MULTILINE)
 _MEANT = {"identity": identity_meant, "past identity": identity_meant, "media": media_meant}
@@ -55,7 +60,7 @@ def get_recipe(name: str) -> Recipe:
     return known[name]
 
 
-def run_recipe(deps: Deps, name: str, query: str, given: Mapping[str, Any], *, actor: str) -> Table:
+def run_recipe(deps: Deps, name: str, query: str, given: Document, *, actor: str) -> Table:
     """A number may be given as text. A parameter that is None or empty counts as left out."""
     recipe = get_recipe(query)
     values = _values(recipe, given)
@@ -69,10 +74,7 @@ def run_recipe(deps: Deps, name: str, query: str, given: Mapping[str, Any], *, a
         limit = values.get("limit", math.inf)
         table = run_guarded(deps, recipe.query, values | {"collection": name, "limit": limit + 1})
         if len(table.rows) > limit:
-            table.rows, table.note = (
-                table.rows[:limit],
-                f"The result was cut at {limit:,} rows. Raise `limit`.",
-            )
+            table.rows, table.note = table.rows[:limit], f"The result was cut at {limit:,} rows. Raise `limit`."
         return table
 
     table = stable_read(deps, name, read)
@@ -88,7 +90,7 @@ def _parse(name: str, text: str) -> Recipe:
     return Recipe(name, text.partition("\n")[0].removeprefix("// "), parameters, text)
 
 
-def _values(recipe: Recipe, given: Mapping[str, Any]) -> dict[str, Any]:
+def _values(recipe: Recipe, given: Document) -> Document:
     names = [parameter.name for parameter in recipe.parameters]
     if unknown := given.keys() - set(names):
         raise InvalidInput(f"{recipe.name} has no parameter {min(unknown)!r:.80}. It takes: {', '.join(names)}.")
@@ -105,29 +107,29 @@ def _values(recipe: Recipe, given: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _check_exists(tx: Tx, collection: Collection, kind: str, value: Any) -> None:
+def _check_exists(tx: Tx, collection: Collection, kind: str, value: str) -> None:
     """An empty answer about a mistyped id would pass for a true one."""
-    if kind == "media" and not (storable(value) and tx.value("media_by_id", collection=collection.name, id=value)):
-        raise NotFound(f"The collection {collection.name!r} has no media item {value!r:.80}.")
+    if kind == "media":
+        find_media(tx, collection, value)
     if kind in ("identity", "past identity"):
-        identity = lookup.identity(tx, collection, lookup.heir(tx, collection, lookup.identity(tx, collection, value)))
-        if identity["status"] == "erased":
+        identity = find_identity(tx, collection, heir_of(tx, collection, value))
+        if identity.status == Status.ERASED:
             raise Gone(f"The identity {value} was erased.")
-        if identity["status"] == "dissolved" and kind == "identity":
-            successors = identity.get("successors", [])
+        if identity.status == Status.DISSOLVED and kind == "identity":
+            successors = identity.successors or []
             advice = f"Ask about its successors: {', '.join(successors)}." if successors else "It has no faces."
             raise Conflict(f"The identity {value} has dissolved. {advice}", successors=successors)
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     text = value if isinstance(value, str) else json.dumps(value)
     if isinstance(value, list | dict) or len(text.encode()) > MAX_METADATA_BYTES:
         raise ValueError
     return text
 
 
-def _between(least: float, most: float, number: type) -> Callable[[Any], Any]:
-    def read(value: Any) -> Any:
+def _between(least: float, most: float, number: type) -> Callable[[object], object]:
+    def read(value: object) -> object:
         found = number(_text(value))
         if not (math.isfinite(found) and least <= found <= most):
             raise ValueError
@@ -136,7 +138,7 @@ def _between(least: float, most: float, number: type) -> Callable[[Any], Any]:
     return read
 
 
-_READERS: dict[str, tuple[Callable[[Any], Any], str]] = {
+_READERS: dict[str, tuple[Callable[[object], object], str]] = {
     "identity": (_text, "an identity's id"),
     "past identity": (_text, "an identity's id"),
     "media": (_text, "a media item's id"),

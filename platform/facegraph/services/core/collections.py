@@ -2,19 +2,20 @@
 
 import re
 import secrets
-from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
 
+from facegraph import store
 from facegraph.clustering.options import Options, check_options, typed_settings
 from facegraph.errors import Conflict, InvalidInput, PreconditionFailed
 from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
-from facegraph.services.consistency import get_collection, lock_collection, storable, update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
-from facegraph.store.collection import Collection, as_properties
-from facegraph.store.graph import Tx
+from facegraph.services.core.consistency import get_collection, lock_collection, storable
+from facegraph.services.core.deps import Deps
+from facegraph.services.core.events import audit
+from facegraph.store import Collection, Tx
+from facegraph.store.core import update_collection
 from facegraph.store.migrations import FORMAT
+from facegraph.store.queries import as_properties
+from facegraph.values import Document
 
 OPTIONS = ("method", "threshold", "k", "settings")
 _RANGES = {
@@ -30,13 +31,13 @@ _NAME = re.compile(
 )
 
 
-def describe(collection: Collection) -> dict[str, Any]:
+def describe_collection(collection: Collection) -> Document:
     return {name: getattr(collection, name) for name in _SHOWN}
 
 
 def list_collections(deps: Deps) -> list[Collection]:
     with deps.graph.read() as tx:
-        return [Collection.of(found) for found in tx.column("all_collections") if not found.get("erasing")]
+        return [found for found in store.core.all_collections(tx) if not found.erasing]
 
 
 def read_collection(deps: Deps, name: str) -> Collection:
@@ -45,7 +46,7 @@ def read_collection(deps: Deps, name: str) -> Collection:
 
 
 def put_collection(
-    deps: Deps, name: str, changes: Mapping[str, Any], *, actor: str, version: int | None = None
+    deps: Deps, name: str, changes: Document, *, actor: str, version: int | None = None
 ) -> tuple[Collection, bool]:
     """Create the collection or change some of its SETTINGS. Also says whether it is new."""
     deps.require_space()
@@ -64,7 +65,7 @@ def put_collection(
         return get_collection(tx, name), created
 
 
-def options_after(collection: Collection, changes: Mapping[str, Any]) -> Options:
+def options_after(collection: Collection, changes: Document) -> Options:
     """Naming a method starts from its defaults, since another method's threshold and settings would not fit it."""
     kept = {} if changes.get("method") is not None else {name: getattr(collection, name) for name in OPTIONS}
     given = {name: changes[name] for name in OPTIONS if name in changes}
@@ -99,13 +100,13 @@ def check_model(collection: Collection, model: str | None, dimension: int | None
 def _create(tx: Tx, name: str) -> bool:
     check_name(name)
     fresh = Collection(name, secrets.token_hex(8), secrets.token_hex(8), format=FORMAT)
-    stored = tx.value("create_collection", collection=name, properties=as_properties(asdict(fresh)))
-    if stored.get("erasing"):
+    stored = store.core.create_collection(tx, name, as_properties(asdict(fresh)))
+    if stored.erasing:
         raise Conflict(f"The collection {name!r} is being erased. Try again shortly.")
-    return bool(stored["uid"] == fresh.uid)
+    return stored.uid == fresh.uid
 
 
-def _checked(collection: Collection, changes: Mapping[str, Any]) -> dict[str, Any]:
+def _checked(collection: Collection, changes: Document) -> Document:
     for name, value in changes.items():
         if name not in SETTINGS:
             raise InvalidInput(f"A collection has no setting called {name!r}. Choose from: {', '.join(SETTINGS)}.")

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from facegraph import store
 from facegraph.errors import NotFound, Unavailable
 from facegraph.limits import MAX_ID_LENGTH
-from facegraph.services.deps import Deps
-from facegraph.store.collection import Collection, as_properties
-from facegraph.store.graph import Interrupted, Tx
+from facegraph.services.core.deps import Deps
+from facegraph.store import Collection, Interrupted, Phase, Tx
 from facegraph.values import is_unicode
 
 Answer = TypeVar("Answer")
@@ -25,15 +25,11 @@ def storable(text: str) -> bool:
 
 
 def get_collection(tx: Tx, name: str) -> Collection:
-    return _found(name, tx.value("collection", collection=name) if storable(name) else None)
+    return _found(name, store.core.find_collection(tx, name) if storable(name) else None)
 
 
 def lock_collection(tx: Tx, name: str) -> Collection:
-    return _found(name, tx.value("lock_collection", collection=name) if storable(name) else None)
-
-
-def update_collection(tx: Tx, collection: Collection, **changes: Any) -> None:
-    tx.run("update_collection", collection=collection.name, changes=as_properties(changes))
+    return _found(name, store.core.lock_collection(tx, name) if storable(name) else None)
 
 
 @contextmanager
@@ -45,7 +41,7 @@ def locked(deps: Deps, name: str, *, settled: bool = False) -> Iterator[tuple[Tx
         try:
             with deps.graph.write() as tx:
                 collection = lock_collection(tx, name)
-                if begun := not (settled and collection.holding):
+                if begun := not (settled and collection.phase.holds_membership):
                     yield tx, collection
                     return
         except Interrupted:
@@ -68,7 +64,7 @@ def stable_read(
     while True:
         with deps.graph.read() as tx:
             before = get_collection(tx, name)
-        if not before.publishing:
+        if before.phase is not Phase.PUBLISHING:
             tries += 1
             try:
                 with deps.graph.read() as tx:
@@ -84,11 +80,15 @@ def stable_read(
         _pause(name, deadline)
 
 
+def same_run(before: Collection, after: Collection) -> bool:
+    """Whether membership is still of the run that it was of."""
+    return after.phase is not Phase.PUBLISHING and (after.uid, after.epoch) == (before.uid, before.epoch)
+
+
 def _undisturbed(deps: Deps, before: Collection, tries: int) -> bool:
     with deps.graph.read() as tx:
         after = get_collection(tx, before.name)
-    same_run = not after.publishing and (after.uid, after.epoch) == (before.uid, before.epoch)
-    return same_run and (after.edits == before.edits or tries >= _TRIES_FOR_QUIET)
+    return same_run(before, after) and (after.edits == before.edits or tries >= _TRIES_FOR_QUIET)
 
 
 def _pause(name: str, deadline: float) -> None:
@@ -97,7 +97,7 @@ def _pause(name: str, deadline: float) -> None:
     time.sleep(_PAUSE_SECONDS)
 
 
-def _found(name: str, properties: dict[str, Any] | None) -> Collection:
-    if not properties or properties.get("erasing"):
+def _found(name: str, collection: Collection | None) -> Collection:
+    if not collection or collection.erasing:
         raise NotFound(f"No collection is called {name!r}. `facegraph collections` or GET /collections lists them.")
-    return Collection.of(properties)
+    return collection

@@ -3,11 +3,11 @@
 import shutil
 from dataclasses import dataclass
 
-from facegraph.broker import Broker
+from facegraph.broker import QUICK, SETTLE, Broker
 from facegraph.errors import OutOfSpace
 from facegraph.home import Home
 from facegraph.settings import Settings
-from facegraph.store.collection import Collection
+from facegraph.store import Collection, Tx
 from facegraph.store.graph import Graph
 from facegraph.store.keys import Keys
 from facegraph.store.ledger import Ledger
@@ -37,6 +37,10 @@ class Deps:
                     f"{needed / 2**20:,.0f} MiB beyond the reserve of {reserve / 2**20:,.0f} MiB. "
                     "Free some space, or lower FACEGRAPH_DISK_RESERVE_MB."
                 )
+
+    def settle_after_commit(self, tx: Tx, name: str) -> None:
+        """Tell the quick worker that the collection has waiting faces or stale identities."""
+        tx.after_commit(lambda: self.broker.send(SETTLE, name, QUICK))
 
     def close(self) -> None:
         self.broker.close()

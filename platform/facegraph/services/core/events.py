@@ -4,24 +4,23 @@ import secrets
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
-from facegraph.services.deps import Deps
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph import store
+from facegraph.services.core.deps import Deps
+from facegraph.store import Collection, Tx
 
 AUDIT_KEY = "audit"
 
 
-def audit(deps: Deps, tx: Tx, actor: str, action: str, collection: str | None = None, **details: Any) -> None:
+def audit(deps: Deps, tx: Tx, actor: str, action: str, collection: str | None = None, **details: object) -> None:
     """`details` must hold no vector. An event's id starts with its time, so ids sort in order."""
     now = time.time_ns()
     at = datetime.fromtimestamp(now / 1e9, UTC).isoformat()
     event = {"at": at, "actor": actor, "action": action, "collection": collection, "details": details}
-    tx.run("record_audit", id=f"{now:016x}{secrets.token_hex(4)}", body=deps.keys.seal(AUDIT_KEY, event))
+    store.core.record_audit(tx, f"{now:016x}{secrets.token_hex(4)}", deps.keys.seal(AUDIT_KEY, event))
 
 
-def audit_read(deps: Deps, actor: str, action: str, collection: str | None = None, **details: Any) -> None:
+def audit_read(deps: Deps, actor: str, action: str, collection: str | None = None, **details: object) -> None:
     with deps.graph.write() as tx:
         audit(deps, tx, actor, action, collection, **details)
 
@@ -43,4 +42,4 @@ def announce(
     `by` is the actor of a change that has no cause to name one.
     """
     lists = {"rows": list(rows) or None, "identities": list(identities) or None, "erased": list(erased) or None}
-    tx.run("record_change", collection=collection.name, seq=collection.seq, kind=kind, cause=cause, by=by, **lists)
+    store.core.record_change(tx, collection.name, collection.seq, kind, cause, by, lists)

@@ -1,51 +1,57 @@
-"""Finds one face or identity by the id that a user gave."""
+"""Finds one face, media item or identity by the id that a user gave."""
 
-from typing import Any
-
-from facegraph.errors import Conflict, Gone, NotFound, PreconditionFailed
-from facegraph.services.consistency import storable
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
-
-Properties = dict[str, Any]
+from facegraph import store
+from facegraph.errors import Conflict, FacegraphError, Gone, NotFound, PreconditionFailed
+from facegraph.identities.lineage import Status, final_heir
+from facegraph.services.core.consistency import storable
+from facegraph.store import Collection, Face, Identity, Media, Tx
 
 
-def face(tx: Tx, collection: Collection, face_id: str) -> Properties:
-    if not (found := storable(face_id) and tx.value("face_by_id", collection=collection.name, id=face_id)):
+def find_face(tx: Tx, collection: Collection, face_id: str) -> Face:
+    if not (storable(face_id) and (found := store.core.face_by_id(tx, collection.name, face_id))):
         raise NotFound(
             f"The collection {collection.name!r} has no face {face_id!r}. It may have been erased.", face=face_id
         )
     return found
 
 
-def identity(tx: Tx, collection: Collection, identity_id: str) -> Properties:
+def find_media(tx: Tx, collection: Collection, media_id: str) -> Media:
+    if not (storable(media_id) and (found := store.core.media_by_id(tx, collection.name, media_id))):
+        raise NotFound(f"The collection {collection.name!r} has no media item {media_id!r}.")
+    return found
+
+
+def find_identity(tx: Tx, collection: Collection, identity_id: str) -> Identity:
     """Whatever its status."""
-    if not (found := storable(identity_id) and tx.value("identity_by_id", collection=collection.name, id=identity_id)):
+    if not (storable(identity_id) and (found := store.core.identity_by_id(tx, collection.name, identity_id))):
         raise NotFound(f"The collection {collection.name!r} has no identity {identity_id!r}.", identity=identity_id)
     return found
 
 
-def heir(tx: Tx, collection: Collection, start: Properties) -> str:
-    """The id at the end of a chain of merges."""
-    seen = {start["id"]}
-    while start["status"] == "merged" and start["merged_into"] not in seen:
-        start = identity(tx, collection, start["merged_into"])
-        seen.add(start["id"])
-    return str(start["id"])
+def heir_of(tx: Tx, collection: Collection, identity_id: str) -> str:
+    return final_heir(identity_id, lambda id_: find_identity(tx, collection, id_).merged_into)
 
 
-def writable_identity(tx: Tx, collection: Collection, identity_id: str, version: int | None = None) -> Properties:
-    found = identity(tx, collection, identity_id)
-    if found["status"] == "erased":
+def standing_identity(
+    tx: Tx, collection: Collection, identity_id: str, if_merged: type[FacegraphError] = Conflict
+) -> Identity:
+    """One that is active or dissolved."""
+    found = find_identity(tx, collection, identity_id)
+    if found.status is Status.ERASED:
         raise Gone(f"The identity {identity_id} was erased.")
-    if found["status"] == "merged":
-        final = heir(tx, collection, found)
-        raise Conflict(f"The identity {identity_id} was merged into {final}. Use that id.", heir=final)
-    if found["status"] == "dissolved":
-        successors = found.get("successors", [])
-        raise Conflict(f"The identity {identity_id} has dissolved. Use one of its successors.", successors=successors)
-    if version is not None and version != found["version"]:
+    if found.status is Status.MERGED:
+        heir = heir_of(tx, collection, identity_id)
+        raise if_merged(f"The identity {identity_id} was merged into {heir}. Use that id.", heir=heir)
+    return found
+
+
+def writable_identity(tx: Tx, collection: Collection, identity_id: str, version: int | None = None) -> Identity:
+    found = standing_identity(tx, collection, identity_id)
+    if found.status is Status.DISSOLVED:
+        message = f"The identity {identity_id} has dissolved. Use one of its successors."
+        raise Conflict(message, successors=found.successors or [])
+    if version not in (None, found.version):
         raise PreconditionFailed(
-            f"The identity {identity_id} is at version {found['version']}, not {version}. Read it again."
+            f"The identity {identity_id} is at version {found.version}, not {version}. Read it again."
         )
     return found

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 from itsdangerous import BadData, URLSafeSerializer
 
 from facegraph.errors import InvalidInput
-from facegraph.services.deps import Deps
+from facegraph.services.core.deps import Deps
+from facegraph.values import Document, Item
 
 DEFAULT_LIMIT = 100
 NEWEST = 2**62
@@ -16,7 +17,7 @@ NEWEST = 2**62
 
 @dataclass(frozen=True)
 class Page:
-    items: list[dict[str, Any]]
+    items: list[Document]
     next_cursor: str | None = None
 
 
@@ -26,17 +27,18 @@ class Cursors:
     def __init__(self, deps: Deps, *scope: object) -> None:
         self.signer = URLSafeSerializer(deps.keys.derive("cursor"), salt=ascii(scope))
 
-    def write(self, position: Any) -> str:
+    def write(self, position: object) -> str:
         return self.signer.dumps(position)
 
-    def read(self, cursor: str | None, start: Any = None) -> Any:
+    def read(self, cursor: str | None, start: Item) -> Item:
+        """A position is signed, so it has the shape that `write` was given: that of `start`."""
         try:
-            return self.signer.loads(cursor) if cursor else start
+            return cast(Item, self.signer.loads(cursor)) if cursor else start
         except (BadData, UnicodeError) as error:
             raise InvalidInput(
                 f"The cursor {cursor!r:.80} does not belong to this list. Send a next_cursor as it came, or none."
             ) from error
 
-    def page(self, found: list[dict[str, Any]], limit: int, position: Callable[[dict[str, Any]], Any]) -> Page:
+    def page(self, found: list[Document], limit: int, position: Callable[[Document], object]) -> Page:
         """`found` has up to `limit` + 1 items. The extra one shows that there is more."""
         return Page(found[:limit], self.write(position(found[limit - 1])) if len(found) > limit else None)

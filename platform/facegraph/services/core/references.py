@@ -8,11 +8,12 @@ import re
 import unicodedata
 from itertools import takewhile
 
+from facegraph import store
 from facegraph.errors import InvalidInput
-from facegraph.services.consistency import storable
-from facegraph.services.deps import Deps
-from facegraph.store.graph import Tx
-from facegraph.store.identity_order import LAST_TEXT
+from facegraph.services.core.consistency import storable
+from facegraph.services.core.deps import Deps
+from facegraph.store import Tx
+from facegraph.store.core import LAST_TEXT, Key
 from facegraph.values import composed
 
 _SHORT_ID = re.compile("p[0-9a-f]{6,15}")  # the pages show seven characters
@@ -21,10 +22,10 @@ _LISTED = 5
 
 def identity_meant(deps: Deps, name: str, text: str) -> str:
     with deps.graph.read() as tx:
-        if not storable(text) or tx.value("identity_by_id", collection=name, id=text):
+        if not storable(text) or store.core.identity_by_id(tx, name, text):
             return text
         short = _SHORT_ID.fullmatch(text)
-        starting = tx.column("identities_starting", collection=name, start=text, limit=_LISTED) if short else []
+        starting = store.core.identities_starting(tx, name, text, _LISTED) if short else []
         found = list(dict.fromkeys(starting + _named(tx, name, text)))
     if len(found) > 1:
         raise InvalidInput(f"{text!r} could mean several identities. Give an id: {', '.join(found[:_LISTED])}.")
@@ -34,11 +35,11 @@ def identity_meant(deps: Deps, name: str, text: str) -> str:
 def media_meant(deps: Deps, name: str, text: str) -> str:
     """By a path that it was seen at, by the end of one, or by the name that it was uploaded under."""
     with deps.graph.read() as tx:
-        if not storable(text) or tx.value("media_by_id", collection=name, id=text):
+        if not storable(text) or store.core.media_by_id(tx, name, text):
             return text
         path = composed(text)
-        fitting = {"whole": [path, f"upload:{path}"], "ending": f"/{posixpath.normpath(path)}"}
-        found = {one["id"]: one["uri"] for one in tx.all("media_called", collection=name, limit=_LISTED, **fitting)}
+        ending = f"/{posixpath.normpath(path)}"
+        found = dict(store.core.media_called(tx, name, [path, f"upload:{path}"], ending, _LISTED))
     if len(found) > 1:
         listed = ", ".join(f"{uri} ({id_})" for id_, uri in sorted(found.items(), key=lambda item: item[1]))
         raise InvalidInput(f"{text!r} could mean several files. Give more of the path, or the id: {listed}.")
@@ -50,7 +51,7 @@ def collection_meant(deps: Deps, text: str) -> str:
     if text.isascii():
         return text
     with deps.graph.read() as tx:
-        names = [found["name"] for found in tx.column("all_collections")]
+        names = [found.name for found in store.core.all_collections(tx)]
     return text if text in names else next((name for name in names if composed(name) == composed(text)), text)
 
 
@@ -60,21 +61,20 @@ def namesakes(deps: Deps, name: str, identity: str, its_name: str) -> list[str]:
         return [id_ for id_ in _named(tx, name, its_name) if id_ != identity]
 
 
-def name_pattern(text: str) -> str:
+def _name_pattern(text: str) -> str:
     """A Java pattern for decomposed text: the same letters in any case, with any accents or none."""
     letters = (letter for letter in unicodedata.normalize("NFKD", text) if not "\u0300" <= letter <= "\u036f")
     return "(?isu)" + "".join(rf"\x{{{ord(letter):x}}}[\u0300-\u036f]*+" for letter in letters)
 
 
-def name_range(text: str | None) -> dict[str, str | None]:
-    """The parameters that find that name however its accents are encoded, or with None any name."""
-    text = composed(text or "")
-    # Its encodings agree up to the first letter that has an accent.
+def identities_named(tx: Tx, name: str, key: str, min_size: int, exactly: str | None, part: str | None) -> list[Key]:
+    """`exactly` finds that name however its accents are encoded, and `part` any name that holds those letters."""
+    text, pattern = composed(exactly or ""), f"(?s).*{_name_pattern(part)}.*" if part else None
+    # A name's encodings agree up to its first letter that has an accent.
     start = "".join(takewhile(str.isascii, text))
-    return {"first": start, "last": start + LAST_TEXT * (not text or start != text), "exact": text or None}
+    last = start if text and start == text else start + LAST_TEXT
+    return store.core.named_identity_keys(tx, name, key, min_size, text or None, pattern, start, last)
 
 
 def _named(tx: Tx, name: str, text: str) -> list[str]:
-    every_name = {**name_range(None), "min_size": 1, "key": "name"}
-    found = tx.value("named_identity_keys", collection=name, pattern=name_pattern(text.strip()), **every_name)
-    return [id_ for _, id_ in found]
+    return [id_ for _, id_ in store.core.named_identity_keys(tx, name, pattern=_name_pattern(text.strip()))]

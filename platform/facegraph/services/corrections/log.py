@@ -1,29 +1,33 @@
 """Reads the decisions that people have made."""
 
-from typing import Any
-
+from facegraph import store
 from facegraph.errors import NotFound
-from facegraph.services import lookup
-from facegraph.services.consistency import stable_read, storable
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.services.paging import DEFAULT_LIMIT, NEWEST, Cursors, Page
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.core import (
+    DEFAULT_LIMIT,
+    NEWEST,
+    Cursors,
+    Deps,
+    Page,
+    audit_read,
+    find_face,
+    find_identity,
+    stable_read,
+    storable,
+)
+from facegraph.store import Collection, Tx
+from facegraph.values import Document
 
 FACES_SHOWN = 100
 """Of each side. `sizes` has the full numbers."""
 
-_SHOWN = ("id", "kind", "by", "at", "note", "identities", "moved", "undone", "undone_by", "undone_at", "seq")
 
-
-def read_decision(tx: Tx, collection: Collection, decision_id: str) -> dict[str, Any]:
+def read_decision(tx: Tx, collection: Collection, decision_id: str) -> Document:
     if not (found := _described(tx, collection, [decision_id] if storable(decision_id) else [])):
         raise NotFound(f"The collection {collection.name!r} has no decision {decision_id!r}.")
     return found[0]
 
 
-def get_decision(deps: Deps, name: str, decision_id: str) -> dict[str, Any]:
+def get_decision(deps: Deps, name: str, decision_id: str) -> Document:
     return stable_read(deps, name, lambda tx, collection: read_decision(tx, collection, decision_id))
 
 
@@ -39,24 +43,23 @@ def list_decisions(
 ) -> Page:
     """Newest first, undone ones included. `face` and `identity` keep those that bind it or any of its faces."""
     cursors = Cursors(deps, "decisions", name, face, identity)
-    window = {"collection": name, "before": cursors.read(cursor, NEWEST), "limit": limit + 1}
+    before = cursors.read(cursor, NEWEST)
 
-    def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
+    def read(tx: Tx, collection: Collection) -> list[Document]:
         if face is not None:
-            ids = tx.column("decisions_on_rows", rows=[lookup.face(tx, collection, face)["_row"]], **window)
+            rows = [find_face(tx, collection, face).row]
         elif identity is not None:
-            rows = tx.value("member_rows", collection=name, id=lookup.identity(tx, collection, identity)["id"])
-            ids = tx.column("decisions_on_rows", rows=rows, **window)
+            rows = store.core.member_rows(tx, name, find_identity(tx, collection, identity).id)
         else:
-            ids = tx.column("decisions_before", **window)
-        return _described(tx, collection, ids)
+            return _described(tx, collection, store.corrections.decisions_before(tx, name, before, limit + 1))
+        return _described(tx, collection, store.corrections.decisions_on_rows(tx, name, rows, before, limit + 1))
 
     found = stable_read(deps, name, read)
     audit_read(deps, actor, "decisions.list", name, face=face, identity=identity)
     return cursors.page(found, limit, lambda decision: decision["seq"])
 
 
-def outcome(decision: dict[str, Any]) -> str:
+def outcome(decision: Document) -> str:
     """Where its faces are now, in words."""
     first, second = (", ".join(homes) or "no identity" for homes in decision["now_in"])
     moved = "" if decision["undone"] or decision["moved"] is None else f"Faces moved: {decision['moved']:,}. "
@@ -65,15 +68,15 @@ def outcome(decision: dict[str, Any]) -> str:
     return f"{moved}Its two sides are now in {first} and in {second}."
 
 
-def _described(tx: Tx, collection: Collection, ids: list[str]) -> list[dict[str, Any]]:
+def _described(tx: Tx, collection: Collection, ids: list[str]) -> list[Document]:
     return [
-        {name: found["decision"].get(name) for name in _SHOWN}
+        found.decision.model_dump()
         | {
-            "faces": found["sides"][0] + found["sides"][1],
-            "sides": found["sides"],
-            "sizes": found["sizes"],
-            "now_in": found["homes"],
-            "overruled_by": sorted(set(found["overruled_by"])),
+            "faces": found.sides[0] + found.sides[1],
+            "sides": list(found.sides),
+            "sizes": list(found.sizes),
+            "now_in": list(found.homes),
+            "overruled_by": sorted(set(found.overruled_by)),
         }
-        for found in tx.all("describe_decisions", collection=collection.name, ids=ids, shown=FACES_SHOWN)
+        for found in store.corrections.describe_decisions(tx, collection.name, ids, FACES_SHOWN)
     ]

@@ -3,21 +3,19 @@
 import json
 import re
 import threading
-from collections.abc import Mapping
-from typing import Any
 
 from facegraph.errors import InvalidInput, TooManyRequests
 from facegraph.limits import MAX_CYPHER_LENGTH
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.store.user_cypher import Table, read_only
+from facegraph.services.core import Deps, audit_read
+from facegraph.store.user_cypher.running import Table, read_only
+from facegraph.values import Document
 
 _AT_ONCE = 8
 _PLACES = threading.BoundedSemaphore(_AT_ONCE)
 _NUMBERS = re.compile(r"(?<![\w.])(?:[-+]?+[\d.]++(?:[eE][-+]?\d++)?+\s*+,\s*+){7,}+[-+\d.eE]*+")
 
 
-def run_query(deps: Deps, query: str, parameters: Mapping[str, Any] | None = None, *, actor: str) -> Table:
+def run_query(deps: Deps, query: str, parameters: Document | None = None, *, actor: str) -> Table:
     """The attempt is audited before it is judged, so a refused query leaves a trace too."""
     given = json.dumps(parameters or {}, ensure_ascii=False)
     if not query.strip() or len(query) > MAX_CYPHER_LENGTH or len(given) > 10 * MAX_CYPHER_LENGTH:
@@ -28,7 +26,7 @@ def run_query(deps: Deps, query: str, parameters: Mapping[str, Any] | None = Non
     return run_guarded(deps, query, parameters or {})
 
 
-def run_guarded(deps: Deps, query: str, parameters: Mapping[str, Any]) -> Table:
+def run_guarded(deps: Deps, query: str, parameters: Document) -> Table:
     """Within the limits, and with no audit event, which is the caller's to write."""
     # Slow queries must not take every thread of the web server.
     if not _PLACES.acquire(blocking=False):

@@ -1,10 +1,9 @@
 """How the ledger speaks of a collection's faces, media and identities."""
 
-from typing import Any
-
 import numpy as np
 
-from facegraph.services.deps import Deps
+from facegraph.services.core import Deps
+from facegraph.store.ledger import Entry
 from facegraph.vectors import Vectors
 
 _KINDS = ("face", "media", "identity")
@@ -22,8 +21,8 @@ class Erased:
     def __bool__(self) -> bool:
         return bool(self.faces or self.media)
 
-    def entry(self, kind: str, id_: str, **more: Any) -> dict[str, Any]:
-        return {"kind": f"{kind} {self.scope}", "key": self.key(id_), **more}
+    def entry(self, kind: str, id_: str) -> Entry:
+        return Entry(kind=f"{kind} {self.scope}", key=self.key(id_))
 
     def vector_key(self, vector: Vectors) -> str:
         """In half precision, so that the vector is still known after it was scaled or saved again."""

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 
+from facegraph import store
 from facegraph.errors import NotFound
-from facegraph.services.collections import list_collections
-from facegraph.services.deps import Deps
-from facegraph.services.erased import Erased
-from facegraph.services.erasure import erase_collection, erase_media, erase_rows, left_to_workers
-from facegraph.services.events import audit_read
-from facegraph.services.membership import chunks
-from facegraph.store.collection import Collection
+from facegraph.identities.lineage import Status
+from facegraph.services.core import Deps, audit_read, list_collections
+from facegraph.services.erasure.ledger_keys import Erased
+from facegraph.services.erasure.requests import erase_collection, erase_media, erase_rows, left_to_workers
+from facegraph.store import Collection
+from facegraph.store.collection import ROWS_A_READ
+from facegraph.values import chunks
 
 ACTOR = "ledger"
-_ROWS_A_READ = 50_000
 
 
 def replay_erasures(deps: Deps, *, thorough: bool) -> None:
@@ -42,9 +42,9 @@ def _replay(deps: Deps, collection: Collection, thorough: bool) -> None:
 def _erased_rows(deps: Deps, collection: Collection, erased: Erased, thorough: bool) -> Iterator[tuple[int, str]]:
     """Each with the time of its erasure."""
     rows = [entry["row"] for entry in erased.faces.values() if entry["store"] == collection.uid]
-    for chunk in chunks(range(collection.rows) if thorough and erased.faces else rows, _ROWS_A_READ):
+    for chunk in chunks(range(collection.rows) if thorough and erased.faces else rows, ROWS_A_READ):
         with deps.graph.read() as tx:
-            found = tx.value("ids_of_rows", collection=collection.name, rows=list(chunk))
+            found = store.erasure.ids_of_rows(tx, collection.name, chunk)
         entries = ((row, erased.faces.get(erased.key(id_))) for row, id_ in found)
         yield from ((row, entry.get("at", "unknown")) for row, entry in entries if entry)
 
@@ -52,10 +52,10 @@ def _erased_rows(deps: Deps, collection: Collection, erased: Erased, thorough: b
 def _forget_names_and_media(deps: Deps, name: str, erased: Erased) -> None:
     """An erased identity may have had other faces when the backup was taken. They stay, but its name goes."""
     with deps.graph.write() as tx:
-        kept = ["active", "merged", "dissolved"]
-        for id_ in tx.column("described_identities", collection=name, statuses=kept) if erased.identities else ():
+        kept = [status for status in Status if status is not Status.ERASED]
+        for id_ in store.erasure.described_identities(tx, name, kept) if erased.identities else ():
             if erased.key(id_) in erased.identities:
-                tx.run("edit_identity", collection=name, id=id_, changes={"name": None, "notes": None})
-        media = tx.column("media_ids", collection=name) if erased.media else []
+                store.core.edit_identity(tx, name, id_, {"name": None, "notes": None})
+        media = store.erasure.media_ids(tx, name) if erased.media else []
     for id_ in filter(erased.has_media, media):
         erase_media(deps, name, id_, actor=ACTOR)

@@ -1,25 +1,32 @@
 """Erases faces, identities, media and collections for good. The ledger comes first, so nothing brings them back."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import cast
 
 import structlog
 
+from facegraph import store
 from facegraph.broker import QUICK
 from facegraph.errors import NotFound, PreconditionFailed, Unavailable
-from facegraph.services import lookup
-from facegraph.services.claims import Claim, seize
-from facegraph.services.consistency import locked, storable, update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.erased import Erased
-from facegraph.services.events import audit
-from facegraph.services.execution import cause_of, execute
-from facegraph.services.jobs import await_job, create_job
-from facegraph.services.membership import chunks
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.identities.lineage import Status
+from facegraph.services.core import (
+    Deps,
+    audit,
+    find_face,
+    find_identity,
+    find_media,
+    locked,
+    storable,
+    writable_identity,
+)
+from facegraph.services.erasure.ledger_keys import Erased
+from facegraph.services.jobs import await_job, cause_of, create_job, execute, find_job, seize, unfinished
+from facegraph.store import Collection, Tx
+from facegraph.store.core import update_collection
+from facegraph.store.jobs import Erasure, ErasureParams, Job
+from facegraph.store.ledger import Entry
+from facegraph.values import chunks
 
 Choose = Callable[[Tx, Collection], Sequence[int]]
 Counts = dict[str, int]
@@ -30,23 +37,21 @@ class Unfinished(Unavailable):
 
 
 def erase_face(deps: Deps, name: str, face_id: str, *, actor: str) -> Counts:
-    return erase_rows(deps, name, lambda tx, c: [lookup.face(tx, c, face_id)["_row"]], actor=actor, face=face_id)
+    return erase_rows(deps, name, lambda tx, c: [find_face(tx, c, face_id).row], actor=actor, face=face_id)
 
 
 def erase_identity(deps: Deps, name: str, identity_id: str, *, actor: str, version: int | None = None) -> Counts:
     def members(tx: Tx, collection: Collection) -> list[int]:
-        if lookup.identity(tx, collection, identity_id)["status"] != "dissolved":
-            lookup.writable_identity(tx, collection, identity_id, version)
-        return list(tx.value("member_rows", collection=name, id=identity_id))
+        if find_identity(tx, collection, identity_id).status is not Status.DISSOLVED:
+            writable_identity(tx, collection, identity_id, version)
+        return store.core.member_rows(tx, name, identity_id)
 
     return erase_rows(deps, name, members, actor=actor, identity=identity_id)
 
 
 def erase_media(deps: Deps, name: str, media_id: str, *, actor: str) -> Counts:
     def seen(tx: Tx, collection: Collection) -> list[int]:
-        if (rows := tx.value("media_rows", collection=name, id=media_id) if storable(media_id) else None) is None:
-            raise NotFound(f"The collection {name!r} has no media item {media_id!r}.")
-        return list(rows)
+        return store.erasure.media_rows(tx, name, find_media(tx, collection, media_id).id)
 
     return erase_rows(deps, name, seen, actor=actor, media=media_id)
 
@@ -72,9 +77,9 @@ def erase_collection(deps: Deps, name: str, *, actor: str, version: int | None =
             raise PreconditionFailed(f"The collection {name!r} is not at version {version}. Read it again.")
         deps.ledger.erase_collection(collection.uid)
         audit(deps, tx, actor, "collection.erase", name, faces=collection.faces)
-        tx.run("delete_jobs", collection=name)  # whoever has one of them in hand loses it
+        store.erasure.delete_jobs(tx, name)  # whoever has one of them in hand loses it
         update_collection(tx, collection, erasing=True)
-        params = {"uid": collection.uid, "dimension": collection.dimension}
+        params = ErasureParams(uid=collection.uid, dimension=collection.dimension)
         claim = seize(deps, tx, _begin(deps, tx, collection, params, actor))
     return _finish(deps, claim)
 
@@ -91,22 +96,21 @@ def lift(deps: Deps, name: str, ids: Sequence[str], *, actor: str) -> Counts:
         entries += found + [face for face in erased.faces.values() if face.get("media") == key]
     with deps.graph.write() as tx:
         audit(deps, tx, actor, "ledger.lift", name, ids=list(ids))
-    deps.ledger.append({"kind": entry["kind"], "key": entry["key"], "lifted": True} for entry in entries)
+    deps.ledger.append(Entry(kind=entry["kind"], key=entry["key"], lifted=True) for entry in entries)
     return {"lifted": len(entries)}
 
 
-def _entries(
-    deps: Deps, tx: Tx, collection: Collection, rows: Sequence[int], subject: dict[str, str]
-) -> list[dict[str, Any]]:
+def _entries(deps: Deps, tx: Tx, collection: Collection, rows: Sequence[int], subject: dict[str, str]) -> list[Entry]:
     erased, vectors = Erased(deps, collection.name), deps.folder(collection).vectors(collection.rows)
-    more = {"store": collection.uid} | ({"media": erased.key(subject["media"])} if "media" in subject else {})
-    faces = [
-        erased.entry("face", id_, vector=erased.vector_key(vectors[row]), row=row, **more)
-        for chunk in chunks(rows)
-        for row, id_ in tx.value("ids_of_rows", collection=collection.name, rows=chunk)
-        if vectors[row].any()  # or else an erasure under way has it
-    ]
-    return faces + [erased.entry(kind, subject[kind]) for kind in ("identity", "media") if kind in subject]
+    entries = []
+    for row, id_ in (face for part in chunks(rows) for face in store.erasure.ids_of_rows(tx, collection.name, part)):
+        if vectors[row].any():  # or else an erasure under way has it
+            entry = erased.entry("face", id_)
+            entry.update({"vector": erased.vector_key(vectors[row]), "row": row, "store": collection.uid})
+            if "media" in subject:
+                entry["media"] = erased.key(subject["media"])
+            entries.append(entry)
+    return entries + [erased.entry(kind, subject[kind]) for kind in ("identity", "media") if kind in subject]
 
 
 @contextmanager
@@ -120,21 +124,22 @@ def left_to_workers(name: str) -> Iterator[None]:
 
 def _under_way(tx: Tx, collection: Collection, rows: Sequence[int], params: dict[str, str]) -> str | None:
     """The job that erases all this already, so that asking again adds none."""
-    for job in tx.all("unfinished_erasures", collection=collection.name):
-        if params.items() <= json.loads(job["params"]).items() and set(rows) <= set(job["doomed"]):
-            return str(job["id"])
+    for job in unfinished(tx, collection.name, Erasure):
+        whole = cast(Erasure, find_job(tx, job.id))
+        if params.items() <= whole.params.items() and whole.doomed is not None and set(rows) <= set(whole.doomed):
+            return job.id
     return None
 
 
-def _begin(deps: Deps, tx: Tx, collection: Collection, params: dict[str, Any], actor: str, **more: Any) -> str:
-    return create_job(
-        deps, tx, collection, "erase", params, actor=actor, queue=QUICK, send=False, committed=True, **more
-    )
+def _begin(
+    deps: Deps, tx: Tx, collection: Collection, params: object, actor: str, doomed: list[int] | None = None
+) -> str:
+    return create_job(deps, tx, collection, Erasure, params, actor=actor, queue=QUICK, committed=True, doomed=doomed)
 
 
-def _finish(deps: Deps, claim: Claim) -> Counts:
+def _finish(deps: Deps, claim: Job) -> Counts:
     """In the caller's process, so that the reply means it is done. If that process dies, a worker goes on."""
     try:
-        return execute(deps, claim) or await_job(deps, claim.id)["result"]
+        return execute(deps, claim) or dict(await_job(deps, claim.id)["result"])
     except Exception as error:
         raise Unfinished(f"{cause_of(error)} The erasure is recorded, and a worker will finish {claim.id}.") from error

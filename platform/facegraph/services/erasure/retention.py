@@ -1,10 +1,10 @@
 """Erases the faces that have outlived their collection's retention period."""
 
-from facegraph.services.collections import list_collections
-from facegraph.services.deps import Deps
-from facegraph.services.erasure import erase_rows, left_to_workers
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph import store
+from facegraph.services.core import Deps, list_collections
+from facegraph.services.erasure.requests import erase_rows, left_to_workers
+from facegraph.store import Collection, Tx
+from facegraph.store.jobs import JobStatus
 
 _FACES_A_PASS = 10_000
 
@@ -13,8 +13,8 @@ def erase_expired(deps: Deps) -> None:
     """A collection with a run under way waits for it, since each erasure would make the run start again."""
     for collection in list_collections(deps):
         with deps.graph.read() as tx:
-            jobs = tx.column("unfinished_jobs", collection=collection.name) if collection.retention_days else []
-            due = not any(job["status"] == "running" for job in jobs) and _expired(tx, collection)
+            jobs = store.jobs.unfinished(tx, collection.name) if collection.retention_days else []
+            due = not any(job.status is JobStatus.RUNNING for job in jobs) and _expired(tx, collection)
         if due:
             with left_to_workers(collection.name):
                 erase_rows(deps, collection.name, _expired, actor="retention")
@@ -24,4 +24,4 @@ def _expired(tx: Tx, collection: Collection) -> list[int]:
     if collection.retention_days is None:
         return []
     seconds = collection.retention_days * 86_400
-    return list(tx.value("expired_rows", collection=collection.name, seconds=seconds, limit=_FACES_A_PASS))
+    return store.erasure.expired_rows(tx, collection.name, seconds, _FACES_A_PASS)

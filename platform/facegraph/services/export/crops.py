@@ -5,12 +5,12 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest.exported import RESULT_COLUMNS
 from facegraph.ingest.write import write_faces
 from facegraph.store.vault import Folder
+from facegraph.values import Document
 
 _NO_IDENTITY = "no-identity"
 _LONGEST_PART = 48  # characters, each of up to four of a name's 255 bytes
@@ -23,11 +23,11 @@ def check_folder(path: Path) -> None:
         raise InvalidInput(f"{path} exists and is not an empty folder. Name a new one.")
 
 
-def write_crops(path: Path, rows: Iterable[dict[str, Any]], folder: Folder) -> int:
+def write_crops(path: Path, rows: Iterable[Document], folder: Folder) -> int:
     """Gives the number of pictures, which `faces.csv` lists. The folder appears whole or not at all."""
     path, copied = path.resolve(), 0
 
-    def copy_each(draft: Path) -> Iterator[dict[str, Any]]:
+    def copy_each(draft: Path) -> Iterator[Document]:
         nonlocal copied
         for row in rows:
             identity = " ".join(filter(None, (_safe(row["identity_name"] or ""), row["identity_id"]))) or _NO_IDENTITY

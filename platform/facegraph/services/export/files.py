@@ -1,10 +1,11 @@
 """Writes a collection to a file or a folder, as one run left it, without holding it in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+from facegraph import store
 from facegraph.errors import InvalidInput
 from facegraph.ingest.atomic import check_destination
 from facegraph.ingest.exported import RESULT_COLUMNS
@@ -12,15 +13,11 @@ from facegraph.ingest.graphml import write_graphml
 from facegraph.ingest.sheet import check_sheet
 from facegraph.ingest.write import check_output, write_faces
 from facegraph.progress import Progress, silent
-from facegraph.services.consistency import stable_read
-from facegraph.services.crop_export import check_folder, write_crops
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.services.references import name_range
-from facegraph.services.snapshots import PATIENCE_SECONDS, scan, scan_faces
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
-from facegraph.store.metadata import from_properties
+from facegraph.services.core import Deps, audit_read, stable_read
+from facegraph.services.export.crops import check_folder, write_crops
+from facegraph.services.export.snapshots import PATIENCE_SECONDS, scan, scan_faces
+from facegraph.store import Collection, Tx
+from facegraph.values import Document
 
 _PROGRESS_EVERY = 1000
 
@@ -78,48 +75,46 @@ class _Source:
     named: bool
     count: int = 0
 
-    def rows(self, embeddings: bool = False) -> Iterator[dict[str, Any]]:
+    def rows(self, embeddings: bool = False) -> Iterator[Document]:
         collection = self.collection
-        every_name = {**name_range(None), "pattern": None, "min_size": 1, "key": "name"}
-        names = {
-            id_: name for name, id_ in self.tx.value("named_identity_keys", collection=collection.name, **every_name)
-        }
+        names = {id_: name for name, id_ in store.core.named_identity_keys(self.tx, collection.name)}
         vectors = self.deps.folder(collection).vectors(collection.rows) if embeddings else None
         wanted = self._wanted(names)
         for face in scan_faces(self.tx, collection):
-            if wanted is not None and face.get("identity_id") not in wanted:
+            if wanted is not None and face.identity_id not in wanted:
                 continue
             # A copy, since an erasure could zero the mapped row before it is written.
-            vector = None if vectors is None else vectors[face["_row"]].copy()
+            vector = None if vectors is None else vectors[face.row].copy()
             if vector is not None and not vector.any():
                 continue
             if self.count % _PROGRESS_EVERY == 0:
-                self.progress("export", face["_row"], collection.rows)
+                self.progress("export", face.row, collection.rows)
             self.count += 1
             yield {
-                "face_id": face["id"],
-                **{key: face.get(key) for key in ("identity_id", "confidence", "identity_quality")},
-                "identity_name": names.get(face.get("identity_id")),
-                "metadata": from_properties(face),
+                "face_id": face.id,
+                **{key: getattr(face, key) for key in ("identity_id", "confidence", "identity_quality")},
+                "identity_name": names.get(face.identity_id or ""),
+                "metadata": face.metadata,
                 "embedding": vector,
-                "row": face["_row"],
+                "row": face.row,
             }
 
-    def _wanted(self, names: dict[str, str]) -> set[str] | None:
+    def _wanted(self, names: Container[str]) -> set[str] | None:
         """The identities whose faces are exported, or None for all faces."""
         if not (self.min_size or self.named):
             return None
-        large = {"collection": self.collection.name, "key": "size", "min_size": self.min_size}
-        found = self.tx.value("large_identity_keys", **large, limit=self.collection.identities)
+        name, most = self.collection.name, self.collection.identities
+        found = store.core.large_identity_keys(self.tx, name, "size", self.min_size, most)
         return {id_ for _, id_ in found if id_ in names or not self.named}
 
-    def nodes(self) -> Iterator[dict[str, Any]]:
+    def nodes(self) -> Iterator[Document]:
         for row in self.rows():
             label = row["identity_name"] or row["face_id"]
             yield {"id": row["face_id"], "label": label} | {key: row[key] for key in (*RESULT_COLUMNS[1:], "metadata")}
 
-    def edges(self) -> Iterator[dict[str, Any]]:
+    def edges(self) -> Iterator[Document]:
         """Gephi takes `weight` as an edge's strength, and drops an edge whose weight is not above zero."""
-        for source, target, similarity, rank, used in scan(self.tx, self.collection, "edges_in_rows"):
+        read = partial(store.export.edges_in_rows, self.tx, self.collection.name, rows=self.collection.rows)
+        for source, target, similarity, rank, used in scan(self.tx, self.collection, read):
             ends = {"source": source, "target": target, "weight": max(similarity, 1e-6)}
             yield ends | {"similarity": similarity, "rank": rank, "used": used}

@@ -5,8 +5,8 @@ import secrets
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +14,14 @@ from numpy.typing import NDArray
 from facegraph.errors import NotFound
 from facegraph.ingest.faces import Faces
 from facegraph.progress import Progress, silent
-from facegraph.services import imports
-from facegraph.services.appearances import appearance
-from facegraph.services.claims import Claim, claim_within
-from facegraph.services.collections import check_model, check_name, put_collection, read_collection
-from facegraph.services.consistency import locked, update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
-from facegraph.services.intake import CHUNK, Sorting, check_faces, sort_faces, unit_chunks
-from facegraph.services.jobs import create_job, new_job_id
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.core import Deps, audit, check_model, check_name, locked, put_collection, read_collection
+from facegraph.services.faces.intake import CHUNK, Incoming, Sorting, check_faces, sort_faces, unit_chunks
+from facegraph.services.faces.nodes import carry_out, finish_earlier, write_batches
+from facegraph.services.jobs import create_job, new_job_id, seize
+from facegraph.store import Collection, Tx
+from facegraph.store.core import update_collection
+from facegraph.store.faces import Batch, placed
+from facegraph.store.jobs import Import, Job
 from facegraph.store.metadata import to_properties
 
 Also = Callable[[Tx, Collection, dict[str, int]], None]
@@ -58,7 +55,7 @@ def add_faces(
     `also` is given the rows of the new faces by id, in the one transaction that creates them all.
     """
     check_name(name)
-    check_faces(faces, progress)
+    faces = check_faces(faces, progress)
     deps.require_space(len(faces.ids) * _GRAPH_BYTES_A_FACE + 4 * faces.embeddings.size)
     try:
         collection = read_collection(deps, name)
@@ -70,9 +67,9 @@ def add_faces(
         sorting = sort_faces(deps, collection, faces)
         claim = _store(deps, collection, faces, sorting, actor, live, also, progress)
     if claim:
-        imports.carry_out(deps, claim, progress)
+        carry_out(deps, claim, progress)
     if "unchanged" in sorting.states:
-        imports.finish_earlier(deps, name, progress)
+        finish_earlier(deps, name, progress)
     return Added(sorting.states, _notes(faces, sorting))
 
 
@@ -89,13 +86,13 @@ def _same(before: Collection, now: Collection) -> Collection:
 def _store(
     deps: Deps,
     collection: Collection,
-    faces: Faces,
+    faces: Incoming,
     sorting: Sorting,
     actor: str,
     live: bool,
     also: Also | None,
     progress: Progress,
-) -> Claim | None:
+) -> Job | None:
     """Commits a few faces at once. For many, commits a job that names their files, and gives the claim to it."""
     new, first_row = sorting.new, collection.rows
     if not len(new):
@@ -110,7 +107,7 @@ def _store(
     folder.append(first_row, unit_chunks(faces, new))
     batches = _batches(faces, new, first_row, live)
     opening = list(islice(batches, 2))
-    job_id = new_job_id("import") if len(opening) > 1 and not also else None
+    job_id = new_job_id(Import) if len(opening) > 1 and not also else None
     if job_id:
         folder.save(f"{job_id}.faces", {}, chain(opening, batches))
 
@@ -121,25 +118,20 @@ def _store(
         update_collection(tx, now, rows=first_row + len(new), **shape)
         audit(deps, tx, actor, "faces.add", now.name, count=len(new), first=faces.ids[new[0]], last=faces.ids[new[-1]])
         if job_id:
-            span: dict[str, Any] = {
-                "first_row": first_row,
-                "end_row": first_row + len(new),
-                "staged": f"{job_id}.faces",
-            }
-            create_job(deps, tx, now, "import", {}, actor=actor, job_id=job_id, send=False, committed=True, **span)
-            return claim_within(deps, tx, {"id": job_id, "collection": now.name})
-        imports.write_batches(deps, tx, now, [*opening, *batches])
+            job = partial(create_job, deps, tx, now, Import, {}, actor=actor, job_id=job_id, committed=True)
+            return seize(deps, tx, job(first_row=first_row, end_row=first_row + len(new), staged=f"{job_id}.faces"))
+        write_batches(deps, tx, now, [*opening, *batches])
         if also:
             rows = {faces.ids[at]: row for row, at in enumerate(new.tolist(), first_row)}
             also(tx, replace(now, dimension=dimension), rows)
     return None
 
 
-def _batches(faces: Faces, new: NDArray[np.int64], first_row: int, live: bool) -> Iterator[dict[str, Any]]:
+def _batches(faces: Incoming, new: NDArray[np.int64], first_row: int, live: bool) -> Iterator[Batch]:
     """Each fits a transaction, in number and in bytes."""
     salt = secrets.randbits(30) << 32  # keeps this call's photo numbers apart from another's
 
-    def empty() -> dict[str, Any]:
+    def empty() -> Batch:
         return {"first_row": first_row, "ids": [], "properties": [], "appearances": [], "live": live}
 
     batch, size = empty(), 0
@@ -155,8 +147,8 @@ def _batches(faces: Faces, new: NDArray[np.int64], first_row: int, live: bool) -
                 properties["_photo"] = salt + int(faces.photo[at])
             batch["properties"].append(properties)
             size += len(json.dumps(properties)) + 100 * len(properties)
-            if seen := appearance(metadata):
-                batch["appearances"].append({**seen, "row": first_row})
+            if seen := faces.seen[at]:
+                batch["appearances"].append(placed(seen, first_row))
         first_row += 1
         if len(batch["ids"]) == CHUNK or size > _BATCH_BYTES:
             yield batch

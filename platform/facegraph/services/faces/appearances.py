@@ -1,21 +1,20 @@
 """Reads from a face's metadata which photo or video it comes from, and when and where that was taken."""
 
-from collections.abc import Mapping
 from datetime import datetime
 from numbers import Real
-from typing import Any
 
 from dateutil import parser
 
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_ID_LENGTH
-from facegraph.values import in_utc
+from facegraph.store.faces import Appearance
+from facegraph.values import Document, in_utc
 
 _EDGES = ("left", "top", "right", "bottom")
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
 
 
-def appearance(metadata: Mapping[str, Any]) -> dict[str, Any] | None:
+def appearance(metadata: Document) -> Appearance | None:
     """None unless the metadata has `media`, which is the item's id unless `media_id` is. Keys may be in any case."""
     given = {plain_key(key): value for key, value in metadata.items() if value not in (None, "")}
     media = given.get("media")
@@ -46,13 +45,13 @@ def _could_be_a_date(text: str) -> bool:
     return any(map(str.isdigit, text)) and bool(text.strip("0123456789:."))
 
 
-def _numbers(values: Any, count: int) -> list[float] | None:
+def _numbers(values: object, count: int) -> list[float] | None:
     if not (isinstance(values, list) and len(values) == count and all(isinstance(value, Real) for value in values)):
         return None
     return [float(value) for value in values]
 
 
-def _location(given: Mapping[str, Any]) -> list[float] | None:
+def _location(given: Document) -> list[float] | None:
     holder = given["location"] if isinstance(given.get("location"), dict) else given
     pair = [holder.get("latitude", holder.get("lat")), holder.get("longitude", holder.get("lon"))]
     found = _numbers(given.get("location"), 2) or _numbers(pair, 2)
@@ -61,7 +60,7 @@ def _location(given: Mapping[str, Any]) -> list[float] | None:
     return found
 
 
-def moment(value: Any) -> str | None:
+def moment(value: object) -> str | None:
     """As ISO 8601 in UTC, which is also the zone of a time that names none."""
     if value is None:
         return None

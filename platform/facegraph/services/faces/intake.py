@@ -1,25 +1,28 @@
 """Checks incoming faces, and sorts them into new, known and erased. Nothing here writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facegraph import store
 from facegraph.errors import Conflict, InvalidInput
 from facegraph.ingest.faces import Faces
 from facegraph.limits import MAX_ID_LENGTH
-from facegraph.progress import Progress
-from facegraph.services.appearances import appearance
-from facegraph.services.consistency import storable
-from facegraph.services.deps import Deps
-from facegraph.services.erased import Erased
-from facegraph.store.collection import Collection
-from facegraph.store.metadata import check_metadata, from_properties
+from facegraph.progress import Progress, silent
+from facegraph.services.core import Deps, storable
+from facegraph.services.erasure import Erased
+from facegraph.services.faces.appearances import appearance
+from facegraph.services.jobs import unfinished
+from facegraph.store import Collection, Face
+from facegraph.store.faces import Appearance
+from facegraph.store.jobs import Import
+from facegraph.store.metadata import check_metadata
 from facegraph.store.vault import Folder
+from facegraph.values import Document
 from facegraph.vectors import Vectors, as_matrix, faults, unit_rows
 
 CHUNK = 10_000
@@ -34,25 +37,35 @@ class Sorting:
     other_metadata: int  # known faces that came with other metadata than they have
 
 
-def check_faces(faces: Faces, progress: Progress) -> None:
+@dataclass(frozen=True)
+class Incoming(Faces):
+    """Faces that have passed every check that needs no store, with their time and place parsed."""
+
+    seen: Sequence[Appearance | None] = ()  # for each face
+
+
+def check_faces(faces: Faces, progress: Progress = silent) -> Incoming:
     matrix = as_matrix(faces.embeddings)
     for start in range(0, len(matrix), CHUNK):
         progress("check", start, len(matrix))
         for offset in faults(matrix[start : start + CHUNK]):
             _unit(faces, [start + offset])
+    seen = []
     for row, face_id in enumerate(faces.ids):
         try:
-            check_face(face_id, faces.metadata[row] if faces.metadata else None)
+            seen.append(check_face(face_id, faces.metadata[row] if faces.metadata else None))
         except InvalidInput as error:
             raise InvalidInput(f"Row {row} (face {face_id!r:.80}): {error}", row=row) from error
+    return Incoming(**vars(faces), seen=seen)
 
 
-def check_face(face_id: str, metadata: dict[str, Any] | None) -> None:
+def check_face(face_id: str, metadata: Document | None) -> Appearance | None:
     if not (storable(face_id) and face_id.strip(". ") and "\0" not in face_id):
         raise InvalidInput(f"An id has 1 to {MAX_ID_LENGTH} characters, not all dots or spaces, and no NUL.")
-    if metadata:
-        check_metadata(metadata)
-        appearance(metadata)
+    if not metadata:
+        return None
+    check_metadata(metadata)
+    return appearance(metadata)
 
 
 def unit_chunks(faces: Faces, positions: NDArray[np.int64]) -> Iterator[Vectors]:
@@ -60,14 +73,13 @@ def unit_chunks(faces: Faces, positions: NDArray[np.int64]) -> Iterator[Vectors]
         yield _unit(faces, positions[start : start + CHUNK])
 
 
-def sort_faces(deps: Deps, collection: Collection, faces: Faces) -> Sorting:
+def sort_faces(deps: Deps, collection: Collection, faces: Incoming) -> Sorting:
     """Call it under the folder's lock, which keeps the collection's set of ids still."""
     _check_dimension(collection, faces)
     folder, erased = deps.folder(collection), Erased(deps, collection.name)
     stored = folder.vectors(collection.rows)
     with deps.graph.read() as tx:
-        jobs = tx.column("unfinished_jobs", collection=collection.name)
-    pending = [_staged_rows(folder.path, job["staged"]) for job in jobs if job["kind"] == "import"]
+        pending = [_staged_rows(folder.path, job.staged) for job in unfinished(tx, collection.name, Import)]
 
     states, other_metadata = ["added"] * len(faces.ids), 0
     first_seen: dict[str, int] = {}
@@ -76,10 +88,10 @@ def sort_faces(deps: Deps, collection: Collection, faces: Faces) -> Sorting:
         known = {id_: rows[id_] for rows in pending for id_ in ids if id_ in rows}
         if collection.rows:
             with deps.graph.read() as tx:
-                found = tx.value("known_faces", collection=collection.name, ids=ids, whole=bool(faces.metadata))
+                found = store.faces.known_faces(tx, collection.name, ids, bool(faces.metadata))
             known |= {id_: row for id_, row, _ in found}
             place = {id_: at for at, id_ in enumerate(ids, start)}
-            other_metadata += sum(_differs(faces, place[id_], properties) for id_, _, properties in found)
+            other_metadata += sum(_differs(faces, place[id_], face) for id_, _, face in found)
         unit = _unit(faces, range(start, start + len(ids))) if known or erased else None
         for at, id_ in enumerate(ids, start):
             earlier = first_seen.setdefault(id_, at)
@@ -95,7 +107,7 @@ def sort_faces(deps: Deps, collection: Collection, faces: Faces) -> Sorting:
     return Sorting(states, np.flatnonzero([state == "added" for state in states]), other_metadata)
 
 
-def _unit(faces: Faces, positions: Any) -> Vectors:
+def _unit(faces: Faces, positions: Sequence[int] | NDArray[np.int64]) -> Vectors:
     first = int(positions[0])
     return unit_rows(np.asarray(faces.embeddings)[positions], [faces.ids[first]] * len(positions), first)
 
@@ -120,13 +132,12 @@ def _require_same(vector: Vectors, other: Vectors, row: int, face_id: str, who: 
         )
 
 
-def _media(faces: Faces, at: int) -> str | None:
-    seen = appearance(faces.metadata[at] or {}) if faces.metadata else None
-    return seen["media"] if seen else None
+def _media(faces: Incoming, at: int) -> str | None:
+    return seen["media"] if (seen := faces.seen[at]) else None
 
 
-def _differs(faces: Faces, at: int, properties: dict[str, Any] | None) -> bool:
-    given, kept = (faces.metadata[at] if faces.metadata else None) or {}, from_properties(properties or {})
+def _differs(faces: Faces, at: int, known: Face | None) -> bool:
+    given, kept = (faces.metadata[at] if faces.metadata else None) or {}, known.metadata if known else {}
     return any(key not in kept or kept[key] != value for key, value in given.items())
 
 

@@ -2,43 +2,41 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
-from facegraph.broker import QUICK, SETTLE
+from facegraph import store
 from facegraph.errors import Unavailable
 from facegraph.progress import Progress, silent
-from facegraph.services.claims import Claim, advance, claim_job, claimed
-from facegraph.services.collections import read_collection
-from facegraph.services.consistency import update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.events import announce
-from facegraph.services.execution import execute
-from facegraph.services.jobs import end_job, refuse_to_wait_for
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.core import Deps, announce, read_collection
+from facegraph.services.jobs import advance, claim_job, claimed, end_job, execute, refuse_to_wait_for, unfinished
+from facegraph.store import Collection, Tx
+from facegraph.store.core import update_collection
+from facegraph.store.faces import Batch
+from facegraph.store.jobs import Import, Job, JobStatus
 
 _POLL_SECONDS = 0.25
 
 
-def write_batches(deps: Deps, tx: Tx, collection: Collection, batches: Sequence[dict[str, Any]]) -> None:
+def write_batches(deps: Deps, tx: Tx, collection: Collection, batches: Sequence[Batch]) -> None:
     name = collection.name
     rows = range(batches[0]["first_row"], batches[-1]["first_row"] + len(batches[-1]["ids"]))
     for batch in batches:
-        query = "create_described_faces" if batch["properties"] else "create_faces"
-        tx.run(query, collection=name, first_row=batch["first_row"], ids=batch["ids"], properties=batch["properties"])
+        if batch["properties"]:
+            store.faces.create_described_faces(tx, name, batch["first_row"], batch["ids"], batch["properties"])
+        else:
+            store.faces.create_faces(tx, name, batch["first_row"], batch["ids"])
         if batch["appearances"]:
-            tx.run("create_appearances", collection=name, appearances=batch["appearances"])
+            store.faces.create_appearances(tx, name, batch["appearances"])
     if batches[0]["live"]:
-        tx.run("mark_waiting", collection=name, rows=list(rows))
-        tx.after_commit(lambda: deps.broker.send(SETTLE, name, QUICK))
+        store.membership.mark_waiting(tx, name, list(rows))
+        deps.settle_after_commit(tx, name)
     update_collection(tx, collection, faces=collection.faces + len(rows), changed=collection.seq)
     announce(tx, collection, "added", rows=rows)
 
 
-def create_nodes(deps: Deps, claim: Claim, progress: Progress = silent) -> None:
-    folder, staged = deps.folder(read_collection(deps, claim.collection)), claim.job["staged"]
+def create_nodes(deps: Deps, claim: Import, progress: Progress = silent) -> None:
+    folder, staged = deps.folder(read_collection(deps, claim.collection)), claim.staged
     steps = folder.step_count(staged)
-    for step in range(claim.job["step"], steps):
+    for step in range(claim.step, steps):
         progress("create nodes", step, steps)
         deps.require_space()
         batch = folder.document(staged, step)
@@ -47,11 +45,11 @@ def create_nodes(deps: Deps, claim: Claim, progress: Progress = silent) -> None:
             advance(tx, claim, step + 1, stage="create nodes", done=step + 1, total=steps)
             # In the last batch's transaction, so that a run that sees the change also sees the import.
             if step + 1 == steps:
-                added = claim.job["end_row"] - claim.job["first_row"]
-                end_job(deps, tx, claim.job, "succeeded", result={"added": added})
+                added = claim.end_row - claim.first_row
+                end_job(deps, tx, claim, JobStatus.SUCCEEDED, result={"added": added})
 
 
-def carry_out(deps: Deps, claim: Claim, progress: Progress) -> None:
+def carry_out(deps: Deps, claim: Job, progress: Progress) -> None:
     """In the caller's process, so that an import does not wait for a run. If that process dies, a worker goes on."""
     try:
         execute(deps, claim, progress=progress)
@@ -64,13 +62,12 @@ def finish_earlier(deps: Deps, name: str, progress: Progress, only: str | None =
     """Return once the collection's imports are done, taking over any that was dropped."""
     while True:
         with deps.graph.read() as tx:
-            jobs = tx.column("unfinished_jobs", collection=name)
-        waiting = [job for job in jobs if job["kind"] == "import" and only in (None, job["id"])]
+            waiting = [job for job in unfinished(tx, name, Import) if only in (None, job.id)]
         if not waiting:
             return
-        if claim := claim_job(deps, waiting[0]["id"]):
+        if claim := claim_job(deps, waiting[0].id):
             execute(deps, claim, progress=progress)
         else:
             refuse_to_wait_for(waiting[0])
-            progress("create nodes", waiting[0].get("done", 0), waiting[0].get("total", 0))
+            progress("create nodes", waiting[0].done or 0, waiting[0].total or 0)
             time.sleep(_POLL_SECONDS)

@@ -2,31 +2,32 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
 
+from facegraph import store
 from facegraph.errors import InvalidInput, NotFound
-from facegraph.services import lookup
-from facegraph.services.consistency import stable_read, storable
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
-from facegraph.store.metadata import from_properties
+from facegraph.services.core import (
+    DEFAULT_LIMIT,
+    Cursors,
+    Deps,
+    Page,
+    audit_read,
+    find_face,
+    find_media,
+    stable_read,
+    storable,
+)
+from facegraph.store import Collection, Face, Tx
+from facegraph.store.faces import Sighting
 from facegraph.store.metadata_filter import Filter
-from facegraph.values import is_unicode
+from facegraph.values import Document, is_unicode
 
 
-def describe_face(face: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        **{key: face.get(key) for key in ("id", "identity_id", "confidence", "identity_quality")},
-        "ignored": bool(face.get("_ignored")),
-        "metadata": from_properties(face),
-    }
+def describe_face(face: Face) -> Document:
+    return face.model_dump(include={"id", "identity_id", "confidence", "identity_quality", "ignored", "metadata"})
 
 
-def get_face(deps: Deps, name: str, face_id: str, *, actor: str) -> dict[str, Any]:
-    face = stable_read(deps, name, lambda tx, collection: lookup.face(tx, collection, face_id))
+def get_face(deps: Deps, name: str, face_id: str, *, actor: str) -> Document:
+    face = stable_read(deps, name, lambda tx, collection: find_face(tx, collection, face_id))
     audit_read(deps, actor, "face.view", name, face=face_id)
     return describe_face(face)
 
@@ -51,29 +52,29 @@ def find_faces(
         raise InvalidInput("A metadata filter is not valid text. Send it as UTF-8.")
     cursors = Cursors(deps, "faces", name, media, wanted)
     filters = [Filter(key, texts) for key, texts in wanted.items()]
-    window = {"collection": name, "filters": [one.for_cypher() for one in filters], "limit": limit + 1}
+    likely = [one.for_cypher() for one in filters]
 
-    def likely(tx: Tx, after: int) -> list[dict[str, Any]]:
+    def fetch(tx: Tx, collection: Collection, after: int) -> list[Sighting]:
         if media is None:
-            return tx.column("face_page", after=after, **window)
-        found = tx.value("media_face_page", id=media, after=after, **window) if storable(media) else None
-        if found is None and must_exist:
-            raise NotFound(f"The collection {name!r} has no media item {media!r}.")
-        return [face | {"_seen": {"box": seen.get("box"), "time": seen.get("time")}} for face, seen in found or ()]
+            return [Sighting(face=face) for face in store.faces.face_page(tx, name, likely, after, limit + 1)]
+        if must_exist:
+            find_media(tx, collection, media)
+        return (storable(media) and store.faces.media_face_page(tx, name, media, likely, after, limit + 1)) or []
 
-    def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
-        found: list[dict[str, Any]] = []
-        after = cursors.read(cursor, -1)
+    def read(tx: Tx, collection: Collection) -> list[Sighting]:
+        found, after = list[Sighting](), cursors.read(cursor, -1)
         while True:
-            batch = likely(tx, after)
-            found += [face for face in batch if all(one.admits(face) for one in filters)]
+            batch = fetch(tx, collection, after)
+            found += [seen for seen in batch if all(one.admits(seen.face.metadata) for one in filters)]
             if len(found) > limit or len(batch) <= limit:
                 return found
-            after = batch[-1]["_row"]
+            after = batch[-1].face.row
 
-    page = cursors.page(stable_read(deps, name, read), limit, lambda face: face["_row"])
+    found = stable_read(deps, name, read)
+    items = [describe_face(one.face) | ({} if media is None else {"box": one.box, "time": one.time}) for one in found]
+    page = cursors.page(items, limit, lambda _: found[limit - 1].face.row)
     audit_read(deps, actor, "faces.list", name, media=media, metadata=wanted, count=len(page.items))
-    return Page([describe_face(face) | face.get("_seen", {}) for face in page.items], page.next_cursor)
+    return page
 
 
 def face_neighbours(
@@ -83,11 +84,11 @@ def face_neighbours(
     cursors = Cursors(deps, "neighbours", name, face_id)
     skip = cursors.read(cursor, 0)
 
-    def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
-        lookup.face(tx, collection, face_id)
+    def read(tx: Tx, collection: Collection) -> list[Document]:
+        find_face(tx, collection, face_id)
         return [
-            describe_face(found["face"]) | {key: found["edge"].get(key) for key in ("similarity", "rank", "used")}
-            for found in tx.all("neighbour_page", collection=name, id=face_id, skip=skip, limit=limit + 1)
+            describe_face(found.face) | found.model_dump(exclude={"face"})
+            for found in store.faces.neighbour_page(tx, name, face_id, skip, limit=limit + 1)
         ]
 
     found = stable_read(deps, name, read)
@@ -100,7 +101,7 @@ def face_crop(deps: Deps, name: str, face_id: str, *, actor: str) -> bytes:
 
     def read(tx: Tx, collection: Collection) -> bytes:
         try:
-            return deps.folder(collection).crop(lookup.face(tx, collection, face_id)["_row"]).read_bytes()
+            return deps.folder(collection).crop(find_face(tx, collection, face_id).row).read_bytes()
         except FileNotFoundError as error:
             raise NotFound(
                 f"The face {face_id!r} has no picture. Only faces from photos and video have one, and only where "

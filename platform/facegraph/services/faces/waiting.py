@@ -2,31 +2,26 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
+from facegraph import store
 from facegraph.errors import Unavailable
-from facegraph.services.consistency import stable_read
-from facegraph.services.deps import Deps
+from facegraph.services.core import Deps, stable_read
+from facegraph.values import Document
 
 _FIRST_POLL_SECONDS = 0.01
 _LONGEST_POLL_SECONDS = 0.5
 
 
-def await_identities(deps: Deps, name: str, ids: Sequence[str], seconds: float) -> list[dict[str, Any]]:
+def await_identities(deps: Deps, name: str, ids: Sequence[str], seconds: float) -> list[Document]:
     """Each face's state, once none is waiting or the time is up."""
     started = time.monotonic()
-    found: dict[str, Any] = {}
     while True:
         try:
-            states = stable_read(deps, name, lambda tx, _: tx.value("live_states", collection=name, ids=list(ids)), 0)
-            found = {id_: state for id_, *state in states}
-            if not any(waiting for _, _, waiting in found.values()):
-                break
+            states = stable_read(deps, name, lambda tx, _: store.faces.live_states(tx, name, ids), 0)
         except Unavailable:
             # The faces are stored, so a run that is publishing only means that they wait.
-            found = {id_: [None, None, True] for id_ in ids}
-        if (waited := time.monotonic() - started) >= seconds:
-            break
+            states = [(id_, None, None, True) for id_ in ids]
+        if not any(state[-1] for state in states) or (waited := time.monotonic() - started) >= seconds:
+            found, keys = {state[0]: state for state in states}, ("id", "identity_id", "confidence", "waiting")
+            return [dict(zip(keys, found.get(id_, (id_, None, None, False)), strict=True)) for id_ in ids]
         time.sleep(min(_FIRST_POLL_SECONDS + waited / 10, _LONGEST_POLL_SECONDS))
-    keys = ("identity_id", "confidence", "waiting")
-    return [{"id": id_, **dict(zip(keys, found.get(id_, (None, None, False)), strict=True))} for id_ in ids]

@@ -1,26 +1,30 @@
 """Reads who was in which identity, and when. Each face keeps its own past as spans of the collection's seq."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from facegraph import store
 from facegraph.errors import Gone
-from facegraph.services import lookup
-from facegraph.services.consistency import stable_read
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
-from facegraph.services.runs import published_run
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
-from facegraph.store.metadata import from_properties
-
-_UNKNOWN_CAUSE = dict.fromkeys(("at", "kind", "cause", "decision", "by"))
+from facegraph.identities.lineage import Status
+from facegraph.services.core import (
+    DEFAULT_LIMIT,
+    Cursors,
+    Deps,
+    Page,
+    audit_read,
+    find_face,
+    find_identity,
+    stable_read,
+)
+from facegraph.services.runs import published_at
+from facegraph.store import Collection, Tx
+from facegraph.store.history import Cause
+from facegraph.store.nodes import Past
+from facegraph.values import Document
 
 
 @dataclass(frozen=True)
-class Step:
+class Move:
     """A face went from one identity to another. None stands for no identity."""
 
     seq: int
@@ -28,14 +32,14 @@ class Step:
     after: str | None
 
 
-def steps(face: Mapping[str, Any]) -> list[Step]:
+def moves_of(face: Past) -> list[Move]:
     """Every move of a face that is still remembered, oldest first."""
-    ended = list(zip(*(face.get(key) or () for key in ("_was", "_was_since", "_was_until")), strict=True))
+    ended = list(zip(face.was or (), face.was_since or (), face.was_until or (), strict=True))
     left = {until: id_ for id_, _, until in ended}
     joined = {since: id_ for id_, since, _ in ended}
-    if face.get("identity_id"):
-        joined[face["_since"]] = face["identity_id"]
-    return [Step(seq, left.get(seq), joined.get(seq)) for seq in sorted(left.keys() | joined.keys())]
+    if face.identity_id:
+        joined[face.since or 0] = face.identity_id
+    return [Move(seq, left.get(seq), joined.get(seq)) for seq in sorted(left.keys() | joined.keys())]
 
 
 def require_history(collection: Collection, seq: int, moment: str) -> None:
@@ -52,14 +56,12 @@ def faces_as_of(
     """The faces that the identity had when the run had published, with the identity that each has now."""
 
     def read(tx: Tx, collection: Collection) -> Page:
-        seq = published_run(tx, collection, run)["seq"]
+        seq = published_at(tx, collection, run)
         require_history(collection, seq, f"the run {run}")
         _remembered(tx, collection, identity)
         cursors = Cursors(deps, "as of", collection.uid, identity, run)
-        faces = tx.column(
-            "faces_as_of", collection=name, identity=identity, seq=seq, after=cursors.read(cursor, ""), limit=limit + 1
-        )
-        items = [{"id": f["id"], "identity_id": f.get("identity_id"), "metadata": from_properties(f)} for f in faces]
+        faces = store.history.faces_as_of(tx, name, identity, seq, after=cursors.read(cursor, ""), limit=limit + 1)
+        items = [face.model_dump(include={"id", "identity_id", "metadata"}) for face in faces]
         return cursors.page(items, limit, lambda item: item["id"])
 
     page = stable_read(deps, name, read)
@@ -75,11 +77,11 @@ def face_history(
     def read(tx: Tx, collection: Collection) -> Page:
         cursors = Cursors(deps, "face history", collection.uid, face)
         below = cursors.read(cursor, float("inf"))
-        moves = [step for step in reversed(steps(lookup.face(tx, collection, face))) if step.seq < below][: limit + 1]
-        causes = _causes(tx, collection, [step.seq for step in moves])
+        moves = [move for move in reversed(moves_of(find_face(tx, collection, face))) if move.seq < below][: limit + 1]
+        causes = _causes(tx, collection, [move.seq for move in moves])
         items = [
-            {"seq": step.seq, "identity_id": step.after, "previous_identity_id": step.before} | causes[step.seq]
-            for step in moves
+            {"seq": move.seq, "identity_id": move.after, "previous_identity_id": move.before} | causes[move.seq]
+            for move in moves
         ]
         return cursors.page(items, limit, lambda item: item["seq"])
 
@@ -105,19 +107,19 @@ def identity_history(
     return page
 
 
-def shares(counts: Counter[str | None]) -> list[dict[str, Any]]:
+def shares(counts: Counter[str | None]) -> list[Document]:
     """How many faces came from or went to each identity, most first."""
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0] or ""))
     return [{"identity_id": id_, "faces": faces} for id_, faces in ranked]
 
 
-def _events(tx: Tx, collection: Collection, identity: str) -> list[dict[str, Any]]:
-    moves: dict[int, Counter[Step]] = defaultdict(Counter)
-    for past in tx.all("identity_pasts", collection=collection.name, identity=identity):
-        for step in steps(past):
-            if identity in (step.before, step.after):
-                moves[step.seq][step] += past["faces"]
-    seqs = sorted({*moves, *tx.column("identity_changes", collection=collection.name, identity=identity)})
+def _events(tx: Tx, collection: Collection, identity: str) -> list[Document]:
+    moves: dict[int, Counter[Move]] = defaultdict(Counter)
+    for past in store.history.identity_pasts(tx, collection.name, identity):
+        for move in moves_of(past):
+            if identity in (move.before, move.after):
+                moves[move.seq][move] += past.faces
+    seqs = sorted({*moves, *store.history.identity_changes(tx, collection.name, identity)})
     causes = _causes(tx, collection, seqs)
 
     # A large run publishes in many batches, which make one event.
@@ -128,11 +130,11 @@ def _events(tx: Tx, collection: Collection, identity: str) -> list[dict[str, Any
     for batch in batches.values():
         gained: Counter[str | None] = Counter()
         lost: Counter[str | None] = Counter()
-        for step, faces in (move for seq in batch for move in moves[seq].items()):
-            if step.after == identity:
-                gained[step.before] += faces
+        for move, faces in (pair for seq in batch for pair in moves[seq].items()):
+            if move.after == identity:
+                gained[move.before] += faces
             else:
-                lost[step.after] += faces
+                lost[move.after] += faces
         size += gained.total() - lost.total()
         events.append(
             {"seq": batch[0], "size": size, "gained": shares(gained), "lost": shares(lost)} | causes[batch[0]]
@@ -140,12 +142,12 @@ def _events(tx: Tx, collection: Collection, identity: str) -> list[dict[str, Any
     return events
 
 
-def _causes(tx: Tx, collection: Collection, seqs: list[int]) -> dict[int, dict[str, Any]]:
+def _causes(tx: Tx, collection: Collection, seqs: list[int]) -> dict[int, Document]:
     """What happened at each seq. Nothing is known of one that the feed has pruned."""
-    found = {cause.pop("seq"): cause for cause in tx.all("change_causes", collection=collection.name, seqs=seqs)}
-    return {seq: found.get(seq, _UNKNOWN_CAUSE) for seq in seqs}
+    found = {cause.seq: cause for cause in store.history.change_causes(tx, collection.name, seqs)}
+    return {seq: (found.get(seq) or Cause(seq=seq)).model_dump(exclude={"seq"}) for seq in seqs}
 
 
 def _remembered(tx: Tx, collection: Collection, identity: str) -> None:
-    if lookup.identity(tx, collection, identity)["status"] == "erased":
+    if find_identity(tx, collection, identity).status is Status.ERASED:
         raise Gone(f"The identity {identity} was erased, and its history with it.")

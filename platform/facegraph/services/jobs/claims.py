@@ -1,19 +1,17 @@
 """Queued work as its worker sees it: taken by compare-and-set, and held under a lease."""
 
-import json
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
 
+from facegraph import store
 from facegraph.broker import WORK
-from facegraph.services.consistency import locked
-from facegraph.services.deps import Deps
-from facegraph.services.jobs import end_job, lock_job, update_job
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.core import Deps, locked
+from facegraph.services.jobs.queueing import end_job, lock_job, unfinished
+from facegraph.store import Collection, Tx
+from facegraph.store.jobs import Job, JobStatus, Run
+from facegraph.store.queries import as_properties
 
 MAX_TRIES = 5
 _REPORT_SECONDS = 0.5
@@ -33,89 +31,73 @@ class Postponed(Exception):
     """The job cannot go on just now. It is sent again, and this does not count as a try."""
 
 
-@dataclass(frozen=True)
-class Claim:
-    id: str
-    attempt: int
-    collection: str
-    params: dict[str, Any]
-    job: Mapping[str, Any]  # the node's properties when it was claimed
-
-
-def claim_job(deps: Deps, job_id: str) -> Claim | None:
-    """None if the job is not there for the taking, which makes a repeated message harmless."""
+def claim_job(deps: Deps, job_id: str) -> Job | None:
+    """The job as it was claimed, or None if it is not there for the taking, which makes a repeated message harmless."""
     with deps.graph.write() as tx:
-        job = tx.value("job", id=job_id)
-        return claim_within(deps, tx, job) if job and job["status"] in ("queued", "running") else None
+        job = store.jobs.find(tx, job_id)
+        return claim_within(deps, tx, job) if job and job.status.under_way else None
 
 
-def claim_within(deps: Deps, tx: Tx, job: Mapping[str, Any]) -> Claim | None:
+def claim_within(deps: Deps, tx: Tx, job: Job) -> Job | None:
     job = lock_job(tx, job)
-    if not (job["status"] == "queued" or (job["status"] == "running" and job["lapsed"])):
+    queued = job.status is JobStatus.QUEUED
+    if not (queued or (job.status is JobStatus.RUNNING and job.lapsed)):
         return None
-    if job["kind"] == "run" and job["status"] == "queued" and not _next_in_line(tx, job):
+    if queued and isinstance(job, Run) and not _next_in_line(tx, job):
         return None
-    if not job.get("committed"):
-        if job.get("cancel"):
-            end_job(deps, tx, job, "cancelled")
-            return None
-        if job["tries"] >= MAX_TRIES:
-            end_job(deps, tx, job, "failed", error=f"Gave up after {MAX_TRIES} tries. {job.get('error') or _CRASHED}")
-            return None
-    elif job["tries"] >= MAX_TRIES and not job.get("paused"):
-        set_aside(tx, job["id"], _CRASHED, _SECONDS_AFTER_CRASHES)
-        return None
-    return seize(deps, tx, job["id"])
+    if job.cancel and not job.committed:
+        end_job(deps, tx, job, JobStatus.CANCELLED)
+    elif job.tries >= MAX_TRIES and not job.committed:
+        end_job(deps, tx, job, JobStatus.FAILED, error=f"Gave up after {MAX_TRIES} tries. {job.error or _CRASHED}")
+    elif job.tries >= MAX_TRIES and not job.paused:
+        set_aside(tx, job.id, _CRASHED, _SECONDS_AFTER_CRASHES)
+    else:
+        return seize(deps, tx, job.id)
+    return None
 
 
-def seize(deps: Deps, tx: Tx, job_id: str) -> Claim:
+def seize(deps: Deps, tx: Tx, job_id: str) -> Job:
     """Take a job under its collection's lock, whoever has it. Their next write fails."""
-    job = tx.value("claim_job", id=job_id, seconds=deps.settings.lease_seconds)
-    return Claim(job["id"], job["attempt"], job["collection"], json.loads(job["params"]), job)
+    return store.jobs.claim(tx, job_id, deps.settings.lease_seconds)
 
 
 def set_aside(tx: Tx, job_id: str, reason: str, seconds: float) -> None:
     """A job that has begun to write cannot be given up. It is tried seldom, and where no live face waits for it."""
-    tx.run("pause_job", id=job_id, seconds=seconds, changes={"error": reason, "set_aside": True, "queue": WORK})
+    store.jobs.pause(tx, job_id, seconds, {"error": reason, "set_aside": True, "queue": WORK})
 
 
-def advance(tx: Tx, claim: Claim, step: int, **changes: Any) -> None:
+def advance(tx: Tx, claim: Job, step: int, **changes: object) -> None:
     """Record how far a job has written. Progress forgives its earlier failures."""
-    update_job(tx, claim.id, step=step, tries=1, set_aside=None, error=None, **changes)
+    store.jobs.update(tx, claim.id, step=step, tries=1, set_aside=None, error=None, **changes)
 
 
-def _next_in_line(tx: Tx, run: Mapping[str, Any]) -> bool:
-    runs = [job for job in tx.column("unfinished_jobs", collection=run["collection"]) if job["kind"] == "run"]
-    first = min(runs, key=lambda job: (job["status"] != "running", job["status"] != "queued"))
-    return bool(first["id"] == run["id"])
+def _next_in_line(tx: Tx, run: Run) -> bool:
+    runs = [job for job in unfinished(tx, run.collection, Run) if job.status.under_way]
+    return min(runs, key=lambda job: job.status is not JobStatus.RUNNING).id == run.id
 
 
 @contextmanager
-def claimed(deps: Deps, claim: Claim) -> Iterator[tuple[Tx, Collection]]:
+def claimed(deps: Deps, claim: Job) -> Iterator[tuple[Tx, Collection]]:
     """A write under the collection's lock, which only the job's latest attempt can make."""
     with locked(deps, claim.collection) as (tx, collection):
         renew(deps, tx, claim)
         yield tx, collection
 
 
-def renew(deps: Deps, tx: Tx, claim: Claim, **changes: Any) -> dict[str, Any]:
-    """Extend the lease, and give the job's present properties."""
-    job = tx.value(
-        "renew_job", id=claim.id, attempt=claim.attempt, seconds=deps.settings.lease_seconds, changes=changes
-    )
+def renew(deps: Deps, tx: Tx, claim: Job, **changes: object) -> None:
+    job = store.jobs.renew(tx, claim.id, claim.attempt, deps.settings.lease_seconds, as_properties(changes))
     if job is None:
         raise Superseded
-    if job.get("cancel") and not job.get("committed"):
+    if job.cancel and not job.committed:
         raise Cancelled
-    return job
 
 
 class Reporter:
     """A job's `Progress`. It also times the stages, and raises if the job must stop."""
 
-    def __init__(self, deps: Deps, claim: Claim, check: Callable[[Tx], None] | None = None) -> None:
+    def __init__(self, deps: Deps, claim: Job, check: Callable[[Tx], None] | None = None) -> None:
         self.deps, self.claim, self.check = deps, claim, check
-        self.seconds: dict[str, float] = defaultdict(float, json.loads(claim.job.get("timings", "{}")))
+        self.seconds: dict[str, float] = defaultdict(float, claim.timings)
         self.stage: str | None = None
         self.since = self.told = time.monotonic()
 
@@ -123,7 +105,7 @@ class Reporter:
         now = time.monotonic()
         if stage == self.stage and now - self.told < _REPORT_SECONDS:
             return
-        timings = json.dumps(self.timings())
+        timings = self.timings()
         self.stage, self.told = stage, now
         with self.deps.graph.write() as tx:
             renew(self.deps, tx, self.claim, stage=stage, done=int(done), total=int(total), timings=timings)

@@ -4,34 +4,28 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pkgutil import resolve_name
-from typing import Any
 
 import structlog
 
+from facegraph import store
 from facegraph.errors import FacegraphError, Unavailable
-from facegraph.services.claims import MAX_TRIES, Cancelled, Claim, Postponed, Superseded, set_aside
-from facegraph.services.deps import Deps
-from facegraph.services.jobs import end_job, lock_job
-
-Handler = Callable[..., dict[str, Any] | None]
-"""Takes the deps and the claim. Gives the job's result, or None if it has itself ended the job or handed it on."""
-
-# By name, so that a process loads only what its jobs need.
-HANDLERS = {
-    "import": "facegraph.services.imports:create_nodes",
-    "media": "facegraph.services.media.uploads:analyse_upload",
-    "erase": "facegraph.services.purging:purge",
-    "run": "facegraph.services.run.execute:execute_run",
-    "shard": "facegraph.services.run.lists:execute_shard",
-}
+from facegraph.services.core import Deps
+from facegraph.services.jobs.claims import MAX_TRIES, Cancelled, Postponed, Superseded, set_aside
+from facegraph.services.jobs.queueing import end_job, lock_job
+from facegraph.store.jobs import Job, JobStatus, Run
+from facegraph.values import Document
 
 _SECONDS_ASIDE = 60
 _RESTS_A_TRY = 20  # so a job that is set aside takes at most a twentieth of a worker's time
 
 
-def execute(deps: Deps, claim: Claim, **options: Any) -> dict[str, Any] | None:
-    """Raises whatever made the job fail, after recording it. `options` go to its handler."""
-    handler: Handler = resolve_name(HANDLERS[claim.job["kind"]])
+def execute(deps: Deps, claim: Job, **options: object) -> Document | None:
+    """Raises whatever made the job fail, after recording it.
+
+    Its handler takes the deps, the claim and the `options`. It gives the job's result, or None if it has itself ended
+    the job or handed it on.
+    """
+    handler: Callable[..., Document | None] = resolve_name(claim.handler)
     started = time.monotonic()
     try:
         result = handler(deps, claim, **options)
@@ -46,15 +40,15 @@ def execute(deps: Deps, claim: Claim, **options: Any) -> dict[str, Any] | None:
         raise
     if result is not None:
         with deps.graph.write() as tx:
-            job = lock_job(tx, claim.job)
-            if job["status"] == "running" and job["attempt"] == claim.attempt:
-                end_job(deps, tx, job, "succeeded", result=result)
+            job = lock_job(tx, claim)
+            if job.status is JobStatus.RUNNING and job.attempt == claim.attempt:
+                end_job(deps, tx, job, JobStatus.SUCCEEDED, result=result)
     return result
 
 
-def execute_and_log(deps: Deps, claim: Claim) -> None:
+def execute_and_log(deps: Deps, claim: Job) -> None:
     log = structlog.get_logger()
-    ids = {"job_id": claim.id, "run_id": claim.id if claim.job["kind"] == "run" else claim.job.get("parent")}
+    ids = {"job_id": claim.id, "run_id": claim.id if isinstance(claim, Run) else claim.parent}
     with structlog.contextvars.bound_contextvars(**ids, collection=claim.collection, attempt=claim.attempt):
         log.info("job started")
         try:
@@ -71,19 +65,19 @@ def cause_of(error: BaseException) -> str:
     return str(error) if isinstance(error, FacegraphError | OSError) else f"{error!r}. See the worker's log."
 
 
-def _record_failure(deps: Deps, claim: Claim, error: BaseException, seconds: float) -> None:
+def _record_failure(deps: Deps, claim: Job, error: BaseException, seconds: float) -> None:
     reason = cause_of(error)
     with deps.graph.write() as tx:
-        job = lock_job(tx, claim.job)
-        if job["status"] != "running" or job["attempt"] != claim.attempt:
+        job = lock_job(tx, claim)
+        if job.status is not JobStatus.RUNNING or job.attempt != claim.attempt:
             return
         if isinstance(error, Cancelled):
-            end_job(deps, tx, job, "cancelled")
+            end_job(deps, tx, job, JobStatus.CANCELLED)
         elif isinstance(error, Postponed) or not isinstance(error, Exception):
-            tx.run("pause_job", id=claim.id, seconds=0, changes={"tries": job["tries"] - 1})
-        elif job.get("committed") and job["tries"] >= MAX_TRIES:
+            store.jobs.pause(tx, claim.id, 0, {"tries": job.tries - 1})
+        elif job.committed and job.tries >= MAX_TRIES:
             set_aside(tx, claim.id, reason, max(_SECONDS_ASIDE, _RESTS_A_TRY * seconds))
-        elif job.get("committed") or isinstance(error, Unavailable):
-            tx.run("pause_job", id=claim.id, seconds=job["tries"] ** 2, changes={"error": reason})
+        elif job.committed or isinstance(error, Unavailable):
+            store.jobs.pause(tx, claim.id, job.tries**2, {"error": reason})
         else:
-            end_job(deps, tx, job, "failed", error=reason)
+            end_job(deps, tx, job, JobStatus.FAILED, error=reason)

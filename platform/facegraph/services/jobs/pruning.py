@@ -1,13 +1,13 @@
 """Removes the files and the history that are no longer needed."""
 
-import json
 from contextlib import suppress
 
+from facegraph import store
 from facegraph.errors import NotFound, Unavailable
-from facegraph.services.collections import list_collections
-from facegraph.services.consistency import get_collection, locked, update_collection
-from facegraph.services.deps import Deps
-from facegraph.store.collection import Collection
+from facegraph.services.core import Deps, get_collection, list_collections, locked
+from facegraph.store import Collection
+from facegraph.store.core import update_collection
+from facegraph.store.jobs import Job, Run
 from facegraph.store.vault import Folder
 
 _DAY_SECONDS = 86_400
@@ -17,7 +17,7 @@ def prune_files(deps: Deps) -> None:
     """A folder whose lock is held, as during an import or a backup, is left for next time."""
     uids = deps.vault.uids()  # before the graph is read, since a folder is made after its collection
     with deps.graph.read() as tx:
-        collections = {found["uid"]: Collection.of(found) for found in tx.column("all_collections")}
+        collections = {found.uid: found for found in store.core.all_collections(tx)}
     for uid in uids:
         with suppress(NotFound, Unavailable):
             if uid in collections:
@@ -35,11 +35,11 @@ def remove_unreferenced(deps: Deps, folder: Folder, name: str) -> None:
     """
     bundles = folder.bundles()
     with deps.graph.read() as tx:
-        jobs = tx.column("unfinished_jobs", collection=name)
+        jobs = store.jobs.unfinished(tx, name)
         collection = get_collection(tx, name)
     if deps.folder(collection).path != folder.path:
         return
-    in_use = {job["id"] for job in jobs if not _outdated(job, collection)}
+    in_use = {job.id for job in jobs if not _outdated(job, collection)}
     for bundle in bundles:
         if bundle.partition(".")[0] not in in_use and bundle not in (
             collection.lists,
@@ -51,20 +51,17 @@ def remove_unreferenced(deps: Deps, folder: Folder, name: str) -> None:
     deps.folder(collection).drop_other_vectors()
 
 
-def _outdated(job: dict, collection: Collection) -> bool:
+def _outdated(job: Job, collection: Collection) -> bool:
     """A run that has not committed loses its scratch files to an erasure, and starts again."""
-    return (
-        "snapshot" in job
-        and not job.get("committed")
-        and json.loads(job["snapshot"])["erasures"] != collection.erasures
-    )
+    snapshot = job.snapshot if isinstance(job, Run) and not job.committed else None
+    return snapshot is not None and snapshot.erasures != collection.erasures
 
 
 def prune_history(deps: Deps) -> None:
     settings = deps.settings
     with deps.graph.write() as tx:
-        tx.run("prune_workers")
-        tx.run("prune_jobs", seconds=settings.keep_job_days * _DAY_SECONDS)
+        store.jobs.prune_workers(tx)
+        store.jobs.prune_jobs(tx, settings.keep_job_days * _DAY_SECONDS)
     for known in list_collections(deps):
         with suppress(NotFound):
             prune_collection(deps, known.name)
@@ -72,7 +69,7 @@ def prune_history(deps: Deps) -> None:
 
 def prune_collection(deps: Deps, name: str) -> None:
     with locked(deps, name) as (tx, collection):
-        feed = tx.value("prune_changes", collection=name, seconds=deps.settings.keep_feed_days * _DAY_SECONDS)
-        history = tx.value("prune_runs", collection=name, keep=deps.settings.keep_runs)
+        feed = store.jobs.prune_changes(tx, name, deps.settings.keep_feed_days * _DAY_SECONDS)
+        history = store.jobs.prune_runs(tx, name, deps.settings.keep_runs)
         floors = {"feed_floor": feed or 0, "history_floor": history or 0}
         update_collection(tx, collection, **{key: max(at, getattr(collection, key)) for key, at in floors.items()})

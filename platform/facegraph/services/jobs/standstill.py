@@ -4,16 +4,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
 
+from facegraph import store
 from facegraph.errors import Unavailable
 from facegraph.progress import Progress
-from facegraph.services.collections import read_collection
-from facegraph.services.consistency import lock_collection
-from facegraph.services.deps import Deps
-from facegraph.services.jobs import refuse_to_wait_for
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.core import Deps, lock_collection, read_collection
+from facegraph.services.jobs.queueing import refuse_to_wait_for
+from facegraph.store import Collection, Tx
+from facegraph.store.jobs import Job
 
 _SECONDS_WITHOUT_PROGRESS = 60
 _LOCK_SECONDS = 3600
@@ -24,7 +22,7 @@ _PAUSE_SECONDS = 0.1
 class Hold:
     tx: Tx
     collection: Collection
-    jobs: list[dict[str, Any]]  # the unfinished ones
+    jobs: list[Job]  # the unfinished ones
     release_graph: Callable[[], object]  # commits `tx` early; the files stay held
 
 
@@ -40,19 +38,19 @@ def held(deps: Deps, name: str, progress: Progress, *, half_done: bool = False) 
         with deps.vault.folder(uid).lock(_LOCK_SECONDS), ExitStack() as graph:
             tx = graph.enter_context(deps.graph.write())
             collection = lock_collection(tx, name)
-            jobs = tx.column("unfinished_jobs", collection=name)
-            job = next((job for job in jobs if job.get("committed") and not (half_done and job.get("set_aside"))), None)
+            jobs = store.jobs.unfinished(tx, name)
+            job = next((job for job in jobs if job.committed and not (half_done and job.set_aside)), None)
             if not job and collection.uid == uid:
                 yield Hold(tx, collection, jobs, graph.close)
                 return
         if job:
             refuse_to_wait_for(job)
             # A job that keeps failing renews its lease too, and gets nowhere.
-            state = job["id"], job["step"], job.get("error") or job.get("lease")
+            state = job.id, job.step, job.error or job.lease
             if state != seen:
                 seen, since = state, time.monotonic()
             if time.monotonic() - since > _SECONDS_WITHOUT_PROGRESS:
-                reason = job.get("error") or "A worker must finish it first: run `facegraph up`."
-                raise Unavailable(f"{job['id']} is half done in {name!r}, and does not go on. {reason}")
-            progress(f"wait for {job['id']}", job.get("done", 0), job.get("total", 0))
+                reason = job.error or "A worker must finish it first: run `facegraph up`."
+                raise Unavailable(f"{job.id} is half done in {name!r}, and does not go on. {reason}")
+            progress(f"wait for {job.id}", job.done or 0, job.total or 0)
         time.sleep(_PAUSE_SECONDS)

@@ -1,22 +1,20 @@
 """Gives waiting faces an identity and their edges, by the online method seeded from the identities near them."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from facegraph import store
 from facegraph.clustering.calibration import Calibration
 from facegraph.clustering.online import assign
 from facegraph.identities.matching import new_id
 from facegraph.identities.state import as_labels
-from facegraph.services.calibrations import calibration_of
-from facegraph.services.consistency import get_collection, lock_collection, update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.membership import Step, apply_steps
-from facegraph.services.nearby import nearby_rows
-from facegraph.services.present import read_part
-from facegraph.services.rearranging import rearrange
-from facegraph.services.scoring import DECIMALS
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.core import Deps, get_collection, lock_collection
+from facegraph.services.membership import apply_steps, read_part, rearrange
+from facegraph.services.scores import DECIMALS, calibration_of, nearby_rows
+from facegraph.store import Collection, Tx
+from facegraph.store.core import update_collection
+from facegraph.store.live import Candidate
+from facegraph.store.membership import Step
 
 _BATCH = 200
 _NEAR = 20
@@ -28,30 +26,19 @@ _SETTLED_SIZE = 200
 Near = list[tuple[int, float]]
 
 
-@dataclass
-class _Face:
-    node: int
-    identity: str | None
-    cluster: str | None
-    weak: bool
-    waiting: bool
-    has_edges: bool
-    has_past: bool  # a rejection may rest on it
-
-
 def assign_waiting(deps: Deps, name: str) -> int:
     """One batch, oldest first. Gives the number of faces that it held."""
     with deps.graph.read() as tx:
-        rows = tx.column("waiting_rows", collection=name, limit=_BATCH)
+        rows = store.live.waiting_rows(tx, name, _BATCH)
         collection = get_collection(tx, name)
-    if not rows or collection.holding:
+    if not rows or collection.phase.holds_membership:
         return 0
     near, calibration = _nearest(deps, collection, rows), calibration_of(deps, collection)
     with deps.graph.write() as tx:
-        if (now := lock_collection(tx, name)).holding or now.uid != collection.uid:
+        if (now := lock_collection(tx, name)).phase.holds_membership or now.uid != collection.uid:
             return 0
         wanted = sorted({*rows, *(other for found in near.values() for other, _ in found)})
-        faces = {row: _Face(*rest) for row, *rest in tx.value("faces_for_assignment", collection=name, rows=wanted)}
+        faces = {face.row: face for face in store.live.candidates(tx, name, wanted)}
         alive = {
             row: [hit for hit in near[row] if hit[0] in faces] for row in rows if row in faces and faces[row].waiting
         }
@@ -74,7 +61,12 @@ def _nearest(deps: Deps, collection: Collection, rows: list[int]) -> dict[int, N
 
 
 def _place(
-    deps: Deps, tx: Tx, collection: Collection, faces: dict[int, _Face], near: dict[int, Near], calibration: Calibration
+    deps: Deps,
+    tx: Tx,
+    collection: Collection,
+    faces: dict[int, Candidate],
+    near: dict[int, Near],
+    calibration: Calibration,
 ) -> None:
     name, rows = collection.name, list(near)
     vectors = deps.folder(collection).vectors(collection.rows)
@@ -99,32 +91,33 @@ def _place(
         used = [hit in kin and (hit == kin[0] or hit[1] >= calibration.threshold) for hit in stored]
         if not any(flag and hit[0] not in near for hit, flag in zip(stored, used, strict=True)):
             loose.add(face.identity)
-        targets, cosines = [faces[other].node for other, _ in stored], [round(hit[1], DECIMALS) for hit in stored]
-        edges.append([face.node, 0, targets, cosines, list(range(1, len(stored) + 1)), used])
+        edges.append((row, [other for other, _ in stored], [round(hit[1], DECIMALS) for hit in stored], used))
 
     grown = [{"id": id_, "size": sizes.get(id_, 0) + len(new)} for id_, new in joining.items()]
     step: Step = {
         "create_identities": [item for item in grown if item["id"] not in sizes],
         "revise_identities": [item for item in grown if item["id"] in sizes],
-        "join_identities": [[id_, new, [confidence[row] for row in new]] for id_, new in joining.items()],
-        "set_clusters": [[row, faces[row].cluster] for row in rows if faces[row].cluster],
+        "join_identities": [(id_, new, [confidence[row] for row in new]) for id_, new in joining.items()],
+        "set_clusters": [(row, faces[row].cluster) for row in rows if faces[row].cluster],
     }
     apply_steps(tx, collection, [step], "live", None)
-    tx.run("create_edges", faces=edges)
-    tx.run("mark_stale", collection=name, ids=[i for i in joining if i in loose or sizes.get(i, 0) < _SETTLED_SIZE])
+    store.live.link_faces(tx, name, edges)
+    store.membership.mark_stale(tx, name, [i for i in joining if i in loose or sizes.get(i, 0) < _SETTLED_SIZE])
     update_collection(tx, collection, identities=collection.identities + len(step["create_identities"]))
-    if any(faces[row].has_past for row in rows) or tx.all("decisions_binding", collection=name, rows=rows):
+    if any(faces[row].has_past for row in rows) or store.membership.decisions_binding(tx, name, rows):
         collection = lock_collection(tx, name)  # a second change needs a seq of its own
         rearrange(deps, tx, collection, read_part(tx, collection, rows), "live", None)
 
 
-def _seeds(tx: Tx, name: str, faces: dict[int, _Face], near: dict[int, Near]) -> tuple[dict[int, str], dict[str, int]]:
+def _seeds(
+    tx: Tx, name: str, faces: dict[int, Candidate], near: dict[int, Near]
+) -> tuple[dict[int, str], dict[str, int]]:
     """The identity of each seed, by row, and the size of each of those identities. A weak face draws in no other."""
     seeds: dict[int, str] = {}
     for hits in near.values():
         placed = {row: id_ for row, _ in hits if (id_ := faces[row].identity) and not faces[row].weak}
         nearest = list(dict.fromkeys(placed.values()))[:_IDENTITIES_A_FACE]
         seeds |= {row: id_ for row, id_ in placed.items() if id_ in nearest}
-    found = tx.value("seed_identities", collection=name, ids=sorted(set(seeds.values())), limit=_SEEDS_AN_IDENTITY)
+    found = store.live.seed_identities(tx, name, sorted(set(seeds.values())), _SEEDS_AN_IDENTITY)
     seeds |= {row: id_ for id_, _, members in found for row in members}
     return dict(sorted(seeds.items())), {id_: size for id_, size, _ in found}

@@ -6,12 +6,10 @@ from contextlib import suppress
 
 from facegraph.broker import QUICK, SETTLE
 from facegraph.errors import NotFound, Unavailable
-from facegraph.services.assignment import assign_waiting
-from facegraph.services.collections import read_collection
-from facegraph.services.consistency import locked, update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.nearby import load_index
-from facegraph.services.rescoring import rescore_stale
+from facegraph.services.core import Deps, locked, read_collection
+from facegraph.services.live.assignment import assign_waiting
+from facegraph.services.scores import load_index, rescore_stale
+from facegraph.store.core import update_collection
 
 _TURN_SECONDS = 2
 _MOST_UNFOLDED = 4000

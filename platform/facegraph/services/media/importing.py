@@ -3,23 +3,21 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
+from facegraph import store
 from facegraph.ingest.media import MediaResult, ModelSpec, analyse_many, file_sha256, list_media
 from facegraph.ingest.media.files import none_readable, path_text, unreadable
 from facegraph.ingest.media.folder import finding
 from facegraph.progress import Progress, silent
-from facegraph.services.collections import read_collection
-from facegraph.services.consistency import locked
-from facegraph.services.deps import Deps
-from facegraph.services.erased import Erased
-from facegraph.services.events import announce
+from facegraph.services.core import Deps, announce, locked, read_collection
+from facegraph.services.erasure import Erased
 from facegraph.services.media.models import prepare_collection
 from facegraph.services.media.storing import store_media
+from facegraph.values import Document
 
 _FILES_A_LOOKUP = 1000
 _FILES_A_COMMIT = 100
@@ -55,7 +53,7 @@ def import_files(
     name: str,
     files: Sequence[tuple[Path, str]],
     model: ModelSpec,
-    metadata: Mapping[str, Any],
+    metadata: Document,
     *,
     live: bool,
     actor: str,
@@ -127,11 +125,11 @@ def _known(deps: Deps, name: str, uris: dict[str, list[str]]) -> dict[str, int]:
     media = [{"sha256": sha256, "uris": names} for sha256, names in uris.items()]
     for start in range(0, len(media), _FILES_A_LOOKUP):
         with locked(deps, name) as (tx, collection):
-            found = tx.value("revisit_media", collection=name, media=media[start : start + _FILES_A_LOOKUP])
+            found = store.media.revisit_media(tx, name, media[start : start + _FILES_A_LOOKUP])
             known |= {sha256: faces for sha256, faces, _ in found}
             paths = ({"sha256": sha256, "old": old, "new": uris[sha256][0]} for sha256, _, old in found)
             moves = [move for move in paths if _has_moved(move["old"], move["new"])]
-            if moves and (rows := tx.value("move_media", collection=name, moves=moves)):
+            if moves and (rows := store.media.move_media(tx, name, moves)):
                 announce(tx, collection, "metadata", rows=rows)
     return known
 

@@ -2,9 +2,8 @@
 
 from facegraph.errors import Conflict, NotFound
 from facegraph.ingest.media import ModelSpec, resolve_model
-from facegraph.services.collections import check_model, put_collection, read_collection
-from facegraph.services.deps import Deps
-from facegraph.store.collection import Collection
+from facegraph.services.core import Deps, check_model, put_collection, read_collection
+from facegraph.store import Collection
 
 
 def model_of(deps: Deps, collection: Collection, wanted: str | None = None) -> ModelSpec:

@@ -1,27 +1,25 @@
 """Reads a photo's or a video's record, and its preview."""
 
 from contextlib import suppress
-from typing import Any
 
 from facegraph.errors import NotFound
-from facegraph.services.consistency import get_collection, storable
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.store.collection import Collection
+from facegraph.services.core import Deps, audit_read, find_media, get_collection
+from facegraph.store import Collection, Media
+from facegraph.values import Document
 
 
-def get_media(deps: Deps, name: str, media_id: str, *, actor: str) -> dict[str, Any]:
+def get_media(deps: Deps, name: str, media_id: str, *, actor: str) -> Document:
     _, media = _media(deps, name, media_id)
     audit_read(deps, actor, "media.view", name, media=media_id)
-    return media
+    return media.model_dump()
 
 
 def media_preview(deps: Deps, name: str, media_id: str, *, actor: str) -> bytes:
     """A JPEG. Boxes are in the pixels of the original, which has the record's `width` and `height`."""
     collection, media = _media(deps, name, media_id)
-    if media["sha256"]:
+    if media.sha256:
         with suppress(FileNotFoundError):
-            picture = deps.folder(collection).preview(media["sha256"]).read_bytes()
+            picture = deps.folder(collection).preview(media.sha256).read_bytes()
             audit_read(deps, actor, "media.preview", name, media=media_id)
             return picture
     raise NotFound(
@@ -30,9 +28,6 @@ def media_preview(deps: Deps, name: str, media_id: str, *, actor: str) -> bytes:
     )
 
 
-def _media(deps: Deps, name: str, media_id: str) -> tuple[Collection, dict[str, Any]]:
+def _media(deps: Deps, name: str, media_id: str) -> tuple[Collection, Media]:
     with deps.graph.read() as tx:
-        collection = get_collection(tx, name)
-        if not (media := storable(media_id) and tx.value("media_by_id", collection=name, id=media_id)):
-            raise NotFound(f"The collection {name!r} has no media item {media_id!r}.")
-    return collection, media
+        return (collection := get_collection(tx, name)), find_media(tx, collection, media_id)

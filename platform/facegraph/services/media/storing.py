@@ -3,18 +3,16 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from facegraph import store
 from facegraph.ingest.media import MediaResult, ModelSpec
 from facegraph.ingest.media.folder import as_faces
-from facegraph.services.additions import Added, add_faces
-from facegraph.services.deps import Deps
-from facegraph.services.erased import Erased
-from facegraph.services.events import audit
-from facegraph.store.collection import Collection
+from facegraph.services.core import Deps, audit
+from facegraph.services.erasure import Erased
+from facegraph.services.faces import Added, add_faces
+from facegraph.store import Collection, Tx
 from facegraph.store.durable import synced
-from facegraph.store.graph import Tx
-from facegraph.values import in_utc
+from facegraph.values import Document, in_utc
 
 
 def store_media(
@@ -23,7 +21,7 @@ def store_media(
     results: Sequence[MediaResult],
     uris: Mapping[str, list[str]],
     model: ModelSpec,
-    metadata: Mapping[str, Any],
+    metadata: Document,
     *,
     live: bool,
     actor: str,
@@ -32,7 +30,7 @@ def store_media(
     ids = [face.id for result in results for face in result.faces]
     with deps.graph.read() as tx:
         # A known face keeps its vector, which differs a little from this one if it was made from a crop.
-        known = {id_ for id_, *_ in tx.value("known_faces", collection=name, ids=ids, whole=False)}
+        known = {id_ for id_, *_ in store.faces.known_faces(tx, name, ids, False)}
     found = [
         ({**metadata, "media": uris[result.sha256][0], "media_id": result.sha256}, result.sha256, face)
         for result in results
@@ -43,7 +41,7 @@ def store_media(
     def record(tx: Tx, collection: Collection, rows: dict[str, int]) -> None:
         erased = Erased(deps, name)
         kept = [result for result in results if not erased.has_media(result.sha256)]
-        tx.run("record_media", collection=name, media=[_properties(result, uris[result.sha256]) for result in kept])
+        store.media.record_media(tx, name, [_properties(result, uris[result.sha256]) for result in kept])
         audit(deps, tx, actor, "media.add", name, media=[result.sha256 for result in kept])
         folder = deps.folder(collection)
         for result in kept if collection.keep_pictures else ():
@@ -58,7 +56,7 @@ def store_media(
     return Added(added.states + ["unchanged"] * len(known), added.notes)
 
 
-def _properties(result: MediaResult, uris: list[str]) -> dict[str, Any]:
+def _properties(result: MediaResult, uris: list[str]) -> Document:
     taken_at = None
     if moment := result.taken_at:
         with suppress(OverflowError):

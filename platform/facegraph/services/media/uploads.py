@@ -5,23 +5,21 @@ import io
 import json
 import shutil
 import unicodedata
-from collections.abc import Mapping, Sequence
-from typing import IO, Any
+from collections.abc import Sequence
+from typing import IO, cast
 
 from facegraph.errors import InvalidInput, TooLarge
 from facegraph.limits import MAX_ID_LENGTH
 from facegraph.private_files import read_json
-from facegraph.services.appearances import appearance, plain_key
-from facegraph.services.claims import Claim, Reporter
-from facegraph.services.collections import read_collection
-from facegraph.services.consistency import locked
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
-from facegraph.services.jobs import create_job, describe_job, new_job_id
+from facegraph.services.core import Deps, audit, locked, read_collection
+from facegraph.services.faces import appearance, plain_key
+from facegraph.services.jobs import Reporter, create_job, describe_job, find_job, new_job_id
 from facegraph.services.media.importing import import_files
 from facegraph.services.media.models import model_of, prepare_collection
 from facegraph.store.durable import synced
+from facegraph.store.jobs import Upload, UploadParams
 from facegraph.store.metadata import check_metadata
+from facegraph.values import Document
 
 MAX_FILES = 500
 
@@ -47,9 +45,9 @@ def upload_media(
     files: Sequence[tuple[str, IO[bytes]]],
     *,
     model: str | None = None,
-    metadata: Mapping[str, Any] | None = None,
+    metadata: Document | None = None,
     actor: str,
-) -> dict[str, Any]:
+) -> Document:
     """Queue files, each with its name, which is only recorded. Gives the job, with the id of each file as `media`.
 
     Every new face gets the `metadata`.
@@ -63,7 +61,7 @@ def upload_media(
         raise TooLarge(f"An upload has up to {MAX_FILES} files, but this has {len(files):,}. Send it in parts.")
     deps.require_space(size)
     collection, _ = prepare_collection(deps, name, model, actor=actor)
-    folder, job_id = deps.folder(collection), new_job_id("media")
+    folder, job_id = deps.folder(collection), new_job_id(Upload)
     paths = [folder.bundle_path(f"{job_id}.upload") / str(number) for number in range(len(files))]
     ids = [_sha256(file) for _, file in files]
     uris = [f"upload:{_printable(filename)}" for filename, _ in files]
@@ -77,12 +75,12 @@ def upload_media(
             with synced(paths[0].with_name(_METADATA)) as copy:
                 copy.write(json.dumps(metadata).encode())
         with locked(deps, name) as (tx, now):
-            create_job(deps, tx, now, "media", {"uris": uris}, actor=actor, job_id=job_id)
+            create_job(deps, tx, now, Upload, UploadParams(uris), actor=actor, job_id=job_id)
             audit(deps, tx, actor, "media.upload", name, job=job_id, files=len(files))
-            return describe_job(tx.value("job", id=job_id)) | {"media": ids}
+            return describe_job(find_job(tx, job_id)) | {"media": ids}
 
 
-def _check_metadata(metadata: Mapping[str, Any]) -> None:
+def _check_metadata(metadata: Document) -> None:
     check_metadata(metadata)
     for key in metadata:
         if plain_key(key) in _FOUND_IN_A_FILE:
@@ -90,9 +88,9 @@ def _check_metadata(metadata: Mapping[str, Any]) -> None:
     appearance({**metadata, "media": "upload"})
 
 
-def _sha256(file: Any) -> str:
+def _sha256(file: IO[bytes]) -> str:
     file.seek(0)
-    return hashlib.file_digest(file, "sha256").hexdigest()
+    return hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest()
 
 
 def _printable(filename: str) -> str:
@@ -102,13 +100,13 @@ def _printable(filename: str) -> str:
     )
 
 
-def analyse_upload(deps: Deps, claim: Claim) -> dict[str, Any]:
+def analyse_upload(deps: Deps, claim: Upload) -> Document:
     """The job's handler. Once the job has ended, the sweeper removes the files."""
     collection = read_collection(deps, claim.collection)
     bundle = deps.folder(collection).bundle_path(f"{claim.id}.upload")
-    files = [(bundle / str(number), uri) for number, uri in enumerate(claim.params["uris"])]
+    files = [(bundle / str(number), uri) for number, uri in enumerate(claim.params.uris)]
     model, progress = model_of(deps, collection), Reporter(deps, claim)
-    metadata, actor = read_json(bundle / _METADATA), claim.job["by"]
+    metadata, actor = read_json(bundle / _METADATA), claim.by
     report = import_files(deps, collection.name, files, model, metadata, live=True, actor=actor, progress=progress)
     if metadata and (report.faces["unchanged"] or not all(report.media.values())):
         report.notes.append("Only new faces got the metadata. To change that of a known face, PATCH the face.")

@@ -4,15 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from facegraph.broker import QUICK, SETTLE
+from facegraph import store
 from facegraph.identities.plan import Plan, reconcile
 from facegraph.identities.state import as_labels
-from facegraph.services.consistency import update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.membership import Scores, apply_steps, steps_for
-from facegraph.services.present import Present
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.core import Deps
+from facegraph.services.membership.reading import Present
+from facegraph.services.membership.writing import Scores, apply_steps, mark_stale, steps_for
+from facegraph.store import Collection, Tx
+from facegraph.store.core import update_collection
 
 
 def rearrange(
@@ -35,17 +34,11 @@ def rearrange(
 
     # Until it is scored again, a face keeps its confidence, and one that only a person has placed has theirs.
     scores = Scores(confidence=np.nan_to_num(part.confidence, nan=1.0).tolist())
-    apply_steps(tx, collection, list(steps_for(state, plan, scores)), kind, cause)
+    apply_steps(tx, collection, steps_for(state, plan, scores), kind, cause)
     moved = [row for row, old, new in zip(rows, state.identity, plan.identity, strict=True) if old and old != new]
-    tx.run("cut_crossing_edges", collection=collection.name, rows=moved)
+    store.membership.cut_crossing_edges(tx, collection.name, moved)
     mark_stale(deps, tx, collection, list(plan.fates))
     gained = len(set(plan.identity) - {None}) - len(set(state.identity) - {None})
     counters = {"identities": collection.identities + gained, "edits": collection.edits + 1}
     update_collection(tx, collection, changed=collection.seq, **counters)
     return plan
-
-
-def mark_stale(deps: Deps, tx: Tx, collection: Collection, identities: list[str]) -> None:
-    """Have the quick worker redo their scores and edges."""
-    tx.run("mark_stale", collection=collection.name, ids=identities)
-    tx.after_commit(lambda: deps.broker.send(SETTLE, collection.name, QUICK))

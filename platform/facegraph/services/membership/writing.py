@@ -1,34 +1,27 @@
 """The one way that faces change identity in the graph, for runs, decisions and live faces."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from facegraph import store
+from facegraph.identities.lineage import Status
 from facegraph.identities.plan import Plan
 from facegraph.identities.state import State
-from facegraph.services.events import announce
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
-
-Step = dict[str, list[Any]]
-"""Items for one transaction, under the names of the queries that take them. It can be stored as JSON."""
-
-# In the order in which they must run.
-_IDENTITY_QUERIES = ("create_identities", "revise_identities")
-_FACE_QUERIES = ("leave_identities", "join_identities", "set_clusters")
-_LINEAGE_QUERIES = ("remember_faces", "forget_descriptions", "retire_identities", "record_splits")
-_QUERIES = (*_IDENTITY_QUERIES, *_FACE_QUERIES, *_LINEAGE_QUERIES, "score_identities", "score_faces")
-
-STEP_SIZE = 10_000
+from facegraph.services.core import Deps, announce
+from facegraph.store import Collection, Tx
+from facegraph.store.core import update_collection
+from facegraph.store.membership import Retirement, Step
+from facegraph.store.nodes import Measured
+from facegraph.values import chunks
 
 
 @dataclass(frozen=True)
 class Scores:
     """What is known of the scores when membership is written. The rest follow from the quick worker."""
 
-    identities: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    confidence: Sequence[float | None] | None = None  # for each face of the state
+    confidence: Sequence[float | None]  # for each face of the state
+    identities: Mapping[str, Measured] = field(default_factory=dict)
 
 
 def steps_for(state: State, plan: Plan, scores: Scores) -> Iterator[Step]:
@@ -36,10 +29,10 @@ def steps_for(state: State, plan: Plan, scores: Scores) -> Iterator[Step]:
     sizes: dict[str | None, int] = defaultdict(int)
     for id_ in plan.identity:
         sizes[id_] += 1
-    active = [id_ for id_, fate in plan.fates.items() if fate.status == "active"]
-    for query, new in zip(_IDENTITY_QUERIES, (True, False), strict=True):
-        for chunk in chunks([id_ for id_ in active if plan.fates[id_].new == new]):
-            yield {query: [{"id": id_, "size": sizes[id_], **scores.identities.get(id_, {})} for id_ in chunk]}
+    active = [id_ for id_, fate in plan.fates.items() if fate.status is Status.ACTIVE]
+    items = {id_: {"id": id_, "size": sizes[id_], **scores.identities.get(id_, {})} for id_ in active}
+    yield from (Step(create_identities=part) for part in chunks([items[i] for i in active if plan.fates[i].new]))
+    yield from (Step(revise_identities=part) for part in chunks([items[i] for i in active if not plan.fates[i].new]))
 
     rows = state.rows.tolist()
     moved = [face for face, (old, new) in enumerate(zip(state.identity, plan.identity, strict=True)) if old != new]
@@ -48,52 +41,57 @@ def steps_for(state: State, plan: Plan, scores: Scores) -> Iterator[Step]:
         for face in chunk:
             if id_ := plan.identity[face]:
                 joining[id_].append(face)
-        yield {
-            "leave_identities": [rows[face] for face in chunk if state.identity[face]],
-            "join_identities": [
-                [
-                    id_,
-                    [rows[face] for face in faces],
-                    [scores.confidence[f] for f in faces] if scores.confidence else [],
-                ]
+        yield Step(
+            leave_identities=[rows[face] for face in chunk if state.identity[face]],
+            join_identities=[
+                (id_, [rows[face] for face in faces], [scores.confidence[face] for face in faces])
                 for id_, faces in joining.items()
             ],
-        }
+        )
     keys = zip(rows, state.cluster, plan.cluster, strict=True)
-    for chunk in chunks([[row, new] for row, old, new in keys if old != new]):
-        yield {"set_clusters": chunk}
+    yield from (Step(set_clusters=part) for part in chunks([(row, new) for row, old, new in keys if old != new]))
 
     retired = [
-        {"id": id_, "status": fate.status, "heir": fate.heir, "successors": fate.successors}
+        Retirement(id=id_, status=fate.status, heir=fate.heir, successors=fate.successors)
         for id_, fate in plan.fates.items()
-        if fate.status != "active"
+        if fate.status is not Status.ACTIVE
     ]
-    splits = [[id_, fate.split_from] for id_, fate in plan.fates.items() if fate.split_from]
     # A retired identity keeps its name and notes for as long as one of its last faces is not erased.
-    described = {id_ for id_, fate in plan.fates.items() if fate.status != "active" and state.known[id_].described}
-    last_faces = [[state.identity[face], rows[face]] for face in moved if state.identity[face] in described]
-    for query, items in zip(_LINEAGE_QUERIES, (last_faces, sorted(described), retired, splits), strict=True):
-        for chunk in chunks(items):
-            yield {query: chunk}
+    described = {one["id"] for one in retired if state.known[one["id"]].described}
+    last_faces = [(id_, rows[face]) for face in moved if (id_ := state.identity[face]) and id_ in described]
+    splits = [(id_, fate.split_from) for id_, fate in plan.fates.items() if fate.split_from]
+    yield from (Step(remember_faces=part) for part in chunks(last_faces))
+    yield from (Step(forget_descriptions=part) for part in chunks(sorted(described)))
+    yield from (Step(retire_identities=part) for part in chunks(retired))
+    yield from (Step(record_splits=part) for part in chunks(splits))
 
 
-def apply_steps(tx: Tx, collection: Collection, steps: Sequence[Step], kind: str, cause: str | None) -> None:
+def apply_steps(tx: Tx, collection: Collection, steps: Iterable[Step], kind: str, cause: str | None) -> None:
     """Call it once in a locked transaction. A face that was erased meanwhile is skipped."""
-    context = {"collection": collection.name, "seq": collection.seq, "floor": collection.history_floor, "cause": cause}
     rows: set[int] = set()
     identities: list[str] = []
     for step in steps:
-        for query in _QUERIES:
-            if step.get(query):
-                tx.run(query, items=step[query], **context)
+        store.membership.write_step(tx, collection, step, cause)
         rows.update(step.get("leave_identities", ()), *(item[1] for item in step.get("join_identities", ())))
-        identities += [
-            item["id"] for query in (*_IDENTITY_QUERIES, "retire_identities") for item in step.get(query, ())
-        ]
+        changed = *step.get("create_identities", ()), *step.get("revise_identities", ())
+        identities += [str(item["id"]) for item in (*changed, *step.get("retire_identities", ()))]
     if rows or identities:
         announce(tx, collection, kind, cause=cause, rows=sorted(rows), identities=identities)
 
 
-def chunks(items: Any, size: int = STEP_SIZE) -> Iterator[Any]:
-    for start in range(0, len(items), size):
-        yield items[start : start + size]
+def mark_stale(deps: Deps, tx: Tx, collection: Collection, identities: Sequence[str]) -> None:
+    """Have the quick worker redo their scores and edges."""
+    store.membership.mark_stale(tx, collection.name, identities)
+    deps.settle_after_commit(tx, collection.name)
+
+
+def settle_losses(deps: Deps, tx: Tx, collection: Collection, ids: Sequence[str]) -> list[str]:
+    """Correct the identities that lost faces to an erasure.
+
+    Gives those that are now erased themselves, with all that had merged into them.
+    """
+    sizes = store.membership.resize_identities(tx, collection.name, ids)
+    mark_stale(deps, tx, collection, [id_ for id_, size, _ in sizes if size])
+    emptied = {id_: was_active for id_, size, was_active in sizes if not size}
+    update_collection(tx, collection, identities=collection.identities - sum(emptied.values()))
+    return store.membership.erase_identities(tx, collection.name, list(emptied))

@@ -10,7 +10,7 @@ from facegraph.errors import InvalidInput
 from facegraph.ingest.faces import Faces
 
 if TYPE_CHECKING:
-    from facegraph.services.deps import Deps
+    from facegraph.services.core import Deps
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Source:
 
 
 def stored_source(deps: "Deps", collection: str, *, actor: str) -> Source:
-    from facegraph.services.snapshots import collection_snapshot
+    from facegraph.services.export import collection_snapshot
 
     snapshot = collection_snapshot(deps, collection, actor=actor)
     if not len(snapshot.ids):

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from facegraph import store
 from facegraph.errors import FacegraphError
-from facegraph.services.backup.schedule import get_schedule
-from facegraph.services.collections import list_collections
-from facegraph.services.deps import Deps
-from facegraph.services.health import health
+from facegraph.services.backup import get_schedule
+from facegraph.services.core import Deps, list_collections
+from facegraph.services.operations.status import health
+from facegraph.store.jobs import JobStatus
 from facegraph.store.migrations import verify
 
 
@@ -45,16 +46,16 @@ def read_gauges(deps: Deps) -> Iterator[Gauge]:
 def _contents(deps: Deps) -> Iterator[Gauge]:
     collections = list_collections(deps)
     with deps.graph.read() as tx:
-        waiting = [([one.name], tx.value("waiting_gauge", collection=one.name)) for one in collections]
-        jobs = tx.all("job_gauges")
+        waiting = [([one.name], store.live.count_waiting(tx, one.name)) for one in collections]
+        jobs = store.jobs.tallies(tx)
     yield Gauge("faces", "Faces", ["collection"], [([one.name], one.faces) for one in collections])
     yield Gauge(
         "identities", "Active identities", ["collection"], [([one.name], one.identities) for one in collections]
     )
     yield Gauge("waiting_faces", "Live faces with no identity yet", ["collection"], waiting)
-    counts = [([group["kind"], group["status"]], group["jobs"]) for group in jobs]
+    counts = [([group.kind, group.status], group.jobs) for group in jobs]
     yield Gauge("jobs", "Jobs that are unfinished, or failed and not yet pruned", ["kind", "status"], counts)
-    waits = [time.time() - group["oldest"] for group in jobs if group["status"] == "queued"]
+    waits = [time.time() - group.oldest for group in jobs if group.status is JobStatus.QUEUED]
     yield _single("oldest_queued_job_seconds", "Age of the oldest job in a queue", max(waits, default=0))
     if backups := get_schedule(deps):
         taken = backups["last_at"].timestamp() if backups["last_at"] else 0

@@ -1,32 +1,32 @@
 """Which parts of the stack answer."""
 
-from typing import Any
-
+from facegraph import store
 from facegraph.broker import QUICK, WORK
 from facegraph.errors import FacegraphError
-from facegraph.services import firing
-from facegraph.services.backup.schedule import backup_error
-from facegraph.services.deps import Deps
-from facegraph.services.presence import SWEEPER, hung_workers, present
+from facegraph.services.backup import backup_error
+from facegraph.services.core import Deps
+from facegraph.services.jobs import SWEEPER, hung_workers, living_workers
+from facegraph.services.schedules import overdue
+from facegraph.values import Document
 
 
-def health(deps: Deps) -> dict[str, Any]:
+def health(deps: Deps) -> Document:
     """Never raises: a part that is down shows as false or zero."""
     try:
         with deps.graph.read() as tx:
-            alive, hung, set_aside = present(tx), hung_workers(tx), tx.column("jobs_set_aside")
-        overdue, failed_backup, neo4j = firing.overdue(deps), backup_error(deps), True
+            alive, hung, set_aside = living_workers(tx), hung_workers(tx), store.jobs.set_aside(tx)
+        late, failed_backup, neo4j = overdue(deps), backup_error(deps), True
     except FacegraphError:
-        alive, hung, set_aside, overdue, failed_backup, neo4j = [], [], [], [], None, False
-    queues = [worker["queue"] for worker in alive]
+        alive, hung, set_aside, late, failed_backup, neo4j = [], [], [], [], None, False
+    queues = [worker.queue for worker in alive]
     return {
         "neo4j": neo4j,
         "broker": deps.broker.answers(),
         "workers": {queue: queues.count(queue) for queue in (WORK, QUICK)},
         "sweeper": SWEEPER in queues,
         "hung_workers": hung,
-        "jobs_set_aside": set_aside,
-        "overdue_schedules": overdue,
+        "jobs_set_aside": [job.model_dump(include={"id", "kind", "collection", "error"}) for job in set_aside],
+        "overdue_schedules": late,
         "backup_error": failed_backup,
-        "pids": [worker["id"] for worker in alive],
+        "pids": [worker.id for worker in alive],
     }

@@ -8,15 +8,15 @@ from contextlib import suppress
 
 import structlog
 
+from facegraph import store
 from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE
 from facegraph.errors import FacegraphError
-from facegraph.services import firing
-from facegraph.services.backup.schedule import back_up_if_due, copy_ledger
-from facegraph.services.deps import Deps
-from facegraph.services.housekeeping import prune_files, prune_history
-from facegraph.services.presence import BEAT_SECONDS, SWEEPER, beat, leave, present
-from facegraph.services.receipts import prune_receipts
-from facegraph.services.retention import erase_expired
+from facegraph.services.access import prune_receipts
+from facegraph.services.backup import back_up_if_due, copy_ledger
+from facegraph.services.core import Deps
+from facegraph.services.erasure import erase_expired
+from facegraph.services.jobs import BEAT_SECONDS, SWEEPER, beat, leave, living_workers, prune_files, prune_history
+from facegraph.services.schedules import fire_due
 from facegraph.services.startup import replay_ledger
 
 _RESEND_SECONDS = 3
@@ -26,13 +26,13 @@ _STOP_SECONDS = 2
 def resend(deps: Deps) -> None:
     """Only to queues with an idle worker, or messages would pile up behind a long job."""
     with deps.graph.read() as tx:
-        idle = sorted({worker["queue"] for worker in present(tx) if not worker["busy"]})
-        jobs = tx.all("due_jobs", queues=idle, seconds=_RESEND_SECONDS)
-        unsettled = tx.column("unsettled_collections") if QUICK in idle else []
-    for job in jobs:
+        idle = sorted({worker.queue for worker in living_workers(tx) if not worker.busy})
+        jobs = store.jobs.due(tx, idle, _RESEND_SECONDS)
+        unsettled = store.live.unsettled_collections(tx) if QUICK in idle else []
+    for job_id, queue in jobs:
         with deps.graph.write() as tx:
-            tx.run("mark_sent", id=job["id"])
-        deps.broker.send(EXECUTE_JOB, job["id"], job["queue"])
+            store.jobs.mark_sent(tx, job_id)
+        deps.broker.send(EXECUTE_JOB, job_id, queue)
     for name in unsettled:
         deps.broker.send(SETTLE, name, QUICK)
 
@@ -40,7 +40,7 @@ def resend(deps: Deps) -> None:
 CHORES: list[tuple[Callable[[Deps], object], float]] = [
     (lambda deps: beat(deps, os.getpid(), SWEEPER), BEAT_SECONDS),
     (resend, 1),
-    (firing.fire_due, 1),
+    (fire_due, 1),
     (prune_files, 10),
     (lambda deps: deps.broker.prune(), 30),
     (back_up_if_due, 5),

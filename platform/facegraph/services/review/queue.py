@@ -1,23 +1,19 @@
 """The review queue: the last run's questions, less those that the present state has settled."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
+from facegraph import store
 from facegraph.errors import Conflict, InvalidInput
-from facegraph.identities.decisions import APART, TOGETHER
+from facegraph.identities.kinds import APART, TOGETHER, Kind
 from facegraph.identities.review import KINDS
-from facegraph.services.consistency import stable_read
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit_read
-from facegraph.services.paging import DEFAULT_LIMIT, Cursors, Page
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
-from facegraph.store.metadata import from_properties
+from facegraph.services.core import DEFAULT_LIMIT, Cursors, Deps, Page, audit_read, stable_read
+from facegraph.store import Collection, Tx
+from facegraph.store.review import Questioned
 from facegraph.store.vault import Arrays
-from facegraph.values import name_key
+from facegraph.values import Document, name_key
 
 _CHUNK = 100
 
@@ -34,7 +30,7 @@ def review_queue(
 
     def read(tx: Tx, collection: Collection) -> Page:
         cursors = Cursors(deps, "review", collection.uid, kind)
-        bundle, passed = cursors.read(cursor, [collection.review, 0])
+        bundle, passed = cursors.read(cursor, (collection.review, 0))
         if bundle != collection.review:
             raise Conflict(f"A run has made a new queue since the cursor {cursor!r:.80}. Start again without it.")
         questions = deps.folder(collection).load(bundle)
@@ -49,49 +45,48 @@ def review_queue(
     return page
 
 
-def _open(tx: Tx, collection: Collection, questions: Arrays, places: list[int]) -> Iterator[dict[str, Any]]:
+def _open(tx: Tx, collection: Collection, questions: Arrays, places: list[int]) -> Iterator[Document]:
     # Two identities count as told apart once a decision has a face of each on opposite sides.
-    sides = tx.all("decided_sides", collection=collection.name, kinds=sorted(APART))
-    parted = {frozenset((a, b)) for side in sides for a in side["first"] for b in side["second"]}
+    sides = store.review.decided_sides(tx, collection.name, APART)
+    parted = {frozenset((a, b)) for first, second in sides for a in first for b in second}
     for start in range(0, len(places), _CHUNK):
         chunk = places[start : start + _CHUNK]
         pairs = np.column_stack([questions["first"][chunk], questions["second"][chunk]])
         wanted = np.unique(pairs).tolist()
-        found = tx.all("review_faces", collection=collection.name, rows=wanted, kinds=sorted(TOGETHER))
-        present = {entry["face"]["_row"]: entry for entry in found}
+        found = store.review.review_faces(tx, collection.name, wanted, TOGETHER)
+        present = {entry.face.row: entry for entry in found}
         for place, rows in zip(chunk, pairs.tolist(), strict=True):
             if not present.keys() >= set(rows):
                 continue
             first, second = (present[row] for row in rows)
             kind = KINDS[questions["kind"][place]]
-            identities = frozenset((first["identity"]["id"], second["identity"]["id"]))
+            identities = frozenset((first.identity.id, second.identity.id))
             if kind == "member":
-                if len(identities) == 1 and not first["bound"]:
+                if len(identities) == 1 and not first.bound:
                     yield _item(questions, place, kind, first, second)
             elif len(identities) == 2 and identities not in parted and not _named_differently(first, second):
                 parted.add(identities)  # earlier answers can turn two questions into the same one
                 yield _item(questions, place, kind, first, second)
 
 
-def _named_differently(*entries: Mapping[str, Any]) -> bool:
-    return len({name_key(name) for entry in entries if (name := entry["identity"]["name"])}) > 1
+def _named_differently(*entries: Questioned) -> bool:
+    return len({name_key(name) for entry in entries if (name := entry.identity.name)}) > 1
 
 
-def _item(questions: Arrays, place: int, kind: str, *entries: Mapping[str, Any]) -> dict[str, Any]:
-    faces = [entry["face"] for entry in entries]
-    ids = [face["id"] for face in faces]
+def _item(questions: Arrays, place: int, kind: str, *entries: Questioned) -> Document:
+    ids, homes = [entry.face.id for entry in entries], [entry.identity for entry in entries]
+    no = {"kind": Kind.DIFFERENT, "faces": ids}
+    if kind == "member":
+        homes, no = homes[:1], {"kind": Kind.REJECT, "faces": ids[:1], "identities": [homes[0].id]}
     return {
         "rank": place + 1,
         "kind": kind,
-        "faces": [
-            {key: face.get(key) for key in ("id", "identity_id", "confidence")} | {"metadata": from_properties(face)}
-            for face in faces
+        "faces": [entry.face.model_dump(include={"id", "identity_id", "confidence", "metadata"}) for entry in entries],
+        "identities": [
+            {"id": one.id, "name": one.name, "size": one.size, "quality": one.measures.get("quality")} for one in homes
         ],
-        "identities": [entry["identity"] for entry in entries[: 1 if kind == "member" else 2]],
         "similarity": round(float(questions["similarity"][place]), 6),
         "priority": round(float(questions["priority"][place]), 6),
-        "yes": {"kind": "same", "faces": ids},
-        "no": {"kind": "reject", "faces": ids[:1], "identities": [faces[0]["identity_id"]]}
-        if kind == "member"
-        else {"kind": "different", "faces": ids},
+        "yes": {"kind": Kind.SAME, "faces": ids},
+        "no": no,
     }

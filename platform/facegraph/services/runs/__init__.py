@@ -1,1 +1,15 @@
-"""A run on its worker: neighbours, cluster, apply decisions, match ids, score, publish."""
+"""Runs: asking for one, and carrying it out: neighbours, cluster, apply decisions, match ids, score, publish.
+
+Until it publishes, a run changes nothing. From then on it only rolls forward.
+"""
+
+from facegraph.services.runs.requests import (
+    approve_run,
+    describe_run,
+    faces_await_a_run,
+    get_run,
+    list_runs,
+    published_at,
+    queue_run,
+    request_run,
+)

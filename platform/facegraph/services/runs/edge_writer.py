@@ -1,14 +1,14 @@
 """Makes the SIMILAR_TO edges of some faces what a journal says, touching only those that differ."""
 
 from math import ceil
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from facegraph.services.present import ROWS_A_READ
-from facegraph.services.scoring import DECIMALS
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph import store
+from facegraph.services.scores import DECIMALS
+from facegraph.store import Collection, Tx
+from facegraph.store.runs import NewEdges
 from facegraph.store.vault import Arrays
 
 _EDGES_A_BATCH = 25_000
@@ -31,23 +31,24 @@ class EdgeWriter:
         wanted = self._wanted(self.faces[span], self.arrays["marks"][span])
 
         obsolete, altered = [], []
-        for node, edges in tx.value("edges_of_nodes", nodes=list(wanted)):
-            _, _, targets, *columns = wanted[node]
-            missing = dict(zip(targets, zip(*columns, strict=True), strict=True))
+        for node, edges in store.runs.edges_of_nodes(tx, list(wanted)):
+            _, mark, targets, similarities, ranks, used = wanted[node]
+            missing = dict(zip(targets, zip(similarities, ranks, used, strict=True), strict=True))
             for edge, target, *stored in edges:
                 if (new := missing.pop(target, None)) is None:
                     obsolete.append(edge)
                 elif list(new) != stored:
-                    altered.append([edge, *new])
-            wanted[node][2:] = [list(missing), *(list(column) for column in zip(*missing.values(), strict=True))]
+                    altered.append((edge, new))
+            left = missing.values()
+            wanted[node] = node, mark, list(missing), [v[0] for v in left], [v[1] for v in left], [v[2] for v in left]
         if obsolete:
-            tx.run("delete_edges", edges=obsolete)
+            store.runs.delete_edges(tx, obsolete)
         if altered:
-            tx.run("alter_edges", edges=altered)
-        tx.run("create_edges", faces=list(wanted.values()))
+            store.runs.alter_edges(tx, altered)
+        store.runs.create_edges(tx, list(wanted.values()))
 
-    def _wanted(self, faces: Any, marks: Any) -> dict[int, list[Any]]:
-        """By node: the node, its mark, and its edges' target nodes, similarities, ranks and used flags."""
+    def _wanted(self, faces: NDArray[np.int64], marks: NDArray[np.int64]) -> dict[int, NewEdges]:
+        """By node."""
         if not len(faces):
             return {}
         first, last = np.searchsorted(self.arrays["source"], np.array([faces[0], faces[-1] + 1], np.int32))
@@ -55,23 +56,20 @@ class EdgeWriter:
         alive = self.node_of_row[edges["target"]] >= 0
         marks = np.where(np.isin(faces, edges["source"][~alive]), 0, marks)  # 0 says that the edges are not the run's
         ends = np.searchsorted(edges["source"][alive], faces, side="right").tolist()
-        columns = (
-            self.node_of_row[edges["target"][alive]].tolist(),
-            edges["similarity"][alive].astype(np.float64).clip(-1, 1).round(DECIMALS).tolist(),
-            [rank or None for rank in edges["rank"][alive].tolist()],
-            edges["used"][alive].tolist(),
-        )
-        spans = zip(self.node_of_row[faces].tolist(), marks.tolist(), [0, *ends], ends, strict=False)
+        targets = self.node_of_row[edges["target"][alive]].tolist()
+        similarities = edges["similarity"][alive].astype(np.float64).clip(-1, 1).round(DECIMALS).tolist()
+        ranks, used = [rank or None for rank in edges["rank"][alive].tolist()], edges["used"][alive].tolist()
+        spans = zip(self.node_of_row[faces].tolist(), marks.tolist(), map(slice, [0, *ends], ends), strict=True)
         return {
-            node: [node, mark, *(column[start:end] for column in columns)]
-            for node, mark, start, end in spans
+            node: (node, mark, targets[own], similarities[own], ranks[own], used[own])
+            for node, mark, own in spans
             if node >= 0
         }
 
     def _find_nodes(self, tx: Tx, collection: Collection) -> None:
         """Neo4j gives a deleted node's id to a new node, so they are read again after every erasure."""
         self.node_of_row = np.full(collection.rows, -1)
-        for start in range(0, collection.rows, ROWS_A_READ):
-            found = tx.one("nodes_between", collection=collection.name, start=start, end=start + ROWS_A_READ) or {}
-            self.node_of_row[found["rows"]] = found["nodes"]
+        for start, end in collection.spans():
+            rows, nodes = store.runs.nodes_between(tx, collection.name, start, end)
+            self.node_of_row[rows] = nodes
         self.erasures = collection.erasures

@@ -1,10 +1,10 @@
 """Takes a run up to the point from which it can only roll forward."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
+from facegraph import store
 from facegraph.clustering.calibration import Calibration, calibrate
 from facegraph.clustering.evidence import cluster_with_evidence
 from facegraph.clustering.options import Options, method_k, neighbour_count
@@ -12,33 +12,33 @@ from facegraph.clustering.pipeline import Outcome
 from facegraph.errors import InvalidInput, Unavailable
 from facegraph.identities.plan import Plan
 from facegraph.neighbours import FaceGraph, require_memory
-from facegraph.services.claims import Cancelled, Claim, Reporter, Superseded, claimed
-from facegraph.services.collections import read_collection
-from facegraph.services.consistency import update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.jobs import end_job, free_collection, update_job
-from facegraph.services.present import Present, read_whole
-from facegraph.services.run.attempt import Outdated, Snapshot, faces_of, take_snapshot
-from facegraph.services.run.lists import neighbour_lists
-from facegraph.services.run.planning import plan_rollback, plan_run, write_up
-from facegraph.services.run.publishing import begin_publishing, publish
-from facegraph.services.runs import published_run
-from facegraph.store.collection import Collection
+from facegraph.services.core import Deps, get_collection, read_collection
+from facegraph.services.jobs import Cancelled, Reporter, Superseded, claimed, end_job, free_collection
+from facegraph.services.membership import Present, read_whole
+from facegraph.services.runs.attempt import Outdated, faces_of, require_current, take_snapshot
+from facegraph.services.runs.lists import neighbour_lists
+from facegraph.services.runs.planning import Rows, plan_rollback, plan_run, write_up
+from facegraph.services.runs.publishing import begin_publishing, publish
+from facegraph.services.runs.requests import published_at
+from facegraph.store import Collection, Phase
+from facegraph.store.core import set_phase
+from facegraph.store.jobs import JobStatus, Run, Snapshot
 from facegraph.store.vault import Arrays, Folder
+from facegraph.values import Document
 
 _BYTES_AN_EDGE = 100  # in Neo4j and in the journal
 _BYTES_A_NEW_FACE = 500
 _MOVES_SHOWN = 100
 
 
-def execute_run(deps: Deps, claim: Claim) -> dict[str, Any] | None:
+def execute_run(deps: Deps, claim: Run) -> None:
     report = Reporter(deps, claim)
-    while not claim.job.get("committed"):
+    while not claim.committed:
         report.check = None
         snapshot, collection = take_snapshot(deps, claim)
         try:
             if not _prepare(deps, claim, collection, snapshot, report):
-                return None
+                return
             break
         except (Cancelled, Superseded, Unavailable):
             raise
@@ -50,14 +50,13 @@ def execute_run(deps: Deps, claim: Claim) -> dict[str, Any] | None:
                 raise
     report.check = None
     publish(deps, claim, report)
-    return None
 
 
-def _prepare(deps: Deps, claim: Claim, collection: Collection, snapshot: Snapshot, report: Reporter) -> bool:
+def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot, report: Reporter) -> bool:
     """Says whether the run has committed. If not, it has been handed on or has ended."""
-    report.check = lambda tx: snapshot.check_in(tx, collection.name)
+    report.check = lambda tx: require_current(snapshot, get_collection(tx, collection.name))
     report("prepare")
-    options = Options(**claim.params["options"], model=collection.model)
+    options = Options(**claim.params.options, model=collection.model)
     faces = faces_of(deps, collection, snapshot)
     rows, k = faces["rows"], max(neighbour_count(options), collection.stored_k)
     if not len(rows):
@@ -79,7 +78,7 @@ def _prepare(deps: Deps, claim: Claim, collection: Collection, snapshot: Snapsho
         "calibration": outcome.calibration.describe(),
         "warnings": outcome.warnings,
     }
-    if (reason := _needs_approval(claim, collection, plan)) or claim.params["dry_run"]:
+    if (reason := _needs_approval(claim, collection, plan)) or claim.params.dry_run:
         _stop_short(deps, claim, facts | _preview(present, plan), report, reason)
         return False
 
@@ -90,7 +89,7 @@ def _prepare(deps: Deps, claim: Claim, collection: Collection, snapshot: Snapsho
 
 
 def _outcome(
-    claim: Claim,
+    claim: Run,
     folder: Folder,
     snapshot: Snapshot,
     graph: FaceGraph,
@@ -103,7 +102,7 @@ def _outcome(
         rest = folder.document(name, "outcome")
         calibration = Calibration.from_dict(rest["calibration"])
         return Outcome(np.array(saved["labels"]), saved["used"], rest["threshold"], calibration, rest["warnings"])
-    if claim.params["rollback_to"]:
+    if claim.params.rollback_to:
         nothing, every = np.full(graph.n, -1), np.ones(graph.neighbours.shape, bool)
         return Outcome(nothing, every, options.threshold, calibrate(graph, options.model), [])
     outcome = cluster_with_evidence(graph, options, weak=faces.get("weak"), photo=faces.get("photo"), progress=report)
@@ -113,23 +112,23 @@ def _outcome(
 
 
 def _plan(
-    deps: Deps, claim: Claim, snapshot: Snapshot, rows: Any, outcome: Outcome, report: Reporter
+    deps: Deps, claim: Run, snapshot: Snapshot, rows: Rows, outcome: Outcome, report: Reporter
 ) -> tuple[Collection, Present, Plan]:
     """Decisions and live faces wait from here on, so the plan is made against a state that stays."""
     with claimed(deps, claim) as (tx, collection):
-        snapshot.check(collection)
-        if not claim.params["dry_run"]:
-            update_collection(tx, collection, holding=claim.id)
+        require_current(snapshot, collection)
+        if not claim.params.dry_run:
+            set_phase(tx, collection, Phase.PLANNING, claim.id)
     with deps.graph.read() as tx:
         present = read_whole(tx, collection, report)
-        if target := claim.params["rollback_to"]:
-            seq = published_run(tx, collection, target)["seq"]
+        if target := claim.params.rollback_to:
+            seq = published_at(tx, collection, target)
             return collection, present, plan_rollback(deps, tx, collection, present, seq)
     return collection, present, plan_run(deps, collection, present, rows, outcome)
 
 
-def _needs_approval(claim: Claim, collection: Collection, plan: Plan) -> str | None:
-    if not claim.job.get("schedule") or claim.job.get("approved_by"):
+def _needs_approval(claim: Run, collection: Collection, plan: Plan) -> str | None:
+    if not claim.schedule or claim.approved_by:
         return None
     if plan.named_splits:
         return f"It would split the named identities {', '.join(plan.named_splits[:10])}."
@@ -139,24 +138,26 @@ def _needs_approval(claim: Claim, collection: Collection, plan: Plan) -> str | N
     return None
 
 
-def _preview(present: Present, plan: Plan) -> dict[str, Any]:
+def _preview(present: Present, plan: Plan) -> Document:
     """The largest flows of faces between identities. One that does not exist yet has no id."""
     flows = Counter(
         (old, new) for old, new in zip(present.state.identity, plan.identity, strict=True) if old and old != new
     )
     moves = [
-        {"from": old, "to": new if new in present.identities else None, "faces": count}
+        {"from": old, "to": new if new in present.measures else None, "faces": count}
         for (old, new), count in flows.most_common(_MOVES_SHOWN)
     ]
     return {"result": {"moves": moves, "named_splits": list(plan.named_splits)}}
 
 
-def _stop_short(deps: Deps, claim: Claim, facts: dict[str, Any], report: Reporter, reason: str | None) -> None:
+def _stop_short(deps: Deps, claim: Run, facts: Document, report: Reporter, reason: str | None) -> None:
     """End a dry run, or leave a run to wait for approval for the given reason."""
     with claimed(deps, claim) as (tx, _):
-        update_job(tx, claim.id, **facts, timings=report.timings())
+        store.jobs.update(tx, claim.id, **facts, timings=report.timings())
         if reason is None:
-            end_job(deps, tx, claim.job, "succeeded")
+            end_job(deps, tx, claim, JobStatus.SUCCEEDED)
         else:
-            update_job(tx, claim.id, status="awaiting_approval", reason=reason, lease=None, stage=None, tries=0)
-            free_collection(deps, tx, claim.job)
+            store.jobs.update(
+                tx, claim.id, status=JobStatus.AWAITING_APPROVAL, reason=reason, lease=None, stage=None, tries=0
+            )
+            free_collection(deps, tx, claim)

@@ -1,22 +1,19 @@
 """A run's neighbour lists: patched from the last run's, searched afresh, or searched in shards by any workers."""
 
-import json
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph import neighbours
+from facegraph import neighbours, store
 from facegraph.errors import FacegraphError
 from facegraph.neighbours import FaceGraph
-from facegraph.services.claims import Claim, Reporter, claimed
-from facegraph.services.collections import read_collection
-from facegraph.services.deps import Deps
-from facegraph.services.jobs import create_job, update_job
-from facegraph.services.nearby import load_index
-from facegraph.services.run.attempt import Outdated, Snapshot, vectors_of
-from facegraph.store.collection import Collection
+from facegraph.services.core import Deps, get_collection, read_collection
+from facegraph.services.jobs import Reporter, claimed, create_job
+from facegraph.services.runs.attempt import Outdated, require_current, vectors_of
+from facegraph.services.scores import load_index
+from facegraph.store import Collection
+from facegraph.store.jobs import Run, Shard, ShardParams, Snapshot
 from facegraph.store.vault import Folder
+from facegraph.values import Document
 from facegraph.vectors import Vectors
 
 # Past this share of new faces, patching is no quicker than a search that can be sharded.
@@ -25,7 +22,7 @@ _MOST_NEW = 0.2
 
 def neighbour_lists(
     deps: Deps,
-    claim: Claim,
+    claim: Run,
     collection: Collection,
     snapshot: Snapshot,
     rows: NDArray[np.int64],
@@ -73,7 +70,7 @@ def _patched(
 
 
 def _sharded(
-    deps: Deps, claim: Claim, folder: Folder, snapshot: Snapshot, vectors: Vectors, k: int, report: Reporter
+    deps: Deps, claim: Run, folder: Folder, snapshot: Snapshot, vectors: Vectors, k: int, report: Reporter
 ) -> FaceGraph | None:
     if not (saved := folder.load(snapshot.bundle("search"))):
         saved = neighbours.plan_search(vectors, k, deps.settings.shard_faces).arrays()
@@ -85,22 +82,21 @@ def _sharded(
         return neighbours.merge_shards(vectors, plan, [part for part in parts if part], report)
 
     with claimed(deps, claim) as (tx, collection):
-        snapshot.check(collection)
-        for reason in tx.column("failed_shards", collection=collection.name, run=claim.id, number=claim.job["number"]):
+        require_current(snapshot, collection)
+        for reason in store.runs.failed_shards(tx, collection.name, claim.id, claim.number):
             raise FacegraphError(f"A shard of the neighbour search failed: {reason}")
         for shard in (shard for shard, part in enumerate(parts) if not part):
-            params = {"shard": shard, "snapshot": vars(snapshot)}
-            create_job(deps, tx, collection, "shard", params, actor=claim.job["by"], parent=claim.id)
+            create_job(deps, tx, collection, Shard, ShardParams(shard, snapshot), actor=claim.by, parent=claim.id)
         # With no lease the run is nobody's, and is not sent again until its shards have ended.
-        handed = {"stage": "shards", "done": 0, "total": plan.shards, "timings": json.dumps(report.timings())}
-        update_job(tx, claim.id, lease=None, tries=0, **handed)
+        handed = {"stage": "shards", "done": 0, "total": plan.shards, "timings": report.timings()}
+        store.jobs.update(tx, claim.id, lease=None, tries=0, **handed)
     return None
 
 
-def execute_shard(deps: Deps, claim: Claim) -> dict[str, Any]:
-    snapshot, shard = Snapshot(**claim.params["snapshot"]), claim.params["shard"]
+def execute_shard(deps: Deps, claim: Shard) -> Document:
+    snapshot, shard = claim.params.snapshot, claim.params.shard
     folder = deps.folder(read_collection(deps, claim.collection))
-    report = Reporter(deps, claim, lambda tx: snapshot.check_in(tx, claim.collection))
+    report = Reporter(deps, claim, lambda tx: require_current(snapshot, get_collection(tx, claim.collection)))
     try:
         report("neighbours")
         faces, search = folder.load(snapshot.bundle("faces")), folder.load(snapshot.bundle("search"))
@@ -112,5 +108,5 @@ def execute_shard(deps: Deps, claim: Claim) -> dict[str, Any]:
         return {"outdated": True}
     folder.save(snapshot.bundle(f"shard{shard}"), part)
     with claimed(deps, claim) as (tx, _):
-        tx.run("count_shard", run=claim.job["parent"], seconds=report.timings()["neighbours"])
+        store.runs.count_shard(tx, claim.parent, report.timings()["neighbours"])
     return {"faces": len(part["rows"])}

@@ -1,106 +1,104 @@
 """Asks for runs, approves them and reads how they went."""
 
-import json
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 
+from facegraph import store
 from facegraph.broker import WORK
 from facegraph.errors import Conflict, NotFound
-from facegraph.services.collections import OPTIONS, options_after
-from facegraph.services.consistency import get_collection, locked, storable
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
-from facegraph.services.jobs import create_job, describe_job, send_after_commit, update_job
-from facegraph.services.paging import DEFAULT_LIMIT, NEWEST, Cursors, Page
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Tx
+from facegraph.services.core import (
+    DEFAULT_LIMIT,
+    NEWEST,
+    OPTIONS,
+    Cursors,
+    Deps,
+    Page,
+    audit,
+    get_collection,
+    locked,
+    options_after,
+    storable,
+)
+from facegraph.services.jobs import create_job, describe_job, send_after_commit, unfinished
+from facegraph.store import Collection, Tx
+from facegraph.store.jobs import JobStatus, Run, RunParams
+from facegraph.values import Document
 
-COUNTS = ("faces", "identities", "placed", "moved", "created", "merged", "dissolved", "split")
-_FACTS = ("method", "threshold", "k", "recall", "calibration", "schedule", "reason", "approved_by", "seq", "number")
+_COUNTS = {"faces", "identities", "placed", "moved", "created", "merged", "dissolved", "split"}
+_FACTS = {"method", "threshold", "k", "recall", "calibration", "schedule", "reason", "approved_by", "seq", "number"}
 
 
-def describe_run(run: Mapping[str, Any]) -> dict[str, Any]:
-    params = json.loads(run["params"])
-    timings = json.loads(run.get("timings", "{}")) | (
-        {"shards": run["shard_seconds"]} if "shard_seconds" in run else {}
-    )
+def describe_run(run: Run) -> Document:
     return describe_job(run) | {
-        **{name: run.get(name) for name in _FACTS},
-        "settings": params["options"]["settings"],
-        "dry_run": params["dry_run"],
-        "rollback_to": params["rollback_to"],
-        "counts": {name: run[name] for name in COUNTS if name in run},
-        "timings": timings,
-        "warnings": run.get("warnings", []),
+        **run.model_dump(include=_FACTS),
+        "settings": run.params.options["settings"],
+        "dry_run": run.params.dry_run,
+        "rollback_to": run.params.rollback_to,
+        "counts": run.model_dump(include=_COUNTS, exclude_none=True),
+        "timings": run.timings | ({} if run.shard_seconds is None else {"shards": run.shard_seconds}),
+        "warnings": run.warnings,
     }
 
 
 def request_run(
-    deps: Deps,
-    name: str,
-    changes: Mapping[str, Any],
-    *,
-    actor: str,
-    dry_run: bool = False,
-    rollback_to: str | None = None,
-) -> dict[str, Any]:
+    deps: Deps, name: str, changes: Document, *, actor: str, dry_run: bool = False, rollback_to: str | None = None
+) -> Document:
     """Options left out stay as the collection has them. Those given become its own once the run publishes."""
     deps.require_space()
     with locked(deps, name) as (tx, collection):
-        return queue_run(deps, tx, collection, changes, actor=actor, dry_run=dry_run, rollback_to=rollback_to)
+        run = queue_run(deps, tx, collection, changes, actor=actor, dry_run=dry_run, rollback_to=rollback_to)
+    return describe_run(run)
 
 
 def queue_run(
     deps: Deps,
     tx: Tx,
     collection: Collection,
-    changes: Mapping[str, Any],
+    changes: Document,
     *,
     actor: str,
     schedule: str | None = None,
     dry_run: bool = False,
     rollback_to: str | None = None,
-) -> dict[str, Any]:
+) -> Run:
     """Call it under the collection's lock. Gives the last run asked for instead, if that will do the same."""
     if rollback_to:
-        changes = json.loads(published_run(tx, collection, rollback_to)["params"])["options"]
+        published_at(tx, collection, rollback_to)
+        changes = find_run(tx, collection, rollback_to).params.options
     changes = {key: value for key, value in changes.items() if value is not None}
     chosen = options_after(collection, changes)
-    options = {name: getattr(chosen, name) for name in OPTIONS}
-    params = {"options": options, "chosen": bool(changes), "dry_run": dry_run, "rollback_to": rollback_to}
+    params = RunParams({name: getattr(chosen, name) for name in OPTIONS}, bool(changes), dry_run, rollback_to)
 
-    runs = [job for job in tx.column("unfinished_jobs", collection=collection.name) if job["kind"] == "run"]
+    runs = unfinished(tx, collection.name, Run)
     if runs and _will_do(runs[-1], collection, params, schedule):
-        return describe_run(runs[-1])
-    shown = {**options, "schedule": schedule, "dry_run": dry_run}
-    run_id = create_job(deps, tx, collection, "run", params, actor=actor, **shown)
-    audit(deps, tx, actor, "run.request", collection.name, run=run_id, **params)
-    return describe_run(tx.value("label_run", id=run_id))
+        return runs[-1]
+    run_id = create_job(
+        deps, tx, collection, Run, params, actor=actor, schedule=schedule, dry_run=dry_run, **params.options
+    )
+    audit(deps, tx, actor, "run.request", collection.name, run=run_id, **vars(params))
+    return store.runs.label_run(tx, run_id)
 
 
-def _will_do(run: Mapping[str, Any], collection: Collection, params: Mapping[str, Any], schedule: str | None) -> bool:
-    asked = json.loads(run["params"])
-    if run.get("cancel") or any(asked[key] != params[key] for key in ("options", "dry_run", "rollback_to")):
+def _will_do(run: Run, collection: Collection, params: RunParams, schedule: str | None) -> bool:
+    if run.cancel or replace(run.params, chosen=params.chosen) != params:
         return False
-    if run.get("schedule") and not schedule:
+    if run.schedule and not schedule:
         return False  # it might stop for approval, which a person's run does not need
-    return "snapshot" not in run or json.loads(run["snapshot"])["changed"] == collection.changed
+    return run.snapshot is None or run.snapshot.changed == collection.changed
 
 
-def approve_run(deps: Deps, name: str, run_id: str, *, actor: str) -> dict[str, Any]:
+def approve_run(deps: Deps, name: str, run_id: str, *, actor: str) -> Document:
     with locked(deps, name) as (tx, collection):
-        run = _run(tx, collection, run_id)
-        if run["status"] != "awaiting_approval":
-            raise Conflict(f"{run_id} is {run['status']}, and does not wait for approval.")
-        update_job(tx, run_id, status="queued", approved_by=actor)
+        if (status := find_run(tx, collection, run_id).status) is not JobStatus.AWAITING_APPROVAL:
+            raise Conflict(f"{run_id} is {status}, and does not wait for approval.")
+        store.jobs.update(tx, run_id, status=JobStatus.QUEUED, approved_by=actor)
         send_after_commit(deps, tx, run_id, WORK)
         audit(deps, tx, actor, "run.approve", name, run=run_id)
-        return describe_run(_run(tx, collection, run_id))
+        return describe_run(find_run(tx, collection, run_id))
 
 
-def get_run(deps: Deps, name: str, run_id: str) -> dict[str, Any]:
+def get_run(deps: Deps, name: str, run_id: str) -> Document:
     with deps.graph.read() as tx:
-        return describe_run(_run(tx, get_collection(tx, name), run_id))
+        return describe_run(find_run(tx, get_collection(tx, name), run_id))
 
 
 def list_runs(deps: Deps, name: str, *, limit: int = DEFAULT_LIMIT, cursor: str | None = None) -> Page:
@@ -108,25 +106,25 @@ def list_runs(deps: Deps, name: str, *, limit: int = DEFAULT_LIMIT, cursor: str 
     cursors = Cursors(deps, "runs", name)
     with deps.graph.read() as tx:
         get_collection(tx, name)
-        found = tx.column("runs_before", collection=name, before=cursors.read(cursor, NEWEST), limit=limit + 1)
+        found = store.runs.runs_before(tx, name, cursors.read(cursor, NEWEST), limit + 1)
     return cursors.page([describe_run(run) for run in found], limit, lambda run: run["number"])
 
 
 def faces_await_a_run(deps: Deps, name: str) -> bool:
     """Whether some were imported since the last run."""
     with deps.graph.read() as tx:
-        return bool(tx.value("any_unclustered", collection=name, first=get_collection(tx, name).clustered_rows))
+        return bool(store.runs.any_unclustered(tx, name, get_collection(tx, name).clustered_rows))
 
 
-def published_run(tx: Tx, collection: Collection, run_id: str) -> dict[str, Any]:
-    run = _run(tx, collection, run_id)
-    if "seq" not in run:
+def published_at(tx: Tx, collection: Collection, run_id: str) -> int:
+    """The collection's seq when the run had published."""
+    if (seq := find_run(tx, collection, run_id).seq) is None:
         raise Conflict(f"{run_id} has published nothing. Name a run that succeeded, and was not a dry run.")
-    return run
+    return seq
 
 
-def _run(tx: Tx, collection: Collection, run_id: str) -> dict[str, Any]:
-    run = storable(run_id) and tx.value("job", id=run_id)
-    if not run or (run["kind"], run["collection"]) != ("run", collection.name):
+def find_run(tx: Tx, collection: Collection, run_id: str) -> Run:
+    run = store.jobs.find(tx, run_id) if storable(run_id) else None
+    if not isinstance(run, Run) or run.collection != collection.name:
         raise NotFound(f"The collection {collection.name!r} has no run {run_id!r}. Old runs are pruned.")
     return run

@@ -9,8 +9,8 @@ import numpy as np
 from facegraph import neighbours
 from facegraph.clustering.calibration import Calibration, calibrate
 from facegraph.clustering.options import LEAST_K
-from facegraph.services.deps import Deps
-from facegraph.store.collection import Collection
+from facegraph.services.core import Deps
+from facegraph.store import Collection
 from facegraph.store.vault import Folder
 
 _SAMPLE = 2000

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.neighbours import CellIndex, nearest_rows
-from facegraph.services.deps import Deps
-from facegraph.store.collection import Collection
+from facegraph.services.core import Deps
+from facegraph.store import Collection
 from facegraph.store.vault import Folder
 from facegraph.vectors import Vectors
 

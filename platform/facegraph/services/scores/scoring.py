@@ -1,16 +1,15 @@
 """Scores faces and identities, and picks out the scores that are worth writing."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.clustering.calibration import Calibration
 from facegraph.clustering.confidence import confidence
-from facegraph.identities.decisions import Decision
 from facegraph.metrics.quality import identity_quality
 from facegraph.neighbours import FaceGraph
+from facegraph.store.nodes import Measured
 from facegraph.vectors import Labels
 
 TOLERANCE = 0.01
@@ -18,17 +17,16 @@ DECIMALS = 6
 
 
 def face_confidence(
-    graph: FaceGraph, labels: Labels, calibration: Calibration, rows: NDArray[np.int64], decisions: Iterable[Decision]
+    graph: FaceGraph, labels: Labels, calibration: Calibration, rows: NDArray[np.int64], vouched: Sequence[int]
 ) -> NDArray[np.float64]:
-    """A face that a person confirmed or moved is certain."""
-    vouched = [row for d in decisions if d.kind in ("confirm", "move") for row in d.sides[0]]
+    """A face that a person has vouched for is certain."""
     found = confidence(graph, labels, calibration).astype(np.float64).round(DECIMALS)
     return np.where(np.isin(rows, vouched), 1.0, found)
 
 
 def identity_scores(
     graph: FaceGraph, labels: Labels, calibration: Calibration, ids: Sequence[str]
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, Measured]:
     """The measures of the first labels, by their `ids`."""
     if not len(ids):
         return {}
@@ -41,7 +39,7 @@ def identity_scores(
     return {id_: dict(zip(measures, values, strict=True)) for id_, *values in zip(ids, *columns, strict=False)}
 
 
-def worth_writing(stored: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+def worth_writing(stored: Measured, new: Measured) -> Measured:
     """The measures that moved by more than the tolerance, which is relative for sums."""
     return {
         name: value

@@ -1,22 +1,17 @@
 """Finds the identities that a face is likely to belong to. The probe is never stored, logged or audited."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facegraph import store
 from facegraph.errors import InvalidInput, NotFound
-from facegraph.services import lookup
-from facegraph.services.calibrations import calibration_of
-from facegraph.services.collections import list_collections
-from facegraph.services.consistency import stable_read
-from facegraph.services.deps import Deps
-from facegraph.services.events import audit
-from facegraph.services.nearby import nearby_rows
-from facegraph.store.collection import Collection
-from facegraph.store.graph import Interrupted, Tx
-from facegraph.store.metadata import from_properties
+from facegraph.services.core import Deps, audit, find_face, list_collections, stable_read
+from facegraph.services.scores import calibration_of, nearby_rows
+from facegraph.store import Collection, Interrupted, Tx
+from facegraph.store.search import Hit
+from facegraph.values import Document
 from facegraph.vectors import Vectors, as_matrix, faults, unit_rows
 
 MATCH = 0.5
@@ -39,7 +34,7 @@ def search_embedding(
     min_confidence: float = LEAD,
     source: str = "embedding",
     actor: str,
-) -> dict[str, Any]:
+) -> Document:
     """Search the named collections. `source` tells the audit log where the embedding came from, such as "photo"."""
     matrix = as_matrix(np.asarray(embedding)[None])
     for reason in faults(matrix).values():
@@ -56,11 +51,11 @@ def search_face(
     limit: int = DEFAULT_RESULTS,
     min_confidence: float = LEAD,
     actor: str,
-) -> dict[str, Any]:
+) -> Document:
     """Search the named collections with a face of the collection `home`. The face does not find itself."""
 
     def read(tx: Tx, collection: Collection) -> tuple[int, Vectors]:
-        row = lookup.face(tx, collection, face)["_row"]
+        row = find_face(tx, collection, face).row
         probe = deps.folder(collection).vectors(collection.rows)[row : row + 1].copy()
         if not probe.any():
             raise Interrupted(f"The face {face!r:.80} is being added or erased. Try again.")
@@ -120,8 +115,8 @@ def _search(
     min_confidence: float,
     actor: str,
     about: dict[str, str],
-) -> dict[str, Any]:
-    def read(tx: Tx, collection: Collection) -> list[dict[str, Any]]:
+) -> Document:
+    def read(tx: Tx, collection: Collection) -> list[Document]:
         own_row = itself[1] if itself and itself[0] == collection.name else -1
         return _hits(deps, tx, collection, probe, own_row, limit, min_confidence)
 
@@ -139,7 +134,7 @@ def _search(
 
 def _hits(
     deps: Deps, tx: Tx, collection: Collection, probe: Vectors, own_row: int, limit: int, min_confidence: float
-) -> list[dict[str, Any]]:
+) -> list[Document]:
     """The best identities with their best faces. Faces that have no identity yet share one entry, whose id is None."""
     if collection.dimension not in (None, probe.shape[1]):
         raise InvalidInput(
@@ -153,11 +148,11 @@ def _hits(
     likely = np.flatnonzero((rows >= 0) & (rows != own_row) & (confidence >= min_confidence))
 
     # Most searches are settled by the nearest few faces. More are read only if a few identities hold all of those.
-    found: list[dict[str, Any]] = []
+    found: list[Hit] = []
     for count in (8 * limit, _MAX_HITS):
         if len(likely):
             wanted = rows[likely[:count]].tolist()
-            found = tx.all("search_hits", collection=collection.name, rows=wanted, limit=limit, best=BEST_FACES)
+            found = store.search.hits(tx, collection.name, wanted, limit=limit, best=BEST_FACES)
         if len(found) > limit or count >= len(likely):
             break
 
@@ -165,9 +160,10 @@ def _hits(
         at = likely[place]
         return {"similarity": round(float(similarities[at]), 6), "confidence": round(float(confidence[at]), 6)}
 
-    for hit in found:
-        best = hit.pop("best")
-        faces = [{"id": face["id"], **scores(place), "metadata": from_properties(face)} for place, face in best]
-        hit |= {"collection": collection.name, **scores(best[0][0]), "faces": faces}
-        hit["match"] = hit["confidence"] >= MATCH
-    return found
+    def item(hit: Hit) -> Document:
+        faces = [{"id": face.id, **scores(place), "metadata": face.metadata} for place, face in hit.best]
+        best = scores(hit.best[0][0])
+        where = {"collection": collection.name, **best, "faces": faces, "match": best["confidence"] >= MATCH}
+        return hit.model_dump(exclude={"best"}) | where
+
+    return list(map(item, found))

@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Sequence
-from typing import IO, Any
+from typing import IO
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest.media import faces_in_photo
-from facegraph.services.collections import read_collection
-from facegraph.services.deps import Deps
-from facegraph.services.media.models import model_of
-from facegraph.services.search import DEFAULT_RESULTS, LEAD, search_embedding
+from facegraph.services.core import Deps, read_collection
+from facegraph.services.media import model_of
+from facegraph.services.search.finding import DEFAULT_RESULTS, LEAD, search_embedding
+from facegraph.values import Document
 
 # A decoded photo can take a gigabyte, and the web server has many threads.
 _decoding = threading.BoundedSemaphore(2)
@@ -24,7 +24,7 @@ def search_photo(
     limit: int = DEFAULT_RESULTS,
     min_confidence: float = LEAD,
     actor: str,
-) -> dict[str, Any]:
+) -> Document:
     """The collections share a model. `face` counts the photo's faces from 0 at the left; the default is the largest.
 
     Beside what any search gives, `detected` has every face's box, and `searched` says which was used.

@@ -5,10 +5,10 @@ import time
 import structlog
 
 from facegraph.errors import Unavailable
-from facegraph.services import tokens
-from facegraph.services.deps import Deps
-from facegraph.services.replay import replay_erasures
-from facegraph.services.upgrade import upgrade_collections
+from facegraph.services import access
+from facegraph.services.core import Deps
+from facegraph.services.erasure import replay_erasures
+from facegraph.services.startup.upgrade import upgrade_collections
 from facegraph.store.migrations import migrate, verify
 
 _SECONDS_FOR_NEO4J = 120
@@ -41,5 +41,5 @@ def replay_ledger(deps: Deps, *, thorough: bool = False) -> None:
     """Finish what the ledger records. `thorough` is for a restored store, whose rows may be older than an entry's."""
     upgrade_collections(deps)  # first, since an erasure relies on what the upgrade adds
     if deps.ledger.path.exists():
-        tokens.replay_revocations(deps)
+        access.replay_revocations(deps)
         replay_erasures(deps, thorough=thorough)

@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 
+from facegraph import store
 from facegraph.errors import NotFound
-from facegraph.services.collections import list_collections
-from facegraph.services.consistency import locked, update_collection
-from facegraph.services.deps import Deps
-from facegraph.services.membership import chunks
+from facegraph.identities.lineage import Status
+from facegraph.services.core import Deps, list_collections, locked
+from facegraph.store.core import update_collection
 from facegraph.store.migrations import FORMAT
+from facegraph.values import chunks
 
 
 def upgrade_collections(deps: Deps) -> None:
@@ -21,12 +22,12 @@ def upgrade_collections(deps: Deps) -> None:
 def _tie_descriptions_to_faces(deps: Deps, name: str) -> None:
     """Format 1 did not record whom a retired identity's name was about, but the faces' history tells."""
     with deps.graph.read() as tx:
-        retired = tx.column("described_identities", collection=name, statuses=["merged", "dissolved"])
-        last_faces = tx.column("last_faces", collection=name, ids=retired) if retired else []
+        retired = store.erasure.described_identities(tx, name, [Status.MERGED, Status.DISSOLVED])
+        last_faces = store.startup.last_faces(tx, name, retired) if retired else []
     for chunk in chunks(last_faces):
         with locked(deps, name) as (tx, _):
-            tx.run("remember_faces", collection=name, items=chunk)
+            store.membership.remember_faces(tx, name, chunk)
     with locked(deps, name) as (tx, collection):
         if not collection.history_floor:  # or else a face may be there that has forgotten the identity
-            tx.run("forget_descriptions", collection=name, items=retired)
+            store.membership.forget_descriptions(tx, name, retired)
         update_collection(tx, collection, format=FORMAT)

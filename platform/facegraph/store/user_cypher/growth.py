@@ -12,7 +12,7 @@ from itertools import groupby
 
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_CYPHER_VALUE_BYTES
-from facegraph.store.cypher_text import tokens
+from facegraph.store.user_cypher.text import tokens
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "case": "end"}
 _GIVE_LITTLE = {"size", "length", "count", "sum", "avg", "abs", "round", "tointeger", "range", "head", "last"}

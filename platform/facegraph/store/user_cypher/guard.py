@@ -1,11 +1,11 @@
 """Decides whether a user's query only reads the graph. It refuses each step and clause that it does not know."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator
 
 from facegraph.errors import Forbidden
-from facegraph.store.cypher_text import code
+from facegraph.store.user_cypher.text import code
+from facegraph.values import Document
 
 PROCEDURES = (
     "db.labels",
@@ -58,7 +58,7 @@ _ONLY_READS = "Cypher here only reads the graph. Make changes through the REST r
 
 
 def check_plan(
-    query_type: str | None, plan: Mapping[str, Any] | None, plugin_functions: Collection[str], query: str = ""
+    query_type: str | None, plan: Document | None, plugin_functions: Collection[str], query: str = ""
 ) -> None:
     """`plugin_functions` are those that Neo4j does not ship. Some, such as APOC's, run further Cypher unseen.
 
@@ -97,7 +97,7 @@ def _refusal(what: str) -> Forbidden:
     return Forbidden(f"The query has {what}, which is refused. {_ONLY_READS}")
 
 
-def _steps(plan: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+def _steps(plan: Document) -> Iterator[Document]:
     yield plan
     for child in plan.get("children", ()):
         yield from _steps(child)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,11 +12,12 @@ from neo4j import exceptions
 
 from facegraph.errors import InvalidInput, Unavailable
 from facegraph.limits import MAX_CYPHER_BYTES
-from facegraph.store.cypher_growth import check_growth
-from facegraph.store.cypher_guard import check_plan
-from facegraph.store.cypher_text import time_warnings
-from facegraph.store.cypher_values import as_json
 from facegraph.store.graph import Graph
+from facegraph.store.user_cypher.growth import check_growth
+from facegraph.store.user_cypher.guard import check_plan
+from facegraph.store.user_cypher.text import time_warnings
+from facegraph.store.user_cypher.values import as_json
+from facegraph.values import Document
 
 # Neo4j's own timeout comes first. Some expressions never check it, and then this ends the wait.
 _GRACE_SECONDS = 3
@@ -70,7 +71,7 @@ class _Meter:
         return time.monotonic() >= self.deadline
 
 
-def read_only(graph: Graph, query: str, parameters: Mapping[str, Any], *, seconds: float, rows: int) -> Table:
+def read_only(graph: Graph, query: str, parameters: Document, *, seconds: float, rows: int) -> Table:
     table, meter = Table(), _Meter(seconds)
     too_slow = f"The query ran for over {seconds:g} s and was stopped. Narrow it, or raise FACEGRAPH_CYPHER_SECONDS."
     with graph.session(default_access_mode=neo4j.READ_ACCESS, notifications_min_severity="WARNING") as session:

@@ -1,0 +1,2 @@
+MATCH (s:Store {key: 'store'})
+RETURN s.format

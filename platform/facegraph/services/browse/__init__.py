@@ -1,0 +1,12 @@
+"""Browsing: lists of identities, one identity from several sides, and what an old id stands for today."""
+
+from facegraph.services.browse.gallery import cards_in_media, face_cards, has_preview, identity_cards, kinds_of
+from facegraph.services.browse.listing import SORTS, list_identities
+from facegraph.services.browse.reading import (
+    Merged,
+    describe_identity,
+    get_identity,
+    identity_faces,
+    resolve_identities,
+)
+from facegraph.services.browse.views import companions, days_seen, least_certain, lookalikes, neighbourhood, sightings

@@ -1,0 +1,35 @@
+"""What every other package stands on: the deps, a collection's lock, the audit log and the change feed, and paging.
+
+A write takes its collection's lock before it reads what it depends on. A read never mixes two runs.
+"""
+
+from facegraph.services.core.collections import (
+    OPTIONS,
+    check_model,
+    check_name,
+    describe_collection,
+    list_collections,
+    options_after,
+    put_collection,
+    read_collection,
+)
+from facegraph.services.core.consistency import get_collection, lock_collection, locked, same_run, stable_read, storable
+from facegraph.services.core.cron import next_time, zone_name
+from facegraph.services.core.deps import Deps, open_deps
+from facegraph.services.core.events import AUDIT_KEY, announce, audit, audit_read
+from facegraph.services.core.lookup import (
+    find_face,
+    find_identity,
+    find_media,
+    heir_of,
+    standing_identity,
+    writable_identity,
+)
+from facegraph.services.core.paging import DEFAULT_LIMIT, NEWEST, Cursors, Page
+from facegraph.services.core.references import (
+    collection_meant,
+    identities_named,
+    identity_meant,
+    media_meant,
+    namesakes,
+)

@@ -1,0 +1,3 @@
+"""Cypher: an analyst's own query, which may only read, within limits, and is audited."""
+
+from facegraph.services.cypher.running import run_guarded, run_query

@@ -1,0 +1,56 @@
+"""Changes a face's metadata, and with it what is known of the photo that it is in."""
+
+from collections.abc import Callable
+
+from facegraph import store
+from facegraph.limits import MAX_PAGE
+from facegraph.services.core import Deps, announce, audit, find_face, locked
+from facegraph.services.faces.appearances import appearance
+from facegraph.services.faces.reading import describe_face
+from facegraph.store import Face, Tx
+from facegraph.store.faces import Appearance, placed
+from facegraph.store.metadata import check_metadata, to_properties
+from facegraph.values import Document
+
+
+def edit_face(
+    deps: Deps,
+    name: str,
+    face_id: str,
+    metadata: Document,
+    *,
+    actor: str,
+    check: Callable[[Document], None] | None = None,
+) -> Document:
+    """Set the given metadata keys, and remove those given as None. `check` sees the face as it is, and may raise."""
+    check_metadata(metadata)
+    deps.require_space()
+    with locked(deps, name) as (tx, collection):
+        face = find_face(tx, collection, face_id)
+        if check:
+            check(describe_face(face))
+        merged = (face.metadata | metadata).items()
+        after = {key: value for key, value in merged if value is not None or key not in metadata}
+        check_metadata(after)
+        old, new = to_properties(face.metadata), to_properties(after)
+        if old != new:
+            store.faces.edit_face(tx, name, face_id, dict.fromkeys(old) | new)
+            if (seen := appearance(after)) != (before := appearance(face.metadata)):
+                _move_appearance(tx, name, face, before, seen)
+            announce(tx, collection, "metadata", rows=[face.row])
+            audit(deps, tx, actor, "face.edit", name, face=face_id, fields=sorted(metadata))
+        return describe_face(find_face(tx, collection, face_id))
+
+
+def _move_appearance(tx: Tx, name: str, face: Face, before: Appearance | None, after: Appearance | None) -> None:
+    """A corrected time or place corrects the Media node's. One that is removed gives way to another face's."""
+    store.faces.drop_appearance(tx, name, face.id, before["media"] if before else None)
+    if not after:
+        return
+    store.faces.create_appearances(tx, name, [placed(after, face.row)])
+    if before and before["media"] == after["media"]:
+        others = store.faces.media_face_page(tx, name, after["media"], [], -1, MAX_PAGE) or []
+        told = [after, *filter(None, (appearance(other.face.metadata) for other in others))]
+        changed = [key for key in ("taken_at", "place", "location") if after.get(key) != before.get(key)]
+        changes = {key: next(filter(None, (seen.get(key) for seen in told)), None) for key in changed}
+        store.faces.edit_media(tx, name, after["media"], changes)

@@ -1,0 +1,5 @@
+"""History: where a face has been, what changed between two runs, and the change feed."""
+
+from facegraph.services.history.diffs import diff_faces, diff_identities
+from facegraph.services.history.feed import NOW, read_changes
+from facegraph.services.history.moves import face_history, faces_as_of, identity_history

@@ -1,0 +1,223 @@
+"""Jobs and workers. A kind of job is a class here, which names the function that carries it out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, ClassVar, Literal, NotRequired
+
+from pydantic import Discriminator, Json
+from typing_extensions import TypedDict
+
+from facegraph.store.graph import Tx
+from facegraph.store.queries import Properties, Record, as_properties, many, one, write
+from facegraph.values import Document
+
+
+class JobStatus(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    AWAITING_APPROVAL = "awaiting_approval"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def under_way(self) -> bool:
+        return self in (JobStatus.QUEUED, JobStatus.RUNNING)
+
+
+class BaseJob(Record, frozen=True):
+    handler: ClassVar[str]  # by name, so that a process loads only what its jobs need
+
+    id: str
+    collection: str
+    number: int  # the collection's seq when it was asked for
+    status: JobStatus
+    queue: str
+    by: str
+    parent: str | None = None
+    attempt: int  # raised by each claim. Only the latest may write
+    tries: int  # since it last made progress
+    committed: bool = False  # it has begun to write, and can only roll forward
+    step: int  # how far it has written
+    lease: float | None = None  # None while it runs means that it waits for its children
+    leased: bool = False  # this and `lapsed` are known only from `lock`
+    lapsed: bool = False
+    paused: bool = False
+    set_aside: bool = False
+    cancel: bool = False
+    stage: str | None = None
+    done: int | None = None
+    total: int | None = None
+    timings: Json[dict[str, float]] = {}
+    error: str | None = None
+    result: Json[Document] | None = None
+    created_at: datetime
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+
+
+class Import(BaseJob, frozen=True):
+    handler = "facegraph.services.faces.nodes:create_nodes"
+    kind: Literal["import"] = "import"
+    first_row: int
+    end_row: int
+    staged: str  # the bundle of its batches
+
+
+@dataclass(frozen=True)
+class UploadParams:
+    uris: list[str]
+
+
+class Upload(BaseJob, frozen=True):
+    handler = "facegraph.services.media.uploads:analyse_upload"
+    kind: Literal["media"] = "media"
+    params: Json[UploadParams]
+
+
+class ErasureParams(TypedDict):
+    """What is erased besides faces. The last two are for a whole collection, and find its folder."""
+
+    identity: NotRequired[str]
+    media: NotRequired[str]
+    uid: NotRequired[str]
+    dimension: NotRequired[int | None]
+
+
+class Erasure(BaseJob, frozen=True):
+    handler = "facegraph.services.erasure.deleting:delete"
+    kind: Literal["erase"] = "erase"
+    params: Json[ErasureParams]
+    doomed: list[int] | None = None  # rows; only `find` and `claim` read so long a list
+    previews: list[str] = []  # the hashes of the media that showed the faces deleted so far
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The collection when a run began. A later attempt goes on with the same one, unless there was an erasure."""
+
+    prefix: str  # of the run's bundles
+    rows: int
+    changed: int
+    erasures: int
+    epoch: int
+    importing: list[list[int]]  # the spans of rows whose import had not finished
+
+    def bundle(self, what: str) -> str:
+        return f"{self.prefix}.{what}"
+
+
+@dataclass(frozen=True)
+class RunParams:
+    options: Document  # method, threshold, k and settings
+    chosen: bool  # by a person, so they become the collection's own
+    dry_run: bool
+    rollback_to: str | None
+
+
+class Run(BaseJob, frozen=True):
+    handler = "facegraph.services.runs.execute:execute_run"
+    kind: Literal["run"] = "run"
+    params: Json[RunParams]
+    snapshot: Json[Snapshot] | None = None
+    journal: str | None = None
+    seq: int | None = None  # at which it published
+    schedule: str | None = None
+    reason: str | None = None  # why it waits for approval
+    approved_by: str | None = None
+    method: str | None = None
+    threshold: float | None = None
+    k: int | None = None
+    recall: float | None = None
+    calibration: str | None = None
+    warnings: list[str] = []
+    shard_seconds: float | None = None
+    faces: int | None = None
+    identities: int | None = None
+    placed: int | None = None
+    moved: int | None = None
+    created: int | None = None
+    merged: int | None = None
+    dissolved: int | None = None
+    split: int | None = None
+
+
+@dataclass(frozen=True)
+class ShardParams:
+    shard: int
+    snapshot: Snapshot
+
+
+class Shard(BaseJob, frozen=True):
+    handler = "facegraph.services.runs.lists:execute_shard"
+    kind: Literal["shard"] = "shard"
+    params: Json[ShardParams]
+
+
+Job = Annotated[Import | Upload | Erasure | Run | Shard, Discriminator("kind")]
+
+
+class Worker(Record, frozen=True):
+    id: str  # host:pid
+    queue: str
+    busy: bool
+    hung: bool = False
+
+
+class Tally(Record, frozen=True):
+    kind: str
+    status: JobStatus
+    jobs: int
+    oldest: float
+
+
+@write
+def create(tx: Tx, id: str, properties: Properties) -> None: ...
+@one
+def find(tx: Tx, id: str) -> Job | None: ...
+@one
+def lock(tx: Tx, id: str) -> Job | None: ...
+@one
+def claim(tx: Tx, id: str, seconds: float) -> Job: ...
+@one
+def renew(tx: Tx, id: str, attempt: int, seconds: float, changes: Properties) -> Job | None: ...
+@write
+def pause(tx: Tx, id: str, seconds: float, changes: Properties) -> None: ...
+@write
+def wake(tx: Tx, id: str) -> None: ...
+@write
+def end(tx: Tx, id: str, status: JobStatus, changes: Properties) -> None: ...
+@write
+def change(tx: Tx, id: str, changes: Properties) -> None: ...
+@write
+def mark_sent(tx: Tx, id: str) -> None: ...
+@many
+def unfinished(tx: Tx, collection: str) -> list[Job]: ...
+@many
+def due(tx: Tx, queues: Sequence[str], seconds: float) -> list[tuple[str, str]]: ...
+@many
+def set_aside(tx: Tx) -> list[Job]: ...
+@many
+def tallies(tx: Tx) -> list[Tally]: ...
+@write
+def release_collection(tx: Tx, collection: str, run: str) -> None: ...
+@write
+def beat(tx: Tx, id: str, queue: str, busy: bool, hung: bool, seconds: float) -> None: ...
+@many
+def workers(tx: Tx) -> list[Worker]: ...
+@write
+def remove_worker(tx: Tx, id: str) -> None: ...
+@write
+def prune_workers(tx: Tx) -> None: ...
+@write
+def prune_jobs(tx: Tx, seconds: float) -> None: ...
+@one
+def prune_runs(tx: Tx, collection: str, keep: int) -> int | None: ...
+@one
+def prune_changes(tx: Tx, collection: str, seconds: float) -> int | None: ...
+
+
+def update(tx: Tx, job_id: str, **changes: object) -> None:
+    change(tx, job_id, as_properties(changes))

@@ -1,0 +1,74 @@
+"""The nodes that several packages read. docs/cypher.md has their public properties."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field, model_validator
+
+from facegraph.identities.lineage import Status
+from facegraph.metrics import MEASURES
+from facegraph.store.metadata import from_properties
+from facegraph.store.queries import Properties, Record
+from facegraph.values import Document
+
+Measured = dict[str, int | float]
+
+
+class Past(Record, frozen=True):
+    """A face's identities, each with the seqs between which it was there."""
+
+    identity_id: str | None = None
+    since: Annotated[int | None, Field(alias="_since")] = None
+    was: Annotated[list[str] | None, Field(alias="_was")] = None
+    was_since: Annotated[list[int] | None, Field(alias="_was_since")] = None
+    was_until: Annotated[list[int] | None, Field(alias="_was_until")] = None
+
+
+class Face(Past, frozen=True):
+    id: str
+    row: Annotated[int, Field(alias="_row")]  # in the vault
+    confidence: float | None = None
+    identity_quality: float | None = None
+    ignored: Annotated[bool, Field(alias="_ignored")] = False
+    weak: Annotated[bool, Field(alias="_weak")] = False
+    photo: Annotated[int, Field(alias="_photo")] = -1  # equal for faces that were seen together
+    metadata: Document
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather(cls, node: Document) -> Properties:
+        # Metadata may have a key that is a private field's name here, but never one that is its alias.
+        return {**node, "metadata": from_properties(node)}
+
+
+class Identity(Record, frozen=True):
+    id: str
+    status: Status
+    version: int = 0
+    born: int = 0  # the seq at which it was made
+    name: str | None = None
+    notes: str | None = None
+    created_at: datetime | None = None
+    merged_into: str | None = None
+    successors: list[str] | None = None
+    size: int | None = None  # this and the measures, only while it is active
+    measures: Measured
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather(cls, node: Properties) -> Properties:
+        return {**node, "measures": {name: node[name] for name in MEASURES if name in node}}
+
+
+class Media(Record, frozen=True):
+    id: str
+    uris: list[str] | None
+    kind: str | None
+    sha256: str | None  # None if only a face's metadata names it
+    width: int | None
+    height: int | None
+    taken_at: datetime | None
+    place: str | None
+    latitude: float | None
+    longitude: float | None
+    faces: int
