@@ -11,6 +11,9 @@ from facegraph.services.core import open_deps
 from facegraph.settings import Settings
 from photo_models import BOTH_MODELS
 from servers import Stack, local_neo4j, wait_until
+from web import serving
+
+pytest_plugins = ["fixtures.cases", "fixtures.commands", "fixtures.own_store"]
 
 
 @pytest.fixture(scope="session")
@@ -73,6 +76,18 @@ def workers(deps, cli):
         yield started
 
 
+@pytest.fixture(scope="session")
+def api(deps):
+    """The real server. `api.reader`, `.analyst`, `.editor`, `.admin` and `.anonymous` are httpx clients of /api/v1."""
+    with serving(deps) as served:
+        yield served
+
+
+@pytest.fixture(scope="session")
+def compiled_methods():
+    """Keeps the tests that compile the clustering methods in one process, so that numba does it once."""
+
+
 @pytest.fixture
 def name():
     """A collection name that no other test uses."""
@@ -106,9 +121,10 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
         config.hook.pytest_deselected(items=[item for item in items if not _is_quick(item)])
         items[:] = filter(_is_quick, items)
+    costly = ("compiled_methods", "own_neo4j")
+    shares = {item.path: fixture for fixture in costly for item in items if fixture in item.fixturenames}
     for item in items:
-        whole_folder = item.path.parent.name in ("trust", "methods")
-        item.add_marker(pytest.mark.xdist_group(item.path.parent.name if whole_folder else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(shares.get(item.path, item.path.stem)))
 
 
 def pytest_configure():

@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("compiled_methods")
+
 # The alarm only ends a child that hangs. Both methods use OpenMP: auto in faiss, once identities are large.
 PROGRAM = """
 import os, signal

@@ -16,6 +16,8 @@ from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
 from shared_data import people
 
+pytestmark = pytest.mark.usefixtures("compiled_methods")
+
 every_method = pytest.mark.parametrize("method", METHODS)
 
 

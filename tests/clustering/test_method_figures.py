@@ -12,7 +12,7 @@ from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
 from shared_data import shared
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("compiled_methods")]
 
 
 @pytest.fixture(scope="module")

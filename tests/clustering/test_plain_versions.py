@@ -22,7 +22,7 @@ from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
 from shared_data import people
 
-pytestmark = pytest.mark.parametrize("seed", range(6))
+pytestmark = [pytest.mark.parametrize("seed", range(6)), pytest.mark.usefixtures("compiled_methods")]
 
 
 def random_graph(seed, k):

@@ -19,13 +19,13 @@ def chromium():
         yield playwright.chromium.launch(executable_path=need_program("chromium"))
 
 
-def test_the_page_names_the_mistakes_fits_a_phone_and_fetches_nothing(command, faces, chromium):
+def test_the_page_names_the_mistakes_fits_a_phone_and_fetches_nothing(offline, face_files, chromium):
     ids = [f"{MARKUP}{row}" for row in range(100)]
-    identities = np.array([f"p{person}" for person in faces.truth], object)
+    identities = np.array([f"p{person}" for person in face_files.truth], object)
     identities[:16], identities[16:19], identities[99] = MARKUP, "splinter", ""
     pd.DataFrame({"id": ids}).to_csv("ids.csv", index=False)
     pd.DataFrame({"face_id": ids, "identity_id": identities}).to_csv("out.csv", index=False)
-    command("report faces.npy --ids ids.csv --identities out.csv --truth labels.txt")
+    offline("report faces.npy --ids ids.csv --identities out.csv --truth labels.txt")
 
     page = chromium.new_page()
     fetched, address = [], Path("report.html").resolve().as_uri()
@@ -55,14 +55,14 @@ def test_the_page_names_the_mistakes_fits_a_phone_and_fetches_nothing(command, f
 
 
 @pytest.mark.parametrize("vectors", [people([1, 1])[0], np.ones((60, 8))], ids=["two faces", "copies"])
-def test_odd_faces_get_a_report(command, vectors):
+def test_odd_faces_get_a_report(offline, vectors):
     np.save("faces.npy", vectors)
-    command("report faces.npy --method components --threshold 0.8")
+    offline("report faces.npy --method components --threshold 0.8")
     page = Path("report.html").read_text("utf-8")
     assert page.count("<circle") == len(vectors) and "Threshold, 0.800" in page
     assert '"nan"' not in page and "Against the labels" not in page
 
 
-def test_a_clustering_of_other_faces_is_refused(command, faces):
+def test_a_clustering_of_other_faces_is_refused(offline, face_files):
     Path("out.csv").write_text("face_id,identity_id\nfaces:0,0\n")
-    command("report faces.npy --identities out.csv", refused="lacks 99 of the faces")
+    offline("report faces.npy --identities out.csv", refused="lacks 99 of the faces")

@@ -36,7 +36,7 @@ def test_each_query_has_one_declaration_with_its_parameters():
         assert {"tx", *used} == set(inspect.signature(function).parameters), name
 
 
-def test_neo4j_plans_every_query_from_an_index(deps, case):
+def test_neo4j_plans_every_query_from_an_index(deps, gallery):
     assert len(DECLARED) > 100
     assert {name: found for name in DECLARED if (found := scans(deps, load_query(name)))} == {}
     assert scans(deps, "MATCH (f:Face {camera: 1}) RETURN f"), "the check can fail"
@@ -53,7 +53,7 @@ def test_neo4j_plans_every_query_from_an_index(deps, case):
         "access/audit_before",
     ],
 )
-def test_a_page_is_read_in_index_order(deps, case, name):
+def test_a_page_is_read_in_index_order(deps, gallery, name):
     assert not re.search("Sort|Top", str([operator for operator, _ in planned(deps, load_query(name))]))
 
 
@@ -73,7 +73,7 @@ def test_a_page_deep_among_ties_reads_no_more_than_itself(deps, cypher, name):
 
 
 @pytest.mark.parametrize("key", ["size", "name", "quality", "modularisation_quality"])
-def test_identities_are_read_in_index_order(deps, case, key):
+def test_identities_are_read_in_index_order(deps, gallery, key):
     for order in Order(key, True), Order(key, False):
         ensure_index(deps.graph, order)
         for name in ("sorted_identities_tied", "sorted_identities_beyond"):

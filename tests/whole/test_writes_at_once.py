@@ -12,15 +12,17 @@ from web import path
 
 
 @pytest.mark.parametrize("erased", ["identities", "faces", "media"])
-def test_fifteen_writes_around_an_erasure_all_succeed(api, own_case, cypher, erased):
-    case = own_case
-    target = {"identities": case.ids[0], "faces": "f0", "media": "photos/0.jpg"}[erased]
-    new = [{"faces": [{"id": f"new{n}", "embedding": (case.vectors[15] + n / 100).tolist()}]} for n in range(6)]
+def test_fifteen_writes_around_an_erasure_all_succeed(api, own_gallery, cypher, erased):
+    target = {"identities": own_gallery.ids[0], "faces": "f0", "media": "photos/0.jpg"}[erased]
+    new = [{"faces": [{"id": f"new{n}", "embedding": (own_gallery.vectors[15] + n / 100).tolist()}]} for n in range(6)]
     calls = [
-        ("DELETE", path(case.name, erased, target), None),
-        *(("POST", path(case.name, "faces"), body) for body in new),
-        *(("PATCH", path(case.name, "identities", id_), {"name": id_}) for id_ in case.ids[1:5]),
-        *(("POST", path(case.name, "decisions"), {"kind": "confirm", "identities": [i]}) for i in case.ids[1:5]),
+        ("DELETE", path(own_gallery.name, erased, target), None),
+        *(("POST", path(own_gallery.name, "faces"), body) for body in new),
+        *(("PATCH", path(own_gallery.name, "identities", id_), {"name": id_}) for id_ in own_gallery.ids[1:5]),
+        *(
+            ("POST", path(own_gallery.name, "decisions"), {"kind": "confirm", "identities": [i]})
+            for i in own_gallery.ids[1:5]
+        ),
     ]
 
     def send(method, url, body):
@@ -29,10 +31,10 @@ def test_fifteen_writes_around_an_erasure_all_succeed(api, own_case, cypher, era
     with ThreadPoolExecutor(len(calls)) as pool:
         answers = list(pool.map(send, *zip(*calls, strict=True)))
     assert len(answers) == 15 and [answer.text for answer in answers if not answer.is_success] == []
-    assert_sound(cypher, case.name)
+    assert_sound(cypher, own_gallery.name)
 
 
-def test_a_write_that_loses_a_deadlock_for_the_lock_tries_again(deps, own_case, monkeypatch):
+def test_a_write_that_loses_a_deadlock_for_the_lock_tries_again(deps, own_gallery, monkeypatch):
     """A real deadlock: the rival has the collection and wants a face, which the write's first try has."""
     touch = "MATCH (f:Face {collection: $name, id: $id}) SET f._row = f._row"
     lock, tries = consistency.lock_collection, []
@@ -47,8 +49,8 @@ def test_a_write_that_loses_a_deadlock_for_the_lock_tries_again(deps, own_case, 
     with deps.graph.session() as session, session.begin_transaction() as rival, ThreadPoolExecutor(1) as pool:
         # Neo4j ends the transaction that holds fewer locks.
         for face in range(1, 30):
-            rival.run(touch, name=own_case.name, id=f"f{face}").consume()
-        rival.run("MATCH (c:Collection {name: $name}) SET c.seq = c.seq", name=own_case.name).consume()
+            rival.run(touch, name=own_gallery.name, id=f"f{face}").consume()
+        rival.run("MATCH (c:Collection {name: $name}) SET c.seq = c.seq", name=own_gallery.name).consume()
         monkeypatch.setattr(consistency, "lock_collection", lock_after_a_face)
-        assert edit_face(deps, own_case.name, "f1", {"seen": 2}, actor="test")["metadata"]["seen"] == 2
+        assert edit_face(deps, own_gallery.name, "f1", {"seen": 2}, actor="test")["metadata"]["seen"] == 2
     assert len(tries) == 2

@@ -23,7 +23,7 @@ MODELS = ["dlib", "arc"]
 def bench():
     shared("faces/reference.csv")
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(Path(__file__).resolve().parents[2] / "benchmarks")
+        patch.syspath_prepend(Path(__file__).resolve().parents[3] / "benchmarks")
         return importlib.import_module("auto")
 
 

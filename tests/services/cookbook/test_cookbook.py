@@ -179,7 +179,7 @@ def test_every_answer_that_its_limit_cuts_says_so(api, town):
 
 
 def test_every_query_is_tested_listed_and_declares_its_parameters(api):
-    manual = (Path(__file__).parents[2] / "docs" / "cypher.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "cypher.md").read_text("utf-8")
     listed = api.analyst.get("/cookbook").json()["items"]
     assert len(listed) == len(recipes()) >= 12
     for recipe in listed:
@@ -190,7 +190,7 @@ def test_every_query_is_tested_listed_and_declares_its_parameters(api):
 
 
 def test_the_cypher_in_the_manual_finds_something(api, town):
-    manual = (Path(__file__).parents[2] / "docs" / "cypher.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "cypher.md").read_text("utf-8")
     queries = re.findall(r"^```cypher\n(.*?)^```", manual.replace("case-7", town.name), re.M | re.S)
     assert queries
     for query in queries:

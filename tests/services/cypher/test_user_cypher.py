@@ -18,17 +18,17 @@ def limited(deps, **limits):
     return replace(deps, settings=deps.settings.model_copy(update=limits))
 
 
-def test_a_query_reads_the_graph(api, case):
+def test_a_query_reads_the_graph(api, gallery):
     query = "MATCH (f:Face {collection: $c})-[:MEMBER_OF]->(i) RETURN i.id AS id, count(f) AS n ORDER BY n DESC LIMIT 1"
-    answer = {"columns": ["id", "n"], "rows": [[case.ids[0], 12]], "truncated": False, "note": None}
-    assert ask(api, query, c=case.name).json() == answer | {"warnings": []}
+    answer = {"columns": ["id", "n"], "rows": [[gallery.ids[0], 12]], "truncated": False, "note": None}
+    assert ask(api, query, c=gallery.name).json() == answer | {"warnings": []}
 
 
-def test_values_come_back_as_json(api, case):
+def test_values_come_back_as_json(api, gallery):
     query = """MATCH p = (f:Face {collection: $c, id: 'f0'})-[r:MEMBER_OF]->()
         RETURN f, r, p, date('2024-03-04'), datetime('2024-03-04T05:06:07+01:00'), duration('P1DT2H'),
         point({latitude: 51.5, longitude: -0.1}), point({x: 1, y: 2, z: 3}), [0.0 / 0.0, {a: -1.0 / 0.0}]"""
-    [[node, edge, walk, *rest]] = json.loads(ask(api, query, c=case.name).text, parse_constant=pytest.fail)["rows"]
+    [[node, edge, walk, *rest]] = json.loads(ask(api, query, c=gallery.name).text, parse_constant=pytest.fail)["rows"]
     assert (node["labels"], node["properties"]["id"]) == (["Face"], "f0")
     assert (edge["type"], edge["start"], edge["end"]) == (
         "MEMBER_OF",

@@ -25,15 +25,15 @@ def table(file):
         return list(csv.DictReader(opened))
 
 
-def test_csv_is_in_input_order_and_agrees_with_rest_and_bolt(api, deps, cypher, case, tmp_path, monkeypatch):
+def test_csv_is_in_input_order_and_agrees_with_rest_and_bolt(api, deps, cypher, gallery, tmp_path, monkeypatch):
     monkeypatch.setattr(snapshots, "BATCH_ROWS", 7)
-    assert export_collection(deps, case.name, tmp_path / "out.csv", actor="test") == 40
+    assert export_collection(deps, gallery.name, tmp_path / "out.csv", actor="test") == 40
     rows = table(tmp_path / "out.csv")
     assert list(rows[0])[:2] == ["face_id", "identity_id"] and "embedding" not in rows[0]
-    assert [(row["face_id"], row["identity_id"]) for row in rows] == list(membership(cypher, case.name).items())
-    paged = everything(api.reader, path(case.name, "identities", case.ids[0], "faces"), limit=5)
-    assert {face["id"] for face in paged} == {row["face_id"] for row in rows if row["identity_id"] == case.ids[0]}
-    assert everything(api.admin, "/audit", collection=case.name, action="collection.export")
+    assert [(row["face_id"], row["identity_id"]) for row in rows] == list(membership(cypher, gallery.name).items())
+    paged = everything(api.reader, path(gallery.name, "identities", gallery.ids[0], "faces"), limit=5)
+    assert {face["id"] for face in paged} == {row["face_id"] for row in rows if row["identity_id"] == gallery.ids[0]}
+    assert everything(api.admin, "/audit", collection=gallery.name, action="collection.export")
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet", "jsonl"])
@@ -53,11 +53,11 @@ def test_an_export_imports_again(deps, name, tmp_path, suffix):
         assert not [cell for row in table(file) for cell in (*row, *row.values()) if cell.startswith(("=", "@"))]
 
 
-def test_graphml_has_every_face_and_edge(deps, cypher, case, tmp_path):
-    export_collection(deps, case.name, tmp_path / "out.graphml", actor="test")
+def test_graphml_has_every_face_and_edge(deps, cypher, gallery, tmp_path):
+    export_collection(deps, gallery.name, tmp_path / "out.graphml", actor="test")
     graph = xml.parse(tmp_path / "out.graphml")
-    assert [node.get("id") for node in graph.iterfind(".//{*}node")] == list(case.homes)
-    stored = cypher("MATCH (f:Face {collection: $c})-[:SIMILAR_TO]->(g) RETURN f.id, g.id", c=case.name)
+    assert [node.get("id") for node in graph.iterfind(".//{*}node")] == list(gallery.homes)
+    stored = cypher("MATCH (f:Face {collection: $c})-[:SIMILAR_TO]->(g) RETURN f.id, g.id", c=gallery.name)
     assert sorted([edge.get("source"), edge.get("target")] for edge in graph.iterfind(".//{*}edge")) == sorted(stored)
 
 
@@ -86,19 +86,19 @@ def test_crops_go_into_a_folder_for_each_identity_whatever_the_names(deps, worke
 
 
 @pytest.mark.parametrize("event", ["run", "erasure"])
-def test_what_happens_during_an_export_makes_it_start_again(deps, cypher, own_case, tmp_path, monkeypatch, event):
+def test_what_happens_during_an_export_makes_it_start_again(deps, cypher, own_gallery, tmp_path, monkeypatch, event):
     monkeypatch.setattr(snapshots, "BATCH_ROWS", 7)
     pending = [event]
 
     def disturb(*_):
         if pending and pending.pop() == "run":
-            run(deps, own_case.name, threshold=0.9999)
-        elif "f0" in membership(cypher, own_case.name) and event == "erasure":
-            erase_face(deps, own_case.name, "f0", actor="test")
+            run(deps, own_gallery.name, threshold=0.9999)
+        elif "f0" in membership(cypher, own_gallery.name) and event == "erasure":
+            erase_face(deps, own_gallery.name, "f0", actor="test")
 
-    export_collection(deps, own_case.name, tmp_path / "out.csv", actor="test", progress=disturb)
-    now = membership(cypher, own_case.name)
-    assert {row["face_id"]: row["identity_id"] for row in table(tmp_path / "out.csv")} == now != own_case.homes
+    export_collection(deps, own_gallery.name, tmp_path / "out.csv", actor="test", progress=disturb)
+    now = membership(cypher, own_gallery.name)
+    assert {row["face_id"]: row["identity_id"] for row in table(tmp_path / "out.csv")} == now != own_gallery.homes
     assert [file.name for file in tmp_path.iterdir()] == ["out.csv"]
 
 
@@ -108,29 +108,29 @@ def command(cli):
     return lambda *words, **more: CliRunner(env=cli.env).invoke(main, list(map(str, words)), **more)
 
 
-def test_the_commands_that_read(command, case, tmp_path):
+def test_the_commands_that_read(command, gallery, tmp_path):
     def found(*words):
-        result = command(*words, "-c", case.name, "--json")
+        result = command(*words, "-c", gallery.name, "--json")
         return [one["id"] for one in json.loads(result.stdout)]
 
-    assert found("identities", "--sort", "-size", "--limit", 1) == case.ids[:1]
-    assert found("faces", "--identity", case.ids[5]) == ["f33", "f34"]
+    assert found("identities", "--sort", "-size", "--limit", 1) == gallery.ids[:1]
+    assert found("faces", "--identity", gallery.ids[5]) == ["f33", "f34"]
     assert found("faces", "--near", "f33", "--limit", 1) == ["f34"]
     assert found("faces", "--media", "photos/1.jpg", "--where", "person=0") == ["f1", "f6", "f11"]
-    assert case.ids[0] in command("identities", "-c", case.name).stdout
-    assert "Choose from" in command("identities", "-c", case.name, "--sort", "age").stderr
+    assert gallery.ids[0] in command("identities", "-c", gallery.name).stdout
+    assert "Choose from" in command("identities", "-c", gallery.name, "--sort", "age").stderr
 
     counted = command("cypher", "-", "-p", "id=007", "-p", "n:=7", "--json", input="RETURN $id, $n")
     assert json.loads(counted.stdout)["rows"] == [["007", 7]]
     refused = command("cypher", "CREATE (:Intruder)")
     assert (refused.exit_code, refused.stdout, "only reads" in refused.stderr) == (1, "", True)
 
-    assert command("export", "-c", case.name, "-o", tmp_path / "out.jsonl").exit_code == 0
+    assert command("export", "-c", gallery.name, "-o", tmp_path / "out.jsonl").exit_code == 0
     assert len((tmp_path / "out.jsonl").read_text().splitlines()) == 40
-    assert "does not name a format" in command("export", "-c", case.name, "-o", tmp_path / "out.xls").stderr
-    command("audit", "-c", case.name, "--since", "2020-01-01", "-o", tmp_path / "audit.csv")
+    assert "does not name a format" in command("export", "-c", gallery.name, "-o", tmp_path / "out.xls").stderr
+    command("audit", "-c", gallery.name, "--since", "2020-01-01", "-o", tmp_path / "audit.csv")
     assert table(tmp_path / "audit.csv")[-1]["action"] == "collection.export"
-    assert "cli:" in command("audit", "-c", case.name, "--limit", 1).stdout
+    assert "cli:" in command("audit", "-c", gallery.name, "--limit", 1).stdout
 
 
 def test_the_token_commands(command, api, name):

@@ -2,18 +2,11 @@ import pytest
 
 import photo_models
 from photo_files import portrait
-from web import serving
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _models():
     photo_models.arcface_folder()
-
-
-@pytest.fixture(scope="session")
-def api(deps):
-    with serving(deps) as served:
-        yield served
 
 
 @pytest.fixture
