@@ -43,6 +43,7 @@ class Access:
     body: int = MAX_SMALL_BODY_BYTES  # the limit on JSON or a form's text
     file: int = 0  # the limit on files, if it takes any
     receipt: bool = True  # False for an answer that must not be kept, and so is not replayed for an Idempotency-Key
+    if_match: bool = False  # whether the view heeds that header, for the OpenAPI document
 
     def __call__(self, view: View) -> View:
         view.access = self  # type: ignore[attr-defined]

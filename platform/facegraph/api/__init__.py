@@ -1,4 +1,4 @@
-"""The REST API. Each module here that has a blueprint called `routes` is mounted under /api/v1."""
+"""The REST API. Each module here that has `routes` is mounted under /api/v1."""
 
 import importlib
 import importlib.metadata
@@ -18,7 +18,7 @@ class _Json(DefaultJSONProvider):
     sort_keys = False
 
     @staticmethod
-    def default(value: Any) -> Any:
+    def default(value: object) -> object:
         return value.isoformat() if isinstance(value, datetime) else DefaultJSONProvider.default(value)
 
 
@@ -40,7 +40,7 @@ def create_app(deps: Deps) -> APIFlask:
         part.install(app)
     for found in pkgutil.iter_modules(__path__):
         if routes := getattr(importlib.import_module(f"{__name__}.{found.name}"), "routes", None):
-            app.register_blueprint(routes, url_prefix=paths.API)
+            app.register_blueprint(routes.blueprint, url_prefix=paths.API)
     ui.mount(app)
     access.requires(None)(app.view_functions["openapi.spec"])
     gate.check_every_route(app)

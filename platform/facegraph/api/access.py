@@ -8,9 +8,7 @@ from flask import g, request
 from facegraph.errors import InvalidInput, Unauthorized
 from facegraph.gate import Access, count_request
 from facegraph.limits import MAX_NAME_LENGTH
-from facegraph.services.access import May, Token, authenticate
-
-__all__ = ["ON_BEHALF_OF", "May", "requires"]
+from facegraph.services.access import Token, authenticate
 
 ON_BEHALF_OF = "X-On-Behalf-Of"
 

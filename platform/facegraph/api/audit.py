@@ -1,16 +1,16 @@
 """Routes for the audit log."""
 
-from apiflask import APIBlueprint, FileSchema, fields, validators
+from apiflask import fields, validators
 from flask import Response, g
 
-from facegraph.api.access import May, requires
+from facegraph.api.routing import May, Routes
 from facegraph.api.schemas import PageQuery, Query, Schema, page_of, text
 from facegraph.api.schemas import about as described
 from facegraph.services import access
 from facegraph.services.core import Page
 from facegraph.values import Document
 
-routes = APIBlueprint("audit", __name__)
+routes = Routes("audit")
 
 _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
 
@@ -41,20 +41,16 @@ class AuditEvent(Schema):
     details = fields.Dict(required=True)
 
 
-@routes.get("/audit")
-@requires(May.ADMINISTER)
-@routes.input(AuditQuery, location="query", arg_name="query")
-@routes.output(page_of(AuditEvent))
+@routes.get("/audit", May.ADMINISTER, page_of(AuditEvent), query=AuditQuery)
 def list_events(query: Document) -> Page:
     """List audit events, the newest first"""
     paging = {key: query.pop(key) for key in ("limit", "cursor")}
     return access.list_events(g.deps, access.Filter(**query), **paging, actor=g.actor)
 
 
-@routes.get("/audit/export")
-@requires(May.ADMINISTER)
-@routes.input(AuditExportQuery, location="query", arg_name="query")
-@routes.output(FileSchema(), content_type="*/*", description=" or ".join(_MEDIA_TYPES.values()))
+@routes.get(
+    "/audit/export", May.ADMINISTER, "*/*", query=AuditExportQuery, description=" or ".join(_MEDIA_TYPES.values())
+)
 def export_events(query: Document) -> Response:
     """Download audit events, the oldest first"""
     form = query.pop("format")

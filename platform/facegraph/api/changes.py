@@ -1,15 +1,14 @@
 """The route for the change feed."""
 
-from apiflask import APIBlueprint, fields
+from apiflask import fields
 from flask import g
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes
 from facegraph.api.schemas import PageQuery, Schema, about
 from facegraph.services import history
 from facegraph.values import Document
 
-routes = APIBlueprint("changes", __name__)
+routes = Routes("changes")
 
 
 class ChangeQuery(PageQuery):
@@ -42,10 +41,7 @@ class ChangePage(Schema):
     has_more = fields.Boolean(required=True, **about("False once the client has caught up."))
 
 
-@routes.get(f"{COLLECTION}/changes")
-@requires(May.READ)
-@routes.input(ChangeQuery, location="query", arg_name="query")
-@routes.output(ChangePage)
+@routes.get(f"{COLLECTION}/changes", May.READ, ChangePage, query=ChangeQuery)
 def read_changes(collection: str, query: Document) -> Document:
     """List the faces and identities that changed since a cursor"""
     return history.read_changes(g.deps, collection, **query, actor=g.actor)

@@ -2,20 +2,19 @@
 
 from typing import Any
 
-from apiflask import APIBlueprint, fields
+from apiflask import fields
 from flask import g
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
 from facegraph.api.schemas import PageQuery, about, page_of, text, whole
 from facegraph.api.shapes import MethodOptions
-from facegraph.api.versions import Conditional, etag, expected_version
+from facegraph.api.versions import etag, expected_version
 from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
 from facegraph.services import core
 from facegraph.services.core import Cursors, Page
 from facegraph.values import Document
 
-routes = APIBlueprint("collections", __name__)
+routes = Routes("collections")
 
 
 class CollectionSettings(MethodOptions):
@@ -40,10 +39,7 @@ class Collection(CollectionSettings):
 _CREATED: Any = {201: {"description": "Created", "content": {"application/json": {"schema": Collection}}}}
 
 
-@routes.get("/collections")
-@requires(May.READ)
-@routes.input(PageQuery, location="query", arg_name="query")
-@routes.output(page_of(Collection))
+@routes.get("/collections", May.READ, page_of(Collection), query=PageQuery)
 def list_collections(query: Document) -> Page:
     """List the collections that the token opens"""
     cursors = Cursors(g.deps, "collections")
@@ -53,22 +49,16 @@ def list_collections(query: Document) -> Page:
     return cursors.page(described, query["limit"], lambda one: one["name"])
 
 
-@routes.get(COLLECTION)
-@requires(May.READ)
-@routes.output(Collection)
-def get_collection(collection: str) -> tuple[Document, dict[str, str]]:
+@routes.get(COLLECTION, May.READ, Collection)
+def get_collection(collection: str) -> WithHeaders:
     """Read a collection"""
     found = core.read_collection(g.deps, collection)
     return core.describe_collection(found), etag(found.version)
 
 
-@routes.put(COLLECTION)
-@requires(May.CONFIGURE)
-@routes.input(Conditional, location="headers", arg_name="_")
-@routes.input(CollectionSettings, arg_name="body")
-@routes.output(Collection)
-@routes.doc(responses=_CREATED)
-def put_collection(collection: str, body: Document, _: object) -> tuple[Document, int, dict[str, str]]:
+@routes.put(COLLECTION, May.CONFIGURE, Collection, body=CollectionSettings, if_match=True)
+@routes.blueprint.doc(responses=_CREATED)
+def put_collection(collection: str, body: Document) -> tuple[Document, int, dict[str, str]]:
     """Create a collection, or change the settings that are given"""
     if "retention_days" in body:
         g.token.require(May.ERASE)  # a short period erases faces, and a long one keeps them

@@ -2,18 +2,17 @@
 
 from dataclasses import asdict
 
-from apiflask import APIBlueprint, fields
+from apiflask import fields
 from flask import g
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
 from facegraph.api.queries import CypherResult
+from facegraph.api.routing import COLLECTION, May, Routes
 from facegraph.api.schemas import Schema, about, page_of
 from facegraph.services import cookbook
 from facegraph.services.core import Page
 from facegraph.values import Document
 
-routes = APIBlueprint("cookbook", __name__)
+routes = Routes("cookbook")
 
 
 class RecipeParameter(Schema):
@@ -34,18 +33,13 @@ class RecipeRequest(Schema):
     parameters = fields.Dict(allow_none=True)
 
 
-@routes.get("/cookbook")
-@requires(May.COOKBOOK)
-@routes.output(page_of(Recipe))
+@routes.get("/cookbook", May.COOKBOOK, page_of(Recipe))
 def list_recipes() -> Page:
     """List the ready-made queries"""
     return Page([asdict(recipe) for recipe in cookbook.recipes()])
 
 
-@routes.post(f"{COLLECTION}/cookbook/<name>")
-@requires(May.COOKBOOK)
-@routes.input(RecipeRequest, arg_name="body")
-@routes.output(CypherResult)
+@routes.post(f"{COLLECTION}/cookbook/<name>", May.COOKBOOK, CypherResult, body=RecipeRequest)
 def run_recipe(collection: str, name: str, body: Document) -> object:
     """Run a ready-made query on one collection"""
     return cookbook.run_recipe(g.deps, collection, name, body.get("parameters") or {}, actor=g.actor)

@@ -1,19 +1,19 @@
 """Routes for the corrections that people make."""
 
-from apiflask import APIBlueprint, fields, validators
+from apiflask import fields, validators
 from flask import g, url_for
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
 from facegraph.api.schemas import PageQuery, Schema, about, batch, page_of, text
-from facegraph.api.versions import Conditional, expected_version
+from facegraph.api.shapes import CitedDecision
+from facegraph.api.versions import expected_version
 from facegraph.identities.kinds import Kind
 from facegraph.limits import MAX_LIST_BODY_BYTES, MAX_NOTE_LENGTH
 from facegraph.services import corrections
 from facegraph.services.core import Page, audit_read
 from facegraph.values import Document
 
-routes = APIBlueprint("decisions", __name__)
+routes = Routes("decisions")
 
 
 class DecisionRequest(Schema):
@@ -29,12 +29,7 @@ class DecisionQuery(PageQuery):
     identity = text(**about("Only those that bind a face of this identity."))
 
 
-class Decision(Schema):
-    id = fields.String(required=True)
-    kind = fields.String(required=True)
-    by = fields.String()
-    at = fields.DateTime()
-    note = fields.String(allow_none=True)
+class Decision(CitedDecision):
     identities = fields.List(fields.String(), allow_none=True)
     faces = fields.List(fields.String(), **about(f"Up to {corrections.FACES_SHOWN} of each side."))
     sides = fields.List(fields.List(fields.String()))
@@ -47,29 +42,28 @@ class Decision(Schema):
     undone_at = fields.DateTime(allow_none=True)
 
 
-@routes.get(f"{COLLECTION}/decisions")
-@requires(May.READ)
-@routes.input(DecisionQuery, location="query", arg_name="query")
-@routes.output(page_of(Decision))
+@routes.get(f"{COLLECTION}/decisions", May.READ, page_of(Decision), query=DecisionQuery)
 def list_decisions(collection: str, query: Document) -> Page:
     """List decisions, the newest first"""
     return corrections.list_decisions(g.deps, collection, **query, actor=g.actor)
 
 
-@routes.post(f"{COLLECTION}/decisions")
-@requires(May.CORRECT, body=MAX_LIST_BODY_BYTES)
-@routes.input(Conditional, location="headers", arg_name="_")
-@routes.input(DecisionRequest, arg_name="body")
-@routes.output(Decision, 201)
-def decide(collection: str, body: Document, _: object) -> tuple[Document, dict[str, str]]:
+@routes.post(
+    f"{COLLECTION}/decisions",
+    May.CORRECT,
+    Decision,
+    201,
+    body=DecisionRequest,
+    if_match=True,
+    body_bytes=MAX_LIST_BODY_BYTES,
+)
+def decide(collection: str, body: Document) -> WithHeaders:
     """Correct the identities, now and in every later run"""
     made = corrections.decide(g.deps, collection, **body, version=expected_version(), actor=g.actor)
     return made, {"Location": url_for(".get_decision", collection=collection, id=made["id"])}
 
 
-@routes.get(f"{COLLECTION}/decisions/<id>")
-@requires(May.READ)
-@routes.output(Decision)
+@routes.get(f"{COLLECTION}/decisions/<id>", May.READ, Decision)
 def get_decision(collection: str, id: str) -> Document:
     """Read a decision"""
     found = corrections.get_decision(g.deps, collection, id)
@@ -77,9 +71,7 @@ def get_decision(collection: str, id: str) -> Document:
     return found
 
 
-@routes.post(f"{COLLECTION}/decisions/<id>/undo")
-@requires(May.CORRECT)
-@routes.output(Decision)
+@routes.post(f"{COLLECTION}/decisions/<id>/undo", May.CORRECT, Decision)
 def undo(collection: str, id: str) -> Document:
     """Undo a decision"""
     return corrections.undo(g.deps, collection, id, actor=g.actor)

@@ -1,17 +1,16 @@
 """Routes that erase for good."""
 
-from apiflask import APIBlueprint, fields
-from flask import g
+from apiflask import fields
+from flask import g, request
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes
 from facegraph.api.schemas import Schema, about, batch, text
-from facegraph.api.versions import Conditional, check_face, expected_version
+from facegraph.api.versions import check_face, expected_version
 from facegraph.limits import MAX_LIST_BODY_BYTES
 from facegraph.services import erasure, faces
 from facegraph.values import Document
 
-routes = APIBlueprint("erasure", __name__)
+routes = Routes("erasure")
 
 
 class Erased(Schema):
@@ -34,47 +33,33 @@ class Lifted(Schema):
     lifted = fields.Integer(required=True)
 
 
-@routes.delete(f"{COLLECTION}/faces/<id>")
-@requires(May.ERASE)
-@routes.input(Conditional, location="headers", arg_name="given")
-@routes.output(Erased)
-def erase_face(collection: str, id: str, given: dict[str, str]) -> dict[str, int]:
+@routes.delete(f"{COLLECTION}/faces/<id>", May.ERASE, Erased, if_match=True)
+def erase_face(collection: str, id: str) -> dict[str, int]:
     """Erase a face"""
-    if given:
+    if "If-Match" in request.headers:
         check_face(faces.get_face(g.deps, collection, id, actor=g.actor))
     return erasure.erase_face(g.deps, collection, id, actor=g.actor)
 
 
-@routes.delete(f"{COLLECTION}/identities/<id>")
-@requires(May.ERASE)
-@routes.input(Conditional, location="headers", arg_name="_")
-@routes.output(Erased)
-def erase_identity(collection: str, id: str, _: object) -> dict[str, int]:
+@routes.delete(f"{COLLECTION}/identities/<id>", May.ERASE, Erased, if_match=True)
+def erase_identity(collection: str, id: str) -> dict[str, int]:
     """Erase an identity with all its faces"""
     return erasure.erase_identity(g.deps, collection, id, actor=g.actor, version=expected_version())
 
 
-@routes.delete(f"{COLLECTION}/media/<id>")
-@requires(May.ERASE)
-@routes.output(Erased)
+@routes.delete(f"{COLLECTION}/media/<id>", May.ERASE, Erased)
 def erase_media(collection: str, id: str) -> dict[str, int]:
     """Erase a photo or video with all its faces"""
     return erasure.erase_media(g.deps, collection, id, actor=g.actor)
 
 
-@routes.delete(COLLECTION)
-@requires(May.ERASE)
-@routes.input(Conditional, location="headers", arg_name="_")
-@routes.output(Erased)
-def erase_collection(collection: str, _: object) -> dict[str, int]:
+@routes.delete(COLLECTION, May.ERASE, Erased, if_match=True)
+def erase_collection(collection: str) -> dict[str, int]:
     """Erase a whole collection"""
     return erasure.erase_collection(g.deps, collection, actor=g.actor, version=expected_version())
 
 
-@routes.post(f"{COLLECTION}/ledger/lift")
-@requires(May.ERASE, body=MAX_LIST_BODY_BYTES)
-@routes.input(LiftRequest, arg_name="body")
-@routes.output(Lifted)
+@routes.post(f"{COLLECTION}/ledger/lift", May.ERASE, Lifted, body=LiftRequest, body_bytes=MAX_LIST_BODY_BYTES)
 def lift(collection: str, body: Document) -> dict[str, int]:
     """Allow erased faces or media items to be added again"""
     return erasure.lift(g.deps, collection, body["ids"], actor=g.actor)

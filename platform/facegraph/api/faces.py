@@ -2,21 +2,20 @@
 
 from dataclasses import replace
 
-from apiflask import APIBlueprint, FileSchema, fields, validators
+from apiflask import fields, validators
 from flask import Response, g, request
 
-from facegraph.api.access import May, requires
 from facegraph.api.new_faces import FaceList
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
 from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
 from facegraph.api.shapes import Embedding, Face
-from facegraph.api.versions import Conditional, check_face, etag, face_version
+from facegraph.api.versions import check_face, etag, face_version
 from facegraph.limits import MAX_BODY_BYTES, MAX_WAIT_SECONDS
 from facegraph.services import faces
 from facegraph.services.core import Page
 from facegraph.values import Document
 
-routes = APIBlueprint("faces", __name__)
+routes = Routes("faces")
 
 _METADATA = "metadata."
 METADATA_FILTER = {
@@ -85,10 +84,7 @@ class FaceChange(Schema):
     metadata = fields.Dict(required=True, **about("Sets these keys, removes those given as null, and keeps the rest."))
 
 
-@routes.get(f"{COLLECTION}/faces")
-@requires(May.READ)
-@routes.input(FaceQuery, location="query", arg_name="query")
-@routes.output(page_of(FaceInMedia))
+@routes.get(f"{COLLECTION}/faces", May.READ, page_of(FaceInMedia), query=FaceQuery)
 def find_faces(collection: str, query: Document) -> Page:
     """Find faces
 
@@ -98,11 +94,7 @@ def find_faces(collection: str, query: Document) -> Page:
     return faces.find_faces(g.deps, collection, metadata=wanted, **query, actor=g.actor)
 
 
-@routes.post(f"{COLLECTION}/faces")
-@requires(May.ADD, body=MAX_BODY_BYTES)
-@routes.input(WaitQuery, location="query", arg_name="query")
-@routes.input(NewFaces, arg_name="body")
-@routes.output(AddedFaces)
+@routes.post(f"{COLLECTION}/faces", May.ADD, AddedFaces, query=WaitQuery, body=NewFaces, body_bytes=MAX_BODY_BYTES)
 def add_faces(collection: str, query: Document, body: Document) -> Document:
     """Add faces: all of them, or none"""
     given = replace(body.pop("faces"), model=body.get("model"))
@@ -117,47 +109,33 @@ def add_faces(collection: str, query: Document, body: Document) -> Document:
     return {"items": items, "next_cursor": None, "notes": added.notes}
 
 
-@routes.get(f"{COLLECTION}/faces/<id>")
-@requires(May.READ)
-@routes.output(Face)
-def get_face(collection: str, id: str) -> tuple[Document, dict[str, str]]:
+@routes.get(f"{COLLECTION}/faces/<id>", May.READ, Face)
+def get_face(collection: str, id: str) -> WithHeaders:
     """Read a face"""
     face = faces.get_face(g.deps, collection, id, actor=g.actor)
     return face, etag(face_version(face))
 
 
-@routes.patch(f"{COLLECTION}/faces/<id>")
-@requires(May.CORRECT)
-@routes.input(Conditional, location="headers", arg_name="_")
-@routes.input(FaceChange, arg_name="body")
-@routes.output(Face)
-def edit_face(collection: str, id: str, body: Document, _: object) -> tuple[Document, dict[str, str]]:
+@routes.patch(f"{COLLECTION}/faces/<id>", May.CORRECT, Face, body=FaceChange, if_match=True)
+def edit_face(collection: str, id: str, body: Document) -> WithHeaders:
     """Change a face's metadata"""
     edited = faces.edit_face(g.deps, collection, id, body["metadata"], actor=g.actor, check=check_face)
     return edited, etag(face_version(edited))
 
 
-@routes.get(f"{COLLECTION}/faces/<id>/neighbours")
-@requires(May.READ)
-@routes.input(PageQuery, location="query", arg_name="query")
-@routes.output(page_of(Neighbour))
+@routes.get(f"{COLLECTION}/faces/<id>/neighbours", May.READ, page_of(Neighbour), query=PageQuery)
 def face_neighbours(collection: str, id: str, query: Document) -> Page:
     """List a face's nearest faces"""
     return faces.face_neighbours(g.deps, collection, id, **query, actor=g.actor)
 
 
-@routes.get(f"{COLLECTION}/faces/<id>/crop")
-@requires(May.READ)
-@routes.output(FileSchema(), content_type="image/jpeg")
+@routes.get(f"{COLLECTION}/faces/<id>/crop", May.READ, "image/jpeg")
 def face_crop(collection: str, id: str) -> Response:
     """Get a face's picture"""
     return Response(faces.face_crop(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")
 
 
-@routes.get(f"{COLLECTION}/media/<id>/faces")
-@requires(May.READ)
-@routes.input(PageQuery, location="query", arg_name="query")
-@routes.output(page_of(FaceInMedia))
+@routes.get(f"{COLLECTION}/media/<id>/faces", May.READ, page_of(FaceInMedia), query=PageQuery)
 def media_faces(collection: str, id: str, query: Document) -> Page:
     """List the faces in a photo or video"""
     return faces.find_faces(g.deps, collection, media=id, must_exist=True, **query, actor=g.actor)

@@ -1,14 +1,14 @@
 """The route that says which parts of the stack answer."""
 
-from apiflask import APIBlueprint, fields
+from apiflask import fields
 from flask import g
 
-from facegraph.api.access import May, requires
+from facegraph.api.routing import May, Routes
 from facegraph.api.schemas import Schema, about
 from facegraph.services.operations import health
 from facegraph.values import Document
 
-routes = APIBlueprint("health", __name__)
+routes = Routes("health")
 
 
 class Health(Schema):
@@ -22,9 +22,7 @@ class Health(Schema):
     backup_error = fields.String(allow_none=True, **about("Why the scheduled backups are failing, if they are."))
 
 
-@routes.get("/health")
-@requires(May.MONITOR)
-@routes.output(Health)
+@routes.get("/health", May.MONITOR, Health)
 def get_health() -> Document:
     """Say which parts of the stack answer"""
     return health(g.deps)

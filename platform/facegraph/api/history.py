@@ -1,16 +1,15 @@
 """Routes for the past. They answer for a merged id itself, so they lie outside its routes, which redirect."""
 
-from apiflask import APIBlueprint, fields
+from apiflask import fields
 from flask import g
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes
 from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
 from facegraph.services import history
 from facegraph.services.core import Page
 from facegraph.values import Document
 
-routes = APIBlueprint("history", __name__)
+routes = Routes("history")
 
 
 class Event(Schema):
@@ -75,46 +74,31 @@ class MovedFace(Schema):
     after = fields.String(allow_none=True, required=True)
 
 
-@routes.get(f"{COLLECTION}/history/faces/<id>")
-@requires(May.READ)
-@routes.input(PageQuery, location="query", arg_name="query")
-@routes.output(page_of(FaceEvent))
+@routes.get(f"{COLLECTION}/history/faces/<id>", May.READ, page_of(FaceEvent), query=PageQuery)
 def face_history(collection: str, id: str, query: Document) -> Page:
     """List a face's identities over time, the newest first"""
     return history.face_history(g.deps, collection, id, **query, actor=g.actor)
 
 
-@routes.get(f"{COLLECTION}/history/identities/<id>")
-@requires(May.READ)
-@routes.input(PageQuery, location="query", arg_name="query")
-@routes.output(page_of(IdentityEvent))
+@routes.get(f"{COLLECTION}/history/identities/<id>", May.READ, page_of(IdentityEvent), query=PageQuery)
 def identity_history(collection: str, id: str, query: Document) -> Page:
     """List what has happened to an identity, the newest first"""
     return history.identity_history(g.deps, collection, id, **query, actor=g.actor)
 
 
-@routes.get(f"{COLLECTION}/history/identities/<id>/faces")
-@requires(May.READ)
-@routes.input(AsOfQuery, location="query", arg_name="query")
-@routes.output(page_of(PastMember))
+@routes.get(f"{COLLECTION}/history/identities/<id>/faces", May.READ, page_of(PastMember), query=AsOfQuery)
 def faces_as_of(collection: str, id: str, query: Document) -> Page:
     """List the faces that an identity had after a run"""
     return history.faces_as_of(g.deps, collection, id, **query, actor=g.actor)
 
 
-@routes.get(f"{COLLECTION}/runs/<id>/diff")
-@requires(May.READ)
-@routes.input(DiffQuery, location="query", arg_name="query")
-@routes.output(Diff)
+@routes.get(f"{COLLECTION}/runs/<id>/diff", May.READ, Diff, query=DiffQuery)
 def diff_identities(collection: str, id: str, query: Document) -> Document:
     """List the identities that changed between two runs, the most changed first"""
     return history.diff_identities(g.deps, collection, id, **query, actor=g.actor)
 
 
-@routes.get(f"{COLLECTION}/runs/<id>/diff/faces")
-@requires(May.READ)
-@routes.input(DiffQuery, location="query", arg_name="query")
-@routes.output(page_of(MovedFace))
+@routes.get(f"{COLLECTION}/runs/<id>/diff/faces", May.READ, page_of(MovedFace), query=DiffQuery)
 def diff_faces(collection: str, id: str, query: Document) -> Page:
     """List the faces whose identity differs between two runs"""
     return history.diff_faces(g.deps, collection, id, **query, actor=g.actor)

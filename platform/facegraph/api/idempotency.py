@@ -63,7 +63,7 @@ def _fingerprint() -> str:
     # A client picks a new multipart boundary each time, so such a body is compared by its parts.
     if request.mimetype == "multipart/form-data":
         files = [(field, file.filename, _digest(file.stream)) for field, file in request.files.items(multi=True)]
-        body: Any = (list(request.form.items(multi=True)), files)
+        body: object = (list(request.form.items(multi=True)), files)
     else:
         body = _digest(request.input_stream)
     return ascii((request.method, request.path, request.query_string, body))

@@ -1,23 +1,21 @@
 """Routes for identities."""
 
-from collections.abc import Callable
 from functools import wraps
-from typing import Any
 
-from apiflask import APIBlueprint, fields, validators
+from apiflask import fields, validators
 from flask import g, jsonify, request, url_for
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
-from facegraph.api.schemas import PageQuery, Schema, about, batch, page_of, text, whole
+from facegraph.api.routing import COLLECTION, May, Routes, View, WithHeaders
+from facegraph.api.schemas import PageQuery, Schema, about, batch, either, page_of, text, whole
 from facegraph.api.shapes import Face, Identity
-from facegraph.api.versions import Conditional, etag, expected_version
+from facegraph.api.versions import etag, expected_version, tagged
+from facegraph.identities.lineage import Status
 from facegraph.limits import MAX_LIST_BODY_BYTES, MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from facegraph.services import browse, corrections
 from facegraph.services.core import Page
 from facegraph.values import Document
 
-routes = APIBlueprint("identities", __name__)
+routes = Routes("identities")
 
 
 class IdentityQuery(PageQuery):
@@ -55,7 +53,7 @@ class ResolveRequest(Schema):
 
 class Standing(Schema):
     id = fields.String(required=True)
-    status = fields.String(required=True, **about("active, merged, dissolved, erased or unknown"))
+    status = fields.String(required=True, **about(either(*Status, "unknown")))
     current_id = fields.String(allow_none=True, required=True, **about("Itself if active, and its heir if merged."))
     successors = fields.List(fields.String(), required=True, **about("If its faces scattered: the active ids."))
     name = fields.String(allow_none=True)
@@ -63,11 +61,11 @@ class Standing(Schema):
     version = fields.Integer(allow_none=True)
 
 
-def follows_merges(view: Callable[..., Any]) -> Callable[..., Any]:
+def follows_merges(view: View) -> View:
     """Redirects a merged `<id>` to the same route of its heir, but not for good, as merges can be undone."""
 
     @wraps(view)
-    def redirecting(**arguments: Any) -> Any:
+    def redirecting(**arguments: object) -> object:
         try:
             return view(**arguments)
         except browse.Merged as merged:
@@ -82,51 +80,36 @@ def follows_merges(view: Callable[..., Any]) -> Callable[..., Any]:
     return redirecting
 
 
-@routes.get(f"{COLLECTION}/identities")
-@requires(May.READ)
-@routes.input(IdentityQuery, location="query", arg_name="query")
-@routes.output(page_of(Identity))
+@routes.get(f"{COLLECTION}/identities", May.READ, page_of(Identity), query=IdentityQuery)
 def list_identities(collection: str, query: Document) -> Page:
     """List the active identities"""
     return browse.list_identities(g.deps, collection, **query, actor=g.actor)
 
 
-@routes.post(f"{COLLECTION}/identities/resolve")
-@requires(May.READ, body=MAX_LIST_BODY_BYTES)
-@routes.input(ResolveRequest, arg_name="body")
-@routes.output(page_of(Standing))
+@routes.post(
+    f"{COLLECTION}/identities/resolve", May.READ, page_of(Standing), body=ResolveRequest, body_bytes=MAX_LIST_BODY_BYTES
+)
 def resolve_identities(collection: str, body: Document) -> Page:
     """Say where each of some saved ids stands today"""
     return Page(browse.resolve_identities(g.deps, collection, body["ids"], actor=g.actor))
 
 
-@routes.get(f"{COLLECTION}/identities/<id>")
-@requires(May.READ)
+@routes.get(f"{COLLECTION}/identities/<id>", May.READ, IdentityWithLineage)
 @follows_merges
-@routes.output(IdentityWithLineage)
-def get_identity(collection: str, id: str) -> tuple[Document, dict[str, str]]:
+def get_identity(collection: str, id: str) -> WithHeaders:
     """Read an identity"""
-    identity = browse.get_identity(g.deps, collection, id, actor=g.actor)
-    return identity, etag(identity["version"])
+    return tagged(browse.get_identity(g.deps, collection, id, actor=g.actor))
 
 
-@routes.get(f"{COLLECTION}/identities/<id>/faces")
-@requires(May.READ)
+@routes.get(f"{COLLECTION}/identities/<id>/faces", May.READ, MemberPage, query=PageQuery)
 @follows_merges
-@routes.input(PageQuery, location="query", arg_name="query")
-@routes.output(MemberPage)
 def identity_faces(collection: str, id: str, query: Document) -> tuple[Page, dict[str, str]]:
     """List an identity's faces"""
     members = browse.identity_faces(g.deps, collection, id, **query, actor=g.actor)
     return members, etag(members.version)
 
 
-@routes.patch(f"{COLLECTION}/identities/<id>")
-@requires(May.CORRECT)
-@routes.input(Conditional, location="headers", arg_name="_")
-@routes.input(IdentityChange, arg_name="body")
-@routes.output(Identity)
-def edit_identity(collection: str, id: str, body: Document, _: object) -> tuple[Document, dict[str, str]]:
+@routes.patch(f"{COLLECTION}/identities/<id>", May.CORRECT, Identity, body=IdentityChange, if_match=True)
+def edit_identity(collection: str, id: str, body: Document) -> WithHeaders:
     """Name an identity, or change its notes"""
-    identity = corrections.edit_identity(g.deps, collection, id, body, actor=g.actor, version=expected_version())
-    return identity, etag(identity["version"])
+    return tagged(corrections.edit_identity(g.deps, collection, id, body, actor=g.actor, version=expected_version()))

@@ -3,14 +3,13 @@
 import io
 from typing import IO, Any
 
-from apiflask import APIBlueprint, FileSchema, fields
+from apiflask import fields
 from flask import Response, g, request, url_for
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest
 
-from facegraph.api.access import May, requires
 from facegraph.api.inputs import parse
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
 from facegraph.api.schemas import Query, Schema, about, text
 from facegraph.api.shapes import Job
 from facegraph.errors import InvalidInput
@@ -18,7 +17,7 @@ from facegraph.limits import MAX_METADATA_BYTES, MAX_UPLOAD_BYTES
 from facegraph.services import media
 from facegraph.values import Document
 
-routes = APIBlueprint("media", __name__)
+routes = Routes("media")
 
 _BINARY = {"type": "string", "format": "binary"}
 FILE_CONTENT = {
@@ -65,11 +64,8 @@ def sent_files(name: str = "", other_fields: tuple[str, ...] = ()) -> list[tuple
     return [(name, request.input_stream if request.content_length else io.BytesIO())]
 
 
-@routes.post(f"{COLLECTION}/media")
-@requires(May.ADD, file=MAX_UPLOAD_BYTES)
-@routes.input(UploadQuery, location="query", arg_name="query")
-@routes.output(Upload, 202)
-def upload_media(collection: str, query: dict[str, str]) -> tuple[Document, dict[str, str]]:
+@routes.post(f"{COLLECTION}/media", May.ADD, Upload, 202, query=UploadQuery, file_bytes=MAX_UPLOAD_BYTES)
+def upload_media(collection: str, query: dict[str, str]) -> WithHeaders:
     """Upload photos or video
 
     Send one file as the body, or several as the form field `file`. The job's result lists any that could not be read.
@@ -81,17 +77,13 @@ def upload_media(collection: str, query: dict[str, str]) -> tuple[Document, dict
     return job, {"Location": url_for("runs.get_job", id=job["id"])}
 
 
-@routes.get(f"{COLLECTION}/media/<id>")
-@requires(May.READ)
-@routes.output(Media)
+@routes.get(f"{COLLECTION}/media/<id>", May.READ, Media)
 def get_media(collection: str, id: str) -> Document:
     """Read the record of a photo or video"""
     return media.get_media(g.deps, collection, id, actor=g.actor)
 
 
-@routes.get(f"{COLLECTION}/media/<id>/preview")
-@requires(May.READ)
-@routes.output(FileSchema(), content_type="image/jpeg")
+@routes.get(f"{COLLECTION}/media/<id>/preview", May.READ, "image/jpeg")
 def media_preview(collection: str, id: str) -> Response:
     """Get a small picture of a photo, or of a video's frame with the most faces"""
     return Response(media.media_preview(g.deps, collection, id, actor=g.actor), mimetype="image/jpeg")

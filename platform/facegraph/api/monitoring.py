@@ -12,9 +12,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
-from facegraph.api.access import May, requires
+from facegraph.api.access import requires
 from facegraph.errors import Unavailable
 from facegraph.services import operations
+from facegraph.services.access import May
 from facegraph.services.core import Deps
 
 REQUEST_ID = "X-Request-Id"

@@ -16,7 +16,7 @@ from facegraph.limits import MAX_BATCH
 from facegraph.values import Document
 
 
-class _Packed(Sequence[Any]):
+class _Packed(Sequence[Document]):
     """Metadata, each face's kept as JSON until it is asked for."""
 
     def __init__(self) -> None:

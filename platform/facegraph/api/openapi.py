@@ -29,6 +29,13 @@ _PROBLEM = {
         "request_id": {"type": "string"},
     },
 }
+_IF_MATCH = {
+    "in": "header",
+    "name": "If-Match",
+    "description": "The ETag that was read. If it has changed since: 412.",
+    "schema": {"type": "string"},
+    "required": False,
+}
 _ANY_ROUTE = (400, 401, 403, 404, 409, 410, 422, 429, 503)
 _ANY_BODY = (412, 413, 507)
 
@@ -64,7 +71,7 @@ def install(app: APIFlask) -> None:
         return spec
 
 
-def _without_twins(spec: Document) -> Any:
+def _without_twins(spec: Document) -> Document:
     """APIFlask lists a schema again, as Face1, when a route gives it whole after another has nested it."""
     schemas = spec["components"].get("schemas", {})
     twins = [name for name in schemas if name.endswith("1") and schemas.get(name[:-1]) == schemas[name]]
@@ -73,7 +80,7 @@ def _without_twins(spec: Document) -> Any:
     text = json.dumps(spec)
     for name in twins:
         text = text.replace(f'/schemas/{name}"', f'/schemas/{name[:-1]}"')
-    return json.loads(text)
+    return dict(json.loads(text))
 
 
 def _complete(operation: Document, method: str, access: Access, role: Role, endpoint: str) -> None:
@@ -84,6 +91,8 @@ def _complete(operation: Document, method: str, access: Access, role: Role, endp
         headers[idempotency.HEADER] = "With this, a repeat within a day gets the first answer and does nothing."
     text = {"type": "string", "maxLength": MAX_NAME_LENGTH}
     parameters = [one for one in operation.get("parameters", []) if one["name"] not in headers]
+    if access.if_match:
+        parameters.append(_IF_MATCH)
     operation["parameters"] = parameters + [
         {"name": name, "in": "header", "description": meaning, "schema": text} for name, meaning in headers.items()
     ]

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from wsgiref.types import StartResponse, WSGIEnvironment
 
 API = "/api/v1"
-COLLECTION = "/collections/<collection>"
 
 
 class _Segment(BaseConverter):

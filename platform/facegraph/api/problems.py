@@ -1,10 +1,9 @@
 """Every failure as an RFC 9457 problem."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from itertools import islice
-from typing import Any
 
 import structlog
 from apiflask import HTTPError
@@ -58,11 +57,11 @@ def _invalid(error: HTTPError) -> Response:
     return _problem(error.status_code, detail or str(error.message), {"errors": faults})
 
 
-def _faults(messages: Any, place: tuple[str, ...]) -> Iterator[dict[str, str]]:
+def _faults(messages: object, place: tuple[str, ...]) -> Iterator[dict[str, str]]:
     if isinstance(messages, dict):
         for key, inner in messages.items():
             yield from _faults(inner, place if key == "_schema" else (*place, f"{key!s:.80}"))
-    else:
+    elif isinstance(messages, Iterable):
         yield {"field": ".".join(place[1:] or place), "detail": " ".join(map(str, messages))}
 
 

@@ -1,15 +1,15 @@
 """The route for read-only Cypher."""
 
-from apiflask import APIBlueprint, fields
+from apiflask import fields
 from flask import g
 
-from facegraph.api.access import May, requires
+from facegraph.api.routing import May, Routes
 from facegraph.api.schemas import Schema, about, text
 from facegraph.limits import MAX_CYPHER_LENGTH, MAX_LIST_BODY_BYTES
 from facegraph.services import cypher
 from facegraph.values import Document
 
-routes = APIBlueprint("cypher", __name__)
+routes = Routes("cypher")
 
 
 class CypherRequest(Schema):
@@ -26,10 +26,7 @@ class CypherResult(Schema):
     warnings = fields.List(fields.String(), **about("What may make the answer empty by mistake."))
 
 
-@routes.post("/cypher")
-@requires(May.CYPHER, body=MAX_LIST_BODY_BYTES)
-@routes.input(CypherRequest, arg_name="body")
-@routes.output(CypherResult)
+@routes.post("/cypher", May.CYPHER, CypherResult, body=CypherRequest, body_bytes=MAX_LIST_BODY_BYTES)
 def run_query(body: Document) -> object:
     """Run a query that only reads. It sees every collection"""
     return cypher.run_query(g.deps, body["query"], body.get("parameters"), actor=g.actor)

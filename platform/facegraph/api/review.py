@@ -1,17 +1,17 @@
 """Routes that help a person check the identities."""
 
-from apiflask import APIBlueprint, fields, validators
+from apiflask import fields, validators
 from flask import g
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes
 from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
+from facegraph.api.shapes import CitedDecision
 from facegraph.identities.review import KINDS
 from facegraph.services import review
 from facegraph.services.core import Page
 from facegraph.values import Document
 
-routes = APIBlueprint("review", __name__)
+routes = Routes("review")
 
 
 class PairQuery(Query):
@@ -32,14 +32,6 @@ class PathStep(Schema):
     similarity = fields.Float(required=True)
     via = fields.String(required=True, **about("`edge`, `decision`, or `closest` where neither crosses a gap."))
     decision = fields.String(allow_none=True)
-
-
-class CitedDecision(Schema):
-    id = fields.String(required=True)
-    kind = fields.String(required=True)
-    by = fields.String()
-    at = fields.DateTime()
-    note = fields.String(allow_none=True)
 
 
 class Explanation(Schema):
@@ -81,19 +73,13 @@ class Question(Schema):
     no = fields.Nested(Reply, required=True, **about("POST this if they are two, or the face does not belong."))
 
 
-@routes.get(f"{COLLECTION}/explain")
-@requires(May.READ)
-@routes.input(PairQuery, location="query", arg_name="query")
-@routes.output(Explanation)
+@routes.get(f"{COLLECTION}/explain", May.READ, Explanation, query=PairQuery)
 def explain(collection: str, query: Document) -> Document:
     """Say why two faces are together, or apart"""
     return review.explain(g.deps, collection, **query, actor=g.actor)
 
 
-@routes.get(f"{COLLECTION}/review")
-@requires(May.READ)
-@routes.input(ReviewQuery, location="query", arg_name="query")
-@routes.output(page_of(Question))
+@routes.get(f"{COLLECTION}/review", May.READ, page_of(Question), query=ReviewQuery)
 def review_queue(collection: str, query: Document) -> Page:
     """List likely merges and doubtful members, most useful first"""
     return review.review_queue(g.deps, collection, **query, actor=g.actor)

@@ -1,10 +1,9 @@
 """Routes for runs, and for queued work of any kind."""
 
-from apiflask import APIBlueprint, fields
+from apiflask import fields
 from flask import g, url_for
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
 from facegraph.api.schemas import PageQuery, Schema, about, page_of
 from facegraph.api.shapes import Job, MethodOptions
 from facegraph.clustering.registry import METHODS
@@ -12,9 +11,7 @@ from facegraph.services import jobs, runs
 from facegraph.services.core import Page
 from facegraph.values import Document
 
-routes = APIBlueprint("runs", __name__)
-
-Queued = tuple[Document, dict[str, str]]
+routes = Routes("runs")
 
 
 class Method(Schema):
@@ -46,78 +43,57 @@ class Run(Job, MethodOptions):
     warnings = fields.List(fields.String())
 
 
-@routes.get("/methods")
-@requires(May.READ)
-@routes.output(page_of(Method))
+@routes.get("/methods", May.READ, page_of(Method))
 def list_methods() -> Page:
     """List the methods that a run can use"""
     return Page([method.describe() for method in METHODS.values() if method.for_runs])
 
 
-@routes.get(f"{COLLECTION}/runs")
-@requires(May.READ)
-@routes.input(PageQuery, location="query", arg_name="query")
-@routes.output(page_of(Run))
+@routes.get(f"{COLLECTION}/runs", May.READ, page_of(Run), query=PageQuery)
 def list_runs(collection: str, query: Document) -> Page:
     """List runs, the newest first"""
     return runs.list_runs(g.deps, collection, **query)
 
 
-@routes.post(f"{COLLECTION}/runs")
-@requires(May.RUN)
-@routes.input(RunRequest, arg_name="body")
-@routes.output(Run, 202)
-def request_run(collection: str, body: Document) -> Queued:
+@routes.post(f"{COLLECTION}/runs", May.RUN, Run, 202, body=RunRequest)
+def request_run(collection: str, body: Document) -> WithHeaders:
     """Queue a run. Options left out stay as the collection has them"""
     dry_run = body.pop("dry_run")
     return _queued(runs.request_run(g.deps, collection, body, dry_run=dry_run, actor=g.actor))
 
 
-@routes.get(f"{COLLECTION}/runs/<id>")
-@requires(May.READ)
-@routes.output(Run)
+@routes.get(f"{COLLECTION}/runs/<id>", May.READ, Run)
 def get_run(collection: str, id: str) -> Document:
     """Read a run's progress and outcome"""
     return runs.get_run(g.deps, collection, id)
 
 
-@routes.post(f"{COLLECTION}/runs/<id>/cancel")
-@requires(May.RUN)
-@routes.output(Run)
+@routes.post(f"{COLLECTION}/runs/<id>/cancel", May.RUN, Run)
 def cancel_run(collection: str, id: str) -> Document:
     """Cancel a run that has not begun to publish"""
     jobs.cancel_job(g.deps, runs.get_run(g.deps, collection, id)["id"], actor=g.actor)
     return runs.get_run(g.deps, collection, id)
 
 
-@routes.post(f"{COLLECTION}/runs/<id>/approve")
-@requires(May.RUN)
-@routes.output(Run, 202)
-def approve_run(collection: str, id: str) -> Queued:
+@routes.post(f"{COLLECTION}/runs/<id>/approve", May.RUN, Run, 202)
+def approve_run(collection: str, id: str) -> WithHeaders:
     """Let a scheduled run that waits for approval publish"""
     return _queued(runs.approve_run(g.deps, collection, id, actor=g.actor))
 
 
-@routes.post(f"{COLLECTION}/runs/<id>/rollback")
-@requires(May.RUN)
-@routes.input(RollbackRequest, arg_name="body")
-@routes.output(Run, 202)
-def roll_back(collection: str, id: str, body: Document) -> Queued:
+@routes.post(f"{COLLECTION}/runs/<id>/rollback", May.RUN, Run, 202, body=RollbackRequest)
+def roll_back(collection: str, id: str, body: Document) -> WithHeaders:
     """Queue a run that goes back to this run's answer, with today's decisions and erasures"""
     return _queued(runs.request_run(g.deps, collection, {}, rollback_to=id, **body, actor=g.actor))
 
 
-@routes.get("/jobs/<id>")
-@requires(May.READ)
-@routes.output(Job)
+@routes.get("/jobs/<id>", May.READ, Job)
 def get_job(id: str) -> Document:
     """Read the progress and outcome of queued work"""
     return _own_job(id)
 
 
-@routes.post("/jobs/<id>/cancel")
-@requires(May.RUN)
-@routes.output(Job)
+@routes.post("/jobs/<id>/cancel", May.RUN, Job)
 def cancel_job(id: str) -> Document:
     """Cancel queued work that has not begun to write"""
     return jobs.cancel_job(g.deps, _own_job(id)["id"], actor=g.actor)
@@ -130,5 +106,5 @@ def _own_job(job_id: str) -> Document:
     return job
 
 
-def _queued(run: Document) -> Queued:
+def _queued(run: Document) -> WithHeaders:
     return run, {"Location": url_for(".get_run", collection=run["collection"], id=run["id"])}

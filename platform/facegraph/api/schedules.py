@@ -1,20 +1,17 @@
 """Routes for schedules."""
 
-from apiflask import APIBlueprint, fields
+from apiflask import EmptySchema, fields
 from flask import g, url_for
 
-from facegraph.api.access import May, requires
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
 from facegraph.api.schemas import PageQuery, Schema, about, page_of, text, whole
-from facegraph.api.versions import Conditional, etag, expected_version
+from facegraph.api.versions import etag, expected_version, tagged
 from facegraph.limits import MAX_NAME_LENGTH
 from facegraph.services import schedules
 from facegraph.services.core import Page
 from facegraph.values import Document
 
-routes = APIBlueprint("schedules", __name__)
-
-Tagged = tuple[Document, dict[str, str]]
+routes = Routes("schedules")
 
 
 class ScheduleRule(Schema):
@@ -36,51 +33,34 @@ class Schedule(ScheduleRule):
     version = fields.Integer(required=True)
 
 
-@routes.get(f"{COLLECTION}/schedules")
-@requires(May.READ)
-@routes.input(PageQuery, location="query", arg_name="query")
-@routes.output(page_of(Schedule))
+@routes.get(f"{COLLECTION}/schedules", May.READ, page_of(Schedule), query=PageQuery)
 def list_schedules(collection: str, query: Document) -> Page:
     """List schedules, with what each did last"""
     return schedules.list_schedules(g.deps, collection, **query)
 
 
-@routes.post(f"{COLLECTION}/schedules")
-@requires(May.RUN)
-@routes.input(ScheduleRule, arg_name="body")
-@routes.output(Schedule, 201)
-def create_schedule(collection: str, body: Document) -> Tagged:
+@routes.post(f"{COLLECTION}/schedules", May.RUN, Schedule, 201, body=ScheduleRule)
+def create_schedule(collection: str, body: Document) -> WithHeaders:
     """Re-cluster by the clock, after new faces, or both"""
     schedule = schedules.create_schedule(g.deps, collection, body, actor=g.actor)
     place = url_for(".get_schedule", collection=collection, id=schedule["id"])
     return schedule, etag(schedule["version"]) | {"Location": place}
 
 
-@routes.get(f"{COLLECTION}/schedules/<id>")
-@requires(May.READ)
-@routes.output(Schedule)
-def get_schedule(collection: str, id: str) -> Tagged:
+@routes.get(f"{COLLECTION}/schedules/<id>", May.READ, Schedule)
+def get_schedule(collection: str, id: str) -> WithHeaders:
     """Read a schedule"""
-    schedule = schedules.get_schedule(g.deps, collection, id)
-    return schedule, etag(schedule["version"])
+    return tagged(schedules.get_schedule(g.deps, collection, id))
 
 
-@routes.patch(f"{COLLECTION}/schedules/<id>")
-@requires(May.RUN)
-@routes.input(Conditional, location="headers", arg_name="_")
-@routes.input(ScheduleRule, arg_name="body")
-@routes.output(Schedule)
-def change_schedule(collection: str, id: str, body: Document, _: object) -> Tagged:
+@routes.patch(f"{COLLECTION}/schedules/<id>", May.RUN, Schedule, body=ScheduleRule, if_match=True)
+def change_schedule(collection: str, id: str, body: Document) -> WithHeaders:
     """Change, pause or resume a schedule. Null drops a trigger"""
-    schedule = schedules.change_schedule(g.deps, collection, id, body, actor=g.actor, version=expected_version())
-    return schedule, etag(schedule["version"])
+    return tagged(schedules.change_schedule(g.deps, collection, id, body, actor=g.actor, version=expected_version()))
 
 
-@routes.delete(f"{COLLECTION}/schedules/<id>")
-@requires(May.RUN)
-@routes.input(Conditional, location="headers", arg_name="_")
-@routes.output({}, 204)
-def remove_schedule(collection: str, id: str, _: object) -> str:
+@routes.delete(f"{COLLECTION}/schedules/<id>", May.RUN, EmptySchema, 204, if_match=True)
+def remove_schedule(collection: str, id: str) -> str:
     """Remove a schedule. A run that it has asked for goes on"""
     schedules.remove_schedule(g.deps, collection, id, actor=g.actor, version=expected_version())
     return ""

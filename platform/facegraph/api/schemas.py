@@ -20,7 +20,7 @@ def text(longest: int = MAX_ID_LENGTH, shortest: int = 1, **options: Any) -> fie
 
 
 class _Batch(fields.List[Item]):
-    def _deserialize(self, value: Any, *args: Any, **options: Any) -> Any:
+    def _deserialize(self, value: object, *args: Any, **options: Any) -> list[Item | None]:
         # Validators run only after every item has loaded, and too many items must be refused at once.
         if isinstance(value, list) and len(value) > MAX_BATCH:
             raise ValidationError(f"Has {len(value):,} items, and the limit is {MAX_BATCH:,}. Send them in parts.")
@@ -38,6 +38,10 @@ def whole(least: int, most: int, **options: Any) -> fields.Integer:
 def about(description: str) -> Document:
     """Options that give a field its description in the OpenAPI document."""
     return {"metadata": {"description": description}}
+
+
+def either(*words: str) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}"
 
 
 class Schema(apiflask.Schema):

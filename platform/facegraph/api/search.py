@@ -1,16 +1,14 @@
 """Routes that ask who a face is."""
 
 import re
-from collections.abc import Callable
 from functools import wraps
 from typing import IO, Any
 
-from apiflask import APIBlueprint, fields, validators
+from apiflask import fields, validators
 from flask import g, request
 
-from facegraph.api.access import May, requires
 from facegraph.api.media import sent_files
-from facegraph.api.paths import COLLECTION
+from facegraph.api.routing import COLLECTION, May, Routes, View
 from facegraph.api.schemas import Query, Schema, about, text, whole
 from facegraph.api.shapes import Embedding
 from facegraph.errors import InvalidInput
@@ -20,7 +18,7 @@ from facegraph.services.core import collection_meant
 from facegraph.services.search import search_photo
 from facegraph.values import Document
 
-routes = APIBlueprint("search", __name__)
+routes = Routes("search")
 _TEXT = re.compile(rb"(\xef\xbb\xbf)?\s*($|[{[]|\w+=)")  # nothing, JSON, or a form sent in its place
 
 
@@ -77,11 +75,11 @@ class SearchResult(Schema):
     searched = fields.Integer(**about("For a photo: the `number` of the face that was used."))
 
 
-def _or_photo(view: Callable[..., Any]) -> Callable[..., Any]:
+def _or_photo(view: View) -> View:
     """Answers for a photo, before the body would be refused for not being JSON."""
 
     @wraps(view)
-    def either(query: Document, **place: str) -> Any:
+    def either(query: Document, **place: str) -> object:
         if (photo := _sent_photo()) is None:
             if "number" in query:
                 raise InvalidInput("`number` chooses among the faces of a photo, and no photo was sent.")
@@ -92,12 +90,9 @@ def _or_photo(view: Callable[..., Any]) -> Callable[..., Any]:
     return either
 
 
-@routes.post(f"{COLLECTION}/search")
-@requires(May.READ, file=MAX_BODY_BYTES)
-@routes.input(SearchQuery, location="query", arg_name="query")
-@routes.output(SearchResult)
+@routes.post(f"{COLLECTION}/search", May.READ, SearchResult, query=SearchQuery, file_bytes=MAX_BODY_BYTES)
 @_or_photo
-@routes.input(Probe, arg_name="probe")
+@routes.blueprint.input(Probe, arg_name="probe")
 def search_collection(collection: str, query: Document, probe: Document) -> Document:
     """Find the likely identities of an embedding, a stored face or a photo
 
@@ -106,12 +101,9 @@ def search_collection(collection: str, query: Document, probe: Document) -> Docu
     return _search(query, probe, collection)
 
 
-@routes.post("/search")
-@requires(May.READ, file=MAX_BODY_BYTES)
-@routes.input(WideSearchQuery, location="query", arg_name="query")
-@routes.output(SearchResult)
+@routes.post("/search", May.READ, SearchResult, query=WideSearchQuery, file_bytes=MAX_BODY_BYTES)
 @_or_photo
-@routes.input(Probe, arg_name="probe")
+@routes.blueprint.input(Probe, arg_name="probe")
 def search_collections(query: Document, probe: Document) -> Document:
     """Search several collections of one model"""
     return _search(query, probe, None)

@@ -7,9 +7,10 @@ from apiflask import fields
 from marshmallow import ValidationError
 from numpy.typing import NDArray
 
-from facegraph.api.schemas import Schema, about, whole
+from facegraph.api.schemas import Schema, about, either, whole
 from facegraph.limits import MAX_DIMENSION, MAX_K, MIN_DIMENSION
 from facegraph.metrics import MEASURES
+from facegraph.store.jobs import JobStatus
 
 
 class Embedding(fields.Field[NDArray[np.float64]]):
@@ -58,7 +59,7 @@ class Job(Schema):
     id = fields.String(required=True)
     kind = fields.String()
     collection = fields.String()
-    status = fields.String(required=True, **about("queued, running, awaiting_approval, succeeded, failed or cancelled"))
+    status = fields.String(required=True, **about(either(*JobStatus)))
     stage = fields.String(allow_none=True)
     done = fields.Integer(allow_none=True, **about("Steps done in this stage."))
     total = fields.Integer(allow_none=True)
@@ -68,6 +69,14 @@ class Job(Schema):
     created_at = fields.DateTime(allow_none=True)
     started_at = fields.DateTime(allow_none=True)
     finished_at = fields.DateTime(allow_none=True)
+
+
+class CitedDecision(Schema):
+    id = fields.String(required=True)
+    kind = fields.String(required=True)
+    by = fields.String()
+    at = fields.DateTime()
+    note = fields.String(allow_none=True)
 
 
 class MethodOptions(Schema):

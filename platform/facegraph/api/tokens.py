@@ -1,9 +1,9 @@
 """Routes for tokens."""
 
-from apiflask import APIBlueprint, fields, validators
+from apiflask import fields, validators
 from flask import g
 
-from facegraph.api.access import May, requires
+from facegraph.api.routing import May, Routes
 from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
 from facegraph.limits import MAX_NAME_LENGTH, MAX_PAGE
 from facegraph.services import access
@@ -11,7 +11,7 @@ from facegraph.services.core import Cursors, Page
 from facegraph.store.access import Role
 from facegraph.values import Document
 
-routes = APIBlueprint("tokens", __name__)
+routes = Routes("tokens")
 
 
 class TokenRequest(Schema):
@@ -36,18 +36,13 @@ class NewToken(Token):
     token = fields.String(required=True, **about("The secret. It is shown only this once."))
 
 
-@routes.get("/token")
-@requires(May.READ)
-@routes.output(Token)
+@routes.get("/token", May.READ, Token)
 def own_token() -> object:
     """Say what the calling token may do"""
     return g.token
 
 
-@routes.get("/tokens")
-@requires(May.ADMINISTER)
-@routes.input(PageQuery, location="query", arg_name="query")
-@routes.output(page_of(Token))
+@routes.get("/tokens", May.ADMINISTER, page_of(Token), query=PageQuery)
 def list_tokens(query: Document) -> Page:
     """List tokens"""
     cursors = Cursors(g.deps, "tokens")
@@ -56,18 +51,13 @@ def list_tokens(query: Document) -> Page:
     return cursors.page(found, query["limit"], lambda token: token["id"])
 
 
-@routes.post("/tokens")
-@requires(May.ADMINISTER, receipt=False)
-@routes.input(TokenRequest, arg_name="body")
-@routes.output(NewToken, 201)
+@routes.post("/tokens", May.ADMINISTER, NewToken, 201, body=TokenRequest, receipt=False)
 def create_token(body: Document) -> Document:
     """Create a token"""
     return access.create_token(g.deps, **body, actor=g.actor)
 
 
-@routes.delete("/tokens/<id>")
-@requires(May.ADMINISTER)
-@routes.output(Token)
+@routes.delete("/tokens/<id>", May.ADMINISTER, Token)
 def revoke_token(id: str) -> Document:
     """Revoke a token"""
     return access.revoke_token(g.deps, id, actor=g.actor)

@@ -3,24 +3,21 @@
 import hashlib
 import json
 
-from apiflask import Schema, fields
 from flask import request
 
-from facegraph.api.schemas import about
+from facegraph.api.routing import WithHeaders
 from facegraph.errors import PreconditionFailed
 from facegraph.values import Document
 
 _NO_VERSION = -1
 
 
-class Conditional(Schema):
-    """Only describes the header. `expected_version` and `check_face` read it."""
-
-    if_match = fields.String(data_key="If-Match", **about("The ETag that was read. If it has changed since: 412."))
-
-
 def etag(value: object) -> dict[str, str]:
     return {"ETag": f'"{value}"'}
+
+
+def tagged(found: Document) -> WithHeaders:
+    return found, etag(found["version"])
 
 
 def expected_version() -> int | None:
