@@ -1,38 +1,9 @@
-"""The command line. Each module lists its commands in COMMANDS, and imports anything heavy inside them."""
+"""The command line. Each module adds its commands to `main`, and loads nothing heavy until one of them runs."""
 
 import importlib
 import pkgutil
-from typing import Any
 
-import click
-
-from facegraph.errors import FacegraphError
-
-
-class Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except FacegraphError as error:
-            raise click.ClickException(str(error)) from error
-        except BrokenPipeError:
-            raise  # click ends quietly when a reader such as `head` has had enough
-        except OSError as error:
-            where = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{where}{error.strerror or error}") from error
-
-
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="facegraph")
-def main() -> None:
-    """Work out which faces are the same person, and keep the answer in Neo4j.
-
-    \b
-    Example:
-      facegraph demo faces.npy
-    """
-
+from facegraph.cli.root import main
 
 for _module in pkgutil.iter_modules(__path__):
-    for _command in getattr(importlib.import_module(f"{__name__}.{_module.name}"), "COMMANDS", ()):
-        main.add_command(_command)
+    importlib.import_module(f"{__name__}.{_module.name}")

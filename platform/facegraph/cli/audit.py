@@ -10,9 +10,10 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import COLLECTION, FILE, json_option
 from facegraph.cli.pages import echo_first, first_option
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 @click.option("-c", "--collection", type=COLLECTION, help="Only this collection's events.")
 @click.option("--actor", "by", help="A part of the actor: a token's id or name, or a user.")
 @click.option("--action", help="Such as face.view, or just face.")
@@ -41,6 +42,3 @@ def audit(output: Path | None, limit: int, as_json: bool, **filters: Any) -> Non
         else:
             read = partial(list_events, deps, Filter(**filters), actor=actor())
             echo_first(read, limit, ["at", "actor", "action", "collection", "details"], as_json)
-
-
-COMMANDS = [audit]

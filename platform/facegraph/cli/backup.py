@@ -8,9 +8,10 @@ from facegraph.cli.context import actor, connect, connect_up_or_down
 from facegraph.cli.options import json_option
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 @click.argument("path", type=click.Path(path_type=Path))
 @json_option
 def backup(path: Path, as_json: bool) -> None:
@@ -34,7 +35,7 @@ def backup(path: Path, as_json: bool) -> None:
         click.echo(taken["path"])
 
 
-@click.command("backup-schedule")
+@main.command("backup-schedule")
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 @click.option("--cron", default="0 2 * * *", show_default=True, help="When to take one.")
 @click.option("--timezone", default="UTC", show_default=True, help="The cron line's time zone.")
@@ -73,6 +74,3 @@ def backup_schedule(folder: Path | None, cron: str, timezone: str, keep: int, of
             f"The folder also has {len(others)} of another store's backups, such as {others[0].name}. The schedule "
             "never deletes those, and they may hold people who were erased since."
         )
-
-
-COMMANDS = [backup, backup_schedule]

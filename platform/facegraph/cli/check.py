@@ -9,9 +9,10 @@ from facegraph.cli.context import actor, connect_up_or_down
 from facegraph.cli.options import COLLECTION, json_option
 from facegraph.cli.output import echo_json
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 @click.option("-c", "--collection", type=COLLECTION, help="Check only this collection.")
 @click.option("--repair", is_flag=True, help="Mend what can be mended. A vector whose Face node is gone is erased.")
 @json_option
@@ -41,6 +42,3 @@ def check(collection: str | None, repair: bool, as_json: bool) -> None:
         if sound:
             click.echo("The store is sound.")
     sys.exit(not sound)
-
-
-COMMANDS = [check]

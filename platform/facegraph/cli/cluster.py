@@ -9,10 +9,11 @@ import click
 from facegraph.cli.options import FILE, input_options, json_option, method_options
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 from facegraph.cli.sources import read_input, refuse_overwriting
 
 
-@click.command()
+@main.command()
 @click.argument("path", metavar="INPUT", type=FILE)
 @click.option("-o", "--output", type=FILE, required=True, help="Where to write: .csv, .tsv, .xlsx, .parquet or .jsonl.")
 @method_options
@@ -66,7 +67,7 @@ def cluster(
     )
 
 
-@click.command()
+@main.command()
 @json_option
 def methods(as_json: bool) -> None:
     """List the clustering methods, with the settings that --set can change.
@@ -92,6 +93,3 @@ def methods(as_json: bool) -> None:
                 f"    {knob['name'] + default:<16} {knob['help']} ({'required: ' * knob['required']}{knob['allowed']})"
             )
         click.echo()
-
-
-COMMANDS = [cluster, methods]

@@ -7,9 +7,10 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option, method_options
 from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 @json_option
 def collections(as_json: bool) -> None:
     """List the collections.
@@ -28,7 +29,7 @@ def collections(as_json: bool) -> None:
         echo_table(found, ["name", "faces", "identities", "dimension", "model", "method", "last_run"])
 
 
-@click.command()
+@main.command()
 @collection_option
 @method_options
 @click.option("--stored-k", type=int, help="SIMILAR_TO edges per face, from the next run on. At first 10.")
@@ -49,6 +50,3 @@ def configure(collection: str, **given: Any) -> None:
         changes["retention_days"] = None
     with connect() as deps:
         echo_json(describe_collection(put_collection(deps, collection, changes, actor=actor())[0]))
-
-
-COMMANDS = [collections, configure]

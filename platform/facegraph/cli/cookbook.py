@@ -9,12 +9,13 @@ from facegraph.cli.context import actor, connect
 from facegraph.cli.options import COLLECTION, json_option, pairs
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.query import echo_result
+from facegraph.cli.root import main
 
 if TYPE_CHECKING:
     from facegraph.services.cookbook import Recipe
 
 
-@click.command()
+@main.command()
 @click.argument("name", required=False)
 @click.option("-c", "--collection", type=COLLECTION, help="The collection to run it on.")
 @click.option(
@@ -50,6 +51,3 @@ def cookbook(
 def _row(recipe: "Recipe") -> dict[str, str]:
     names = [one.name if one.default is None else f"[{one.name}]" for one in recipe.parameters]
     return {"name": recipe.name, "parameters": " ".join(names), "gives": recipe.description}
-
-
-COMMANDS = [cookbook]

@@ -5,10 +5,11 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option
 from facegraph.cli.output import echo_json, echo_table, say
+from facegraph.cli.root import main
 from facegraph.identities.kinds import RULES, Kind
 
 
-@click.command()
+@main.command()
 @click.argument("kind", type=click.Choice([kind.value for kind in Kind]), metavar="KIND")
 @click.argument("ids", nargs=-1, required=True)
 @collection_option
@@ -49,7 +50,7 @@ def decide(kind: str, ids: tuple[str, ...], collection: str, note: str | None, o
         say(outcome(made))
 
 
-@click.command()
+@main.command()
 @click.argument("decision")
 @collection_option
 def undo(decision: str, collection: str) -> None:
@@ -67,7 +68,7 @@ def undo(decision: str, collection: str) -> None:
     say(outcome(undone))
 
 
-@click.command()
+@main.command()
 @collection_option
 @click.option("--face", help="Only those that bind this face.")
 @click.option("--identity", help="Only those that bind a face of this identity.")
@@ -93,7 +94,7 @@ def decisions(collection: str, face: str | None, identity: str | None, limit: in
         echo_table(rows, ["id", "at", "by", "kind", "faces", "identities", "undone", "note"])
 
 
-@click.command()
+@main.command()
 @click.argument("identity")
 @click.argument("name", required=False)
 @collection_option
@@ -116,6 +117,3 @@ def name(identity: str, name: str | None, collection: str, notes: str | None) ->
         echo_table([edit_identity(deps, collection, identity, changes, actor=actor())], ["id", "name", "notes"])
         if name and (others := namesakes(deps, collection, identity, name)):
             say(f"That is also the name of {', '.join(others)}. If they are one person: `facegraph decide merge`.")
-
-
-COMMANDS = [decide, undo, decisions, name]

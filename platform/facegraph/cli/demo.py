@@ -13,6 +13,7 @@ from facegraph.cli.importing import import_input, summary
 from facegraph.cli.options import COLLECTION, input_options, method_options
 from facegraph.cli.output import echo_table
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 from facegraph.cli.stack import start_stack
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _QUERY = (
 )
 
 
-@click.command()
+@main.command()
 @click.argument("source", metavar="[INPUT]", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("-c", "--collection", type=COLLECTION, help="The collection's name. Left out, it is named after INPUT.")
 @input_options
@@ -94,6 +95,3 @@ def _show_the_way(deps: "Deps", collection: str, api_url: str) -> None:
     click.echo(f"\nThe same in Cypher:\n  {shlex.join(cypher)}")
     click.echo(f"\nTo review them, open {api_url} and sign in with this token, good for {_TOKEN_DAYS} days:\n  {token}")
     click.echo("\nThe stack keeps running. `facegraph down` stops it, and keeps the data.")
-
-
-COMMANDS = [demo]

@@ -8,9 +8,10 @@ import click
 from facegraph.cli.options import json_option
 from facegraph.cli.output import echo_json
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 @click.option("--fetch", is_flag=True, help="First fetch Neo4j into the cache, so that `up` needs no network.")
 @json_option
 def doctor(fetch: bool, as_json: bool) -> None:
@@ -38,6 +39,3 @@ def doctor(fetch: bool, as_json: bool) -> None:
             click.echo(f"{finding.level:<6} {finding.subject:<10} {finding.text}")
     if any(finding.level == "fault" for finding in findings):
         sys.exit(1)
-
-
-COMMANDS = [doctor]

@@ -7,9 +7,10 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option
 from facegraph.cli.output import echo_json
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 @click.argument("what", type=click.Choice(["face", "identity", "media", "collection"]))
 @click.argument("id_", metavar="[ID]", required=False)
 @collection_option
@@ -48,7 +49,7 @@ def _whole_path(text: str) -> str:
     return str(Path(text).resolve()) if text.startswith("../") else text
 
 
-@click.command()
+@main.command()
 @click.argument("ids", nargs=-1, required=True)
 @collection_option
 def lift(ids: tuple[str, ...], collection: str) -> None:
@@ -62,6 +63,3 @@ def lift(ids: tuple[str, ...], collection: str) -> None:
 
     with connect() as deps:
         click.echo(f"Lifted {lift(deps, collection, ids, actor=actor())['lifted']:,} ledger entries.")
-
-
-COMMANDS = [erase, lift]

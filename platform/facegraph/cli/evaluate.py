@@ -7,6 +7,7 @@ import click
 
 from facegraph.cli.options import FILE, json_option, unlabelled_option
 from facegraph.cli.output import echo_aligned, echo_json
+from facegraph.cli.root import main
 from facegraph.cli.sources import load_source, require_one_source, stored_option, truth_option
 
 _TRIPLES = {
@@ -25,7 +26,7 @@ _SINGLES = {
 _COUNTS = {"faces": "Faces", "labelled_faces": "Labelled faces", "clusters": "Clusters", "people": "People"}
 
 
-@click.command()
+@main.command()
 @click.argument("path", metavar="[OUT.csv]", type=FILE, required=False)
 @stored_option
 @truth_option(required=True)
@@ -60,6 +61,3 @@ def evaluate(
     click.echo()
     singles = [[title, f"{scores[key]:.4f}"] for key, title in _SINGLES.items() if key in scores]
     echo_aligned(singles + [[title, f"{scores[key]:,}"] for key, title in _COUNTS.items()], "<>")
-
-
-COMMANDS = [evaluate]

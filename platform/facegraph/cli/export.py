@@ -10,9 +10,10 @@ from facegraph.cli.following import say_if_unclustered
 from facegraph.cli.options import FILE, collection_option
 from facegraph.cli.output import say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 @collection_option
 @click.option("-o", "--output", required=True, type=FILE, help="A .csv, .tsv, .xlsx, .parquet, .jsonl or .graphml.")
 @click.option("--embeddings", is_flag=True, help="Add each face's vector, so that the file can be imported again.")
@@ -37,6 +38,3 @@ def export(collection: str, output: Path, **choices: Any) -> None:
             count = export_collection(deps, collection, output, **choices, actor=actor(), progress=progress)
         say(f"Wrote {count:,} faces to {output}.")
         say_if_unclustered(deps, collection)
-
-
-COMMANDS = [export]

@@ -8,12 +8,13 @@ from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.pages import cursor_option, echo_more, echo_page, limit_option
+from facegraph.cli.root import main
 from facegraph.values import Document
 
 _EVENT = ["at", "kind", "decision", "cause", "by"]
 
 
-@click.command()
+@main.command()
 @collection_option
 @click.option("--face", help="List this face's identities over time.")
 @click.option("--identity", help="List what has happened to this identity.")
@@ -49,7 +50,7 @@ def history(
     echo_page(found, columns, as_json, _with_plain_shares)
 
 
-@click.command()
+@main.command()
 @click.argument("run", required=False)
 @collection_option
 @click.option("--since", metavar="RUN", help="The run to compare with. Left out, the one before.")
@@ -82,7 +83,7 @@ def diff(run: str | None, collection: str, since: str | None, by_face: bool, as_
     echo_more(found["next_cursor"])
 
 
-@click.command()
+@main.command()
 @collection_option
 @limit_option
 @click.option("--cursor", help="The cursor that the last call gave, or `now` to skip the past.")
@@ -112,6 +113,3 @@ def _with_plain_shares(item: Document) -> Document:
         return ", ".join(shown) + (f" and {len(shares) - 3:,} more" if len(shares) > 3 else "")
 
     return item | {key: plain(item[key], word) for key, word in (("gained", "from"), ("lost", "to")) if key in item}
-
-
-COMMANDS = [history, diff, changes]

@@ -11,6 +11,7 @@ from facegraph.cli.following import say_if_unclustered
 from facegraph.cli.options import collection_option, input_options, json_option, model_option
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 from facegraph.cli.sources import read_input, say_skipped
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-@click.command("import")
+@main.command("import")
 @click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))
 @collection_option
 @input_options
@@ -114,6 +115,3 @@ def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **readi
         if collection not in others:
             say(f"{collection} is a new collection.")
         say_if_unclustered(deps, collection)
-
-
-COMMANDS = [import_]

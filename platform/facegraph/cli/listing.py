@@ -10,12 +10,13 @@ from facegraph.cli.context import actor, connect
 from facegraph.cli.following import say_if_unclustered
 from facegraph.cli.options import collection_option, json_option, pairs
 from facegraph.cli.pages import echo_first, first_option
+from facegraph.cli.root import main
 
 if TYPE_CHECKING:
     from facegraph.services.core import Page
 
 
-@click.command()
+@main.command()
 @collection_option
 @click.option(
     "--sort", default="-quality", show_default=True, help="size, name or a quality measure; - for descending."
@@ -42,7 +43,7 @@ def identities(collection: str, sort: str, min_size: int, name: str | None, limi
         say_if_unclustered(deps, collection)
 
 
-@click.command()
+@main.command()
 @collection_option
 @click.option("--identity", help="The faces of this identity, or of the one that it was merged into.")
 @click.option("--near", metavar="FACE", help="The nearest faces to this one.")
@@ -97,6 +98,3 @@ def faces(
             read = partial(identity_faces, deps, collection, identity)
         columns = ["id", "identity_id", "confidence", *["similarity", "used"] * bool(near), "metadata"]
         echo_first(partial(read, actor=actor()), limit, columns, as_json)
-
-
-COMMANDS = [identities, faces]

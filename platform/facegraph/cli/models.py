@@ -4,9 +4,10 @@ import click
 
 from facegraph.cli.output import echo_aligned, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 
 
-@click.group()
+@main.group()
 def models() -> None:
     """List or download the face models that photos and video need.
 
@@ -62,6 +63,3 @@ def download(source: str | None) -> None:
     with progress_bars() as progress:
         download_models(folder, source or PUBLISHER, progress)
     click.echo(f"dlib's models are ready in {folder}.")
-
-
-COMMANDS = [models]

@@ -9,9 +9,10 @@ from pkgutil import resolve_name
 import click
 
 from facegraph.cli.context import connect
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 def migrate() -> None:
     """Set up or upgrade the graph and the vault, and replay the ledger. `up` does this for you.
 
@@ -27,7 +28,7 @@ def migrate() -> None:
     click.echo(f"The store has format {FORMAT}.")
 
 
-@click.command()
+@main.command()
 @click.option(
     "--queue",
     type=click.Choice(["work", "quick"]),
@@ -49,7 +50,7 @@ def worker(queue: str) -> None:
         sys.exit(resolve_name("facegraph_workers.app:run_worker")(deps, queue))
 
 
-@click.command()
+@main.command()
 def sweeper() -> None:
     """Resend lost work, fire schedules and prune, until stopped. `up` starts one.
 
@@ -66,6 +67,3 @@ def sweeper() -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
         sweep(deps, stop)
-
-
-COMMANDS = [migrate, worker, sweeper]

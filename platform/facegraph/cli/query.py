@@ -8,6 +8,7 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import COLLECTION, json_option, pairs
 from facegraph.cli.output import echo_json, echo_table, say
+from facegraph.cli.root import main
 from facegraph.values import Document
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def echo_result(table: "Table", as_json: bool) -> None:
     say(*filter(None, [table.note, *table.warnings]))
 
 
-@click.command()
+@main.command()
 @click.argument("query")
 @click.option(
     "-p",
@@ -60,6 +61,3 @@ def cypher(query: str, collection: str | None, parameters: Document, as_json: bo
         query = click.open_file("-", encoding="utf-8-sig").read() if query == "-" else query
         given = parameters if collection is None else {"collection": collection} | parameters
         echo_result(run_query(deps, query, given, actor=actor()), as_json)
-
-
-COMMANDS = [cypher]

@@ -5,9 +5,10 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 @collection_option
 @click.option("--model", required=True, help="The new model, from `facegraph models list`.")
 @click.option("--no-wait", is_flag=True, help="Return once the run that follows is queued.")
@@ -27,6 +28,3 @@ def reembed(collection: str, model: str, no_wait: bool) -> None:
     click.echo(f"{collection} has the new model. The run {run['id']} is now {run['status']}.")
     if run["status"] in ("failed", "cancelled"):
         raise click.ClickException(f"{run['error'] or 'The run was cancelled.'} Start another with `facegraph run`.")
-
-
-COMMANDS = [reembed]

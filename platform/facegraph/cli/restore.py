@@ -10,10 +10,11 @@ from facegraph.cli.context import actor, connect_up_or_down
 from facegraph.cli.options import json_option
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 from facegraph.values import Document
 
 
-@click.command()
+@main.command()
 @click.argument("path", metavar="BACKUP", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--ledger",
@@ -95,6 +96,3 @@ def _next_steps(found: Document, given: Path | None, live: Path) -> Iterator[str
         again = shlex.join(["facegraph", "backup-schedule", rule["folder"], *flags])
         yield f"No backups are scheduled, in case this is a drill. Once the stack is up: {again}"
     yield "If the stack is not up, run `facegraph up`."
-
-
-COMMANDS = [restore]

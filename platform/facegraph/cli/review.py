@@ -8,10 +8,11 @@ from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.pages import cursor_option, echo_page, limit_option
+from facegraph.cli.root import main
 from facegraph.values import Document
 
 
-@click.command()
+@main.command()
 @click.argument("first")
 @click.argument("second")
 @collection_option
@@ -40,7 +41,7 @@ def explain(first: str, second: str, collection: str, as_json: bool) -> None:
         echo_table(found["decisions"], ["id", "kind", "by", "at", "note"])
 
 
-@click.command()
+@main.command()
 @collection_option
 @click.option("--kind", type=click.Choice(["merge", "member"]), help="Only likely merges, or only doubtful members.")
 @limit_option
@@ -65,6 +66,3 @@ def review(collection: str, as_json: bool, **query: Any) -> None:
 def _flat(item: Document) -> Document:
     identities = ", ".join(f"{one['name'] or one['id']} ({one['size']:,})" for one in item["identities"])
     return item | {"first": item["faces"][0]["id"], "second": item["faces"][1]["id"], "identities": identities}
-
-
-COMMANDS = [explain, review]

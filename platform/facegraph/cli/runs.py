@@ -8,6 +8,7 @@ from facegraph.cli.context import actor, connect
 from facegraph.cli.following import await_run, request, run_summary
 from facegraph.cli.options import collection_option, json_option, method_options, together
 from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.root import main
 from facegraph.values import Document
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def _follow(deps: "Deps", queued: Document, no_wait: bool, as_json: bool) -> Non
         click.echo(found["id"] if no_wait else run_summary(found))
 
 
-@click.command()
+@main.command()
 @collection_option
 @method_options
 @_dry_run
@@ -44,7 +45,7 @@ def run(collection: str, dry_run: bool, no_wait: bool, as_json: bool, **options:
         _follow(deps, request(deps, collection, options, wait=not no_wait, dry_run=dry_run), no_wait, as_json)
 
 
-@click.command()
+@main.command()
 @click.argument("run_id", metavar="RUN")
 @collection_option
 @_dry_run
@@ -61,7 +62,7 @@ def rollback(run_id: str, collection: str, dry_run: bool, no_wait: bool, as_json
         _follow(deps, queued, no_wait, as_json)
 
 
-@click.command()
+@main.command()
 @click.argument("run_id", metavar="RUN")
 @collection_option
 @_waiting
@@ -78,7 +79,7 @@ def approve(run_id: str, collection: str, no_wait: bool, as_json: bool) -> None:
         _follow(deps, approve_run(deps, collection, run_id, actor=actor()), no_wait, as_json)
 
 
-@click.command()
+@main.command()
 @click.argument("job_id", metavar="JOB")
 def cancel(job_id: str) -> None:
     """Stop a run or another job that has not begun to publish.
@@ -94,7 +95,7 @@ def cancel(job_id: str) -> None:
     click.echo(f"{job_id} is cancelled." if job["status"] == "cancelled" else f"{job_id} will stop shortly.")
 
 
-@click.command()
+@main.command()
 @click.argument("run_id", metavar="[RUN]", required=False)
 @collection_option
 @click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
@@ -117,6 +118,3 @@ def runs(run_id: str | None, collection: str, limit: int, as_json: bool) -> None
     else:
         rows = [{**one, **one["counts"], "note": one["error"] or one["reason"] or one["stage"]} for one in found]
         echo_table(rows, ["id", "created_at", "status", "method", "faces", "identities", "moved", "by", "note"])
-
-
-COMMANDS = [run, runs, rollback, approve, cancel]

@@ -7,6 +7,7 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option, together
 from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.root import main
 from facegraph.values import Document
 
 _COLUMNS = ["id", "cron", "timezone", "after_faces", "enabled", "due_at", "last_at", "last_run", "last_reason"]
@@ -18,7 +19,7 @@ _rule_options = together(
 )
 
 
-@click.group()
+@main.group()
 def schedule() -> None:
     """Re-cluster a collection by the clock, or after new faces.
 
@@ -114,6 +115,3 @@ def _show(schedules: list[Document], as_json: bool) -> None:
         echo_json(schedules)
     else:
         echo_table(schedules, _COLUMNS)
-
-
-COMMANDS = [schedule]

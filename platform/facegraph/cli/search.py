@@ -9,6 +9,7 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import COLLECTION, FILE, json_option
 from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.root import main
 from facegraph.errors import InvalidInput
 from facegraph.values import Document
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from facegraph.services.core import Deps
 
 
-@click.command()
+@main.command()
 @click.argument("probe", type=FILE, required=False)
 @click.option("--face", help="Search with this stored face instead of a file.")
 @click.option("--from", "home", metavar="COLLECTION", help="The collection that holds --face. Left out, the first -c.")
@@ -114,6 +115,3 @@ def _show(found: Document) -> None:
     if found["unassigned"]:
         click.echo("Faces that have no identity yet:")
         echo_table(found["unassigned"], ["id", "collection", "confidence", "similarity"])
-
-
-COMMANDS = [search]

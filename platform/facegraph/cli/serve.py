@@ -4,12 +4,11 @@ import logging
 import signal
 import sys
 
-import click
-
 from facegraph.cli.context import connect
+from facegraph.cli.root import main
 
 
-@click.command()
+@main.command()
 def serve() -> None:
     """Run the REST API and the web pages in the foreground. `facegraph up` does this for you.
 
@@ -39,6 +38,3 @@ def serve() -> None:
             ) from error
         structlog.get_logger().info("serving", url=deps.home.api_url)
         server.run()
-
-
-COMMANDS = [serve]

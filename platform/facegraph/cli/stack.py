@@ -7,6 +7,7 @@ import click
 from facegraph.cli.options import json_option
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 from facegraph.values import Document
 
 
@@ -21,7 +22,7 @@ def start_stack() -> Document:
     return report
 
 
-@click.command()
+@main.command()
 @click.option("--foreground", is_flag=True, help="Stay running until SIGTERM, for a service manager.")
 def up(foreground: bool) -> None:
     """Start Neo4j, the workers and the API.
@@ -42,7 +43,7 @@ def up(foreground: bool) -> None:
     _show(start_stack())
 
 
-@click.command()
+@main.command()
 def down() -> None:
     """Stop everything that `up` started. The data is kept.
 
@@ -56,7 +57,7 @@ def down() -> None:
     click.echo("The stack has stopped." if control.down(load_settings()) else "The stack was not running.")
 
 
-@click.command()
+@main.command()
 @json_option
 def status(as_json: bool) -> None:
     """Show where the stack is and whether each part works.
@@ -107,6 +108,3 @@ def _show(report: Document) -> None:
         rows += [("Pids", pids), ("Logs", report["logs"])]
     for name, text in [*rows, ("Home", report["home"])]:
         click.echo(f"{name:<8} {text}".rstrip())
-
-
-COMMANDS = [up, down, status]

@@ -8,12 +8,13 @@ import click
 from facegraph.cli.options import FILE, json_option, method_options, model_option, unlabelled_option
 from facegraph.cli.output import echo_aligned, echo_json, say
 from facegraph.cli.progress import progress_bars
+from facegraph.cli.root import main
 from facegraph.cli.sources import load_source, refuse_overwriting, source_options, truth_option
 
 _SCORES = {"pairwise_f": "Pairwise F", "bcubed_f": "BCubed F", "identity_f": "Identity F"}
 
 
-@click.command()
+@main.command()
 @source_options
 @truth_option(required=True)
 @method_options
@@ -72,7 +73,7 @@ def tune(
     click.echo(as_flags(best.options))
 
 
-@click.command()
+@main.command()
 @source_options
 @truth_option(required=False)
 @click.option(
@@ -147,7 +148,7 @@ def compare(
     echo_aligned([header, *lines], "<" + ">" * (len(header) - 2) + "<")
 
 
-@click.command()
+@main.command()
 @source_options
 @click.option("-o", "--output", type=FILE, default="report.html", show_default=True, help="The page to write.")
 @truth_option(required=False)
@@ -196,6 +197,3 @@ def report(
     with progress_bars() as progress:
         write_report(output, source, chosen, labels, unlabelled=unlabelled, model=model, progress=progress)
     click.echo(f"The report is {click.format_filename(output)}.")
-
-
-COMMANDS = [tune, compare, report]

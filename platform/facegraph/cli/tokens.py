@@ -5,9 +5,10 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import COLLECTION, json_option
 from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.root import main
 
 
-@click.group()
+@main.group()
 def token() -> None:
     """Create, list and revoke tokens for the REST API and the web pages.
 
@@ -76,6 +77,3 @@ def revoke(token_id: str) -> None:
     with connect() as deps:
         revoked = revoke_token(deps, token_id, actor=actor())
     click.echo(f"Revoked {revoked['id']}.")
-
-
-COMMANDS = [token]
