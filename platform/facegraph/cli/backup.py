@@ -6,7 +6,7 @@ import click
 
 from facegraph.cli.context import actor, connect, connect_up_or_down
 from facegraph.cli.options import json_option
-from facegraph.cli.output import echo_json, say
+from facegraph.cli.output import echo_either, say
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
 
@@ -29,10 +29,7 @@ def backup(path: Path, as_json: bool) -> None:
     with progress_bars() as progress, connect_up_or_down(progress) as deps:
         taken = take_backup(deps, path, actor=actor(), progress=progress)
     click.echo(f"Backed up {taken['faces']:,} faces. A restore also needs the ledger, {deps.ledger.path}.", err=True)
-    if as_json:
-        echo_json(taken)
-    else:
-        click.echo(taken["path"])
+    echo_either(taken, taken["path"], as_json)
 
 
 @main.command("backup-schedule")
@@ -64,11 +61,8 @@ def backup_schedule(folder: Path | None, cron: str, timezone: str, keep: int, of
         elif off:
             backup.remove_schedule(deps, actor=actor())
         found = backup.get_schedule(deps)
-    if as_json:
-        echo_json(found)
-    else:
-        lines = [f"{name}: {value}" for name, value in (found or {}).items() if value is not None]
-        click.echo("\n".join(lines) or "No backups are scheduled.")
+    lines = [f"{name}: {value}" for name, value in (found or {}).items() if value is not None]
+    echo_either(found, "\n".join(lines) or "No backups are scheduled.", as_json)
     if found and (others := backup.backups_of_other_stores(found)):
         say(
             f"The folder also has {len(others)} of another store's backups, such as {others[0].name}. The schedule "

@@ -2,11 +2,10 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import click
 
-from facegraph.cli.options import FILE, input_options, json_option, method_options
+from facegraph.cli.options import FILE, InputFlags, MethodFlags, input_options, json_option, method_options
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
@@ -23,17 +22,7 @@ from facegraph.cli.sources import read_input, refuse_overwriting
     help="Add the columns confidence and identity_quality. They come with auto, and cost other methods extra time.",
 )
 @input_options
-def cluster(
-    path: Path,
-    output: Path,
-    method: str | None,
-    threshold: float | None,
-    k: int | None,
-    settings: dict[str, str],
-    model: str | None,
-    scores: bool | None,
-    **how: Any,
-) -> None:
+def cluster(path: Path, output: Path, choice: MethodFlags, scores: bool | None, reading: InputFlags) -> None:
     """Group the faces in INPUT by person, with no server.
 
     INPUT is a file of embeddings, a photo, a video or a folder of photos and videos. The output has a row for each
@@ -46,15 +35,15 @@ def cluster(
     """
     import numpy as np
 
-    from facegraph.clustering.options import Options, check_options
+    from facegraph.clustering.options import check_options
     from facegraph.ingest.write import check_output
     from facegraph.services.offline.study import cluster_faces, write_clustering
 
-    options = Options("auto" if method is None else method, threshold, k, settings, model)
+    options = choice.options()
     check_options(options)
     check_output(output)
-    refuse_overwriting(output, path, how["ids"])
-    faces = read_input(path, model=model, **how)
+    refuse_overwriting(output, path, reading.ids)
+    faces = read_input(path, reading, choice.model)
     say(*faces.notes)
     with progress_bars() as progress:
         clustered = cluster_faces(faces, options, progress)

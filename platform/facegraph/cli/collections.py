@@ -1,12 +1,10 @@
 """Lists collections and changes their settings."""
 
-from typing import Any
-
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import collection_option, json_option, method_options
-from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.options import MethodFlags, collection_option, json_option, method_options
+from facegraph.cli.output import echo_items, echo_json
 from facegraph.cli.root import main
 
 
@@ -23,10 +21,7 @@ def collections(as_json: bool) -> None:
 
     with connect() as deps:
         found = [describe_collection(collection) for collection in list_collections(deps)]
-    if as_json:
-        echo_json(found)
-    else:
-        echo_table(found, ["name", "faces", "identities", "dimension", "model", "method", "last_run"])
+    echo_items(found, ["name", "faces", "identities", "dimension", "model", "method", "last_run"], as_json)
 
 
 @main.command()
@@ -36,7 +31,7 @@ def collections(as_json: bool) -> None:
 @click.option("--approval-share", type=float, help="A scheduled run that would move more waits. At first 0.1.")
 @click.option("--retention-days", type=float, help="Erase each face this long after it was added. 0 keeps all.")
 @click.option("--pictures/--no-pictures", "keep_pictures", default=None, help="Keep crops and previews of new photos.")
-def configure(collection: str, **given: Any) -> None:
+def configure(collection: str, choice: MethodFlags, **given: object) -> None:
     """Create a collection or change its settings, and print them.
 
     \b
@@ -45,7 +40,7 @@ def configure(collection: str, **given: Any) -> None:
     """
     from facegraph.services.core import describe_collection, put_collection
 
-    changes = {name: value for name, value in given.items() if value is not None and value != {}}
+    changes = {name: value for name, value in (choice._asdict() | given).items() if value not in (None, {})}
     if changes.get("retention_days") == 0:
         changes["retention_days"] = None
     with connect() as deps:

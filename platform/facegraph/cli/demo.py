@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import click
@@ -10,7 +10,7 @@ import click
 from facegraph.cli.context import actor, connect
 from facegraph.cli.following import await_run, request, run_summary
 from facegraph.cli.importing import import_input, summary
-from facegraph.cli.options import COLLECTION, input_options, method_options
+from facegraph.cli.options import COLLECTION, InputFlags, MethodFlags, input_options, method_options
 from facegraph.cli.output import echo_table
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
@@ -32,7 +32,7 @@ _QUERY = (
 @click.option("-c", "--collection", type=COLLECTION, help="The collection's name. Left out, it is named after INPUT.")
 @input_options
 @method_options
-def demo(source: Path | None, collection: str | None, **how: Any) -> None:
+def demo(source: Path | None, collection: str | None, reading: InputFlags, choice: MethodFlags) -> None:
     """Start the stack, import INPUT, cluster it, and show how to read the result.
 
     INPUT is a file of embeddings, a photo, a video or a folder. With none, the faces are synthetic.
@@ -42,18 +42,17 @@ def demo(source: Path | None, collection: str | None, **how: Any) -> None:
     Example:
       facegraph demo faces.npy
     """
-    reading = {name: how.pop(name) for name in ("ids", "dimension", "dtype", "skip_invalid")}
     collection = collection or (source.resolve().stem.strip() if source else "synthetic")
     if source:
         _fetch_models(source)
     stack = start_stack()
     with connect() as deps:
         if source:
-            counts = import_input(deps, source, collection, model=how["model"], **reading)
+            counts = import_input(deps, source, collection, reading, choice.model)
         else:
             counts = _import_synthetic(deps, collection)
         click.echo(summary(counts, collection))
-        click.echo(run_summary(await_run(deps, request(deps, collection, how))))
+        click.echo(run_summary(await_run(deps, request(deps, collection, choice._asdict()))))
         _show_the_way(deps, collection, stack["api_url"])
 
 

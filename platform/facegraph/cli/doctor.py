@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from facegraph.cli.options import json_option
-from facegraph.cli.output import echo_json
+from facegraph.cli.output import echo_either
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
 
@@ -32,10 +32,7 @@ def doctor(fetch: bool, as_json: bool) -> None:
         with progress_bars() as progress:
             fetch_jars(settings, progress)
     findings = examine(settings)
-    if as_json:
-        echo_json([asdict(finding) for finding in findings])
-    else:
-        for finding in findings:
-            click.echo(f"{finding.level:<6} {finding.subject:<10} {finding.text}")
+    lines = [f"{finding.level:<6} {finding.subject:<10} {finding.text}" for finding in findings]
+    echo_either([asdict(finding) for finding in findings], "\n".join(lines), as_json)
     if any(finding.level == "fault" for finding in findings):
         sys.exit(1)

@@ -6,7 +6,7 @@ import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option
-from facegraph.cli.output import echo_json
+from facegraph.cli.output import echo_either
 from facegraph.cli.root import main
 
 
@@ -38,10 +38,7 @@ def erase(what: str, id_: str | None, collection: str, yes: bool, as_json: bool)
             counts = erasure.erase_collection(deps, collection, actor=actor())
         else:
             counts = getattr(erasure, f"erase_{what}")(deps, collection, meant, actor=actor())
-    if as_json:
-        echo_json(counts)
-    else:
-        click.echo("Erased: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()) + ".")
+    echo_either(counts, "Erased: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()) + ".", as_json)
 
 
 def _whole_path(text: str) -> str:

@@ -1,14 +1,17 @@
 """Scores a clustering against true labels."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from facegraph.cli.options import FILE, json_option, unlabelled_option
+from facegraph.cli.options import FILE, InputFlags, json_option
 from facegraph.cli.output import echo_aligned, echo_json
 from facegraph.cli.root import main
-from facegraph.cli.sources import load_source, require_one_source, stored_option, truth_option
+from facegraph.cli.sources import load_source, require_one_source, stored_option, truth_option, unlabelled_option
+
+if TYPE_CHECKING:
+    from facegraph.metrics.scores import Unlabelled
 
 _TRIPLES = {
     "Pairwise": "pairwise_{}",
@@ -34,7 +37,7 @@ _COUNTS = {"faces": "Faces", "labelled_faces": "Labelled faces", "clusters": "Cl
 @click.option("--videos", metavar="COLUMN|FILE", help="Each face's video, for recall within and across videos.")
 @json_option
 def evaluate(
-    path: Path | None, collection: str | None, truth: Path, unlabelled: Any, videos: str | None, as_json: bool
+    path: Path | None, collection: str | None, truth: Path, unlabelled: "Unlabelled", videos: str | None, as_json: bool
 ) -> None:
     """Score what `cluster` or `export` wrote, or a stored collection, against true labels.
 
@@ -49,7 +52,7 @@ def evaluate(
     if path is not None:
         scores = evaluate_file(path, truth, unlabelled, videos)
     else:
-        scores = evaluate_stored(load_source(None, collection), truth, unlabelled, videos)
+        scores = evaluate_stored(load_source(None, collection, InputFlags()), truth, unlabelled, videos)
     if as_json:
         echo_json(scores)
         return

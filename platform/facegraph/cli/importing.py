@@ -2,32 +2,39 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.following import say_if_unclustered
-from facegraph.cli.options import collection_option, input_options, json_option, model_option
-from facegraph.cli.output import echo_json, say
+from facegraph.cli.options import (
+    InputFlags,
+    collection_option,
+    input_options,
+    json_option,
+    model_option,
+)
+from facegraph.cli.output import echo_either, say
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
 from facegraph.cli.sources import read_input, say_skipped
+from facegraph.progress import silent
 
 if TYPE_CHECKING:
     from facegraph.ingest.faces import Faces
     from facegraph.services.core import Deps
 
 
-def _read_for_import(source: Path, **reading: Any) -> "Faces":
+def _read_for_import(source: Path, reading: InputFlags, model: str | None) -> "Faces":
     from facegraph.services.faces import check_face
 
     # The import checks every face too, but stops at the first bad one.
-    faces = read_input(source, check=check_face if reading.get("skip_invalid") else None, **reading)
-    return replace(faces, model=faces.model or reading.get("model"))
+    faces = read_input(source, reading, model, check_face if reading.skip_invalid else None)
+    return replace(faces, model=faces.model or model)
 
 
-def import_input(deps: "Deps", source: Path, collection: str, **reading: Any) -> dict[str, int]:
+def import_input(deps: "Deps", source: Path, collection: str, reading: InputFlags, model: str | None) -> dict[str, int]:
     """Gives how many faces were added, were unchanged and had been erased, and how many rows or files were invalid.
 
     For photos and video it also gives how many `files` the input has, and how many of those were `analysed` now.
@@ -38,15 +45,13 @@ def import_input(deps: "Deps", source: Path, collection: str, **reading: Any) ->
     from facegraph.services.media import import_media
 
     if is_media(source):
-        check_media_source(source, reading.get("ids"))
+        check_media_source(source, reading.ids)
         with progress_bars() as progress:
-            report = import_media(
-                deps, collection, source, model=reading.get("model"), actor=actor(), progress=progress
-            )
+            report = import_media(deps, collection, source, model=model, actor=actor(), progress=progress)
         say_skipped(report.skipped)
         counts, notes = report.counts, report.notes
     else:
-        faces = _read_for_import(source, **reading)
+        faces = _read_for_import(source, reading, model)
         with progress_bars() as progress:
             added = import_faces(deps, collection, faces, actor=actor(), progress=progress)
         counts, notes = {**added.counts, "invalid": len(faces.skipped)}, added.notes
@@ -80,7 +85,9 @@ def _counted(count: int, noun: str) -> str:
 @model_option
 @click.option("--dry-run", is_flag=True, help="Say how INPUT is understood, and store nothing.")
 @json_option
-def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **reading: Any) -> None:
+def import_(
+    source: Path, collection: str, reading: InputFlags, model: str | None, dry_run: bool, as_json: bool
+) -> None:
     """Add the faces in a file of embeddings, a photo, a video or a folder to a collection.
 
     The collection is created if need be. The faces get their identities at the next run. An import of photos
@@ -92,26 +99,20 @@ def import_(source: Path, collection: str, dry_run: bool, as_json: bool, **readi
       facegraph import holiday/ -c case-8
     """
     if dry_run:
-        from facegraph.progress import silent
         from facegraph.services.faces import check_faces
 
-        faces = _read_for_import(source, **reading)
+        faces = _read_for_import(source, reading, model)
         check_faces(faces, silent)
         count, dimension = faces.embeddings.shape
-        if as_json:
-            echo_json({"faces": count, "dimension": dimension, "notes": faces.notes, "skipped": faces.skipped})
-        else:
-            click.echo("\n".join([*faces.notes, "Nothing was stored."]))
+        found = {"faces": count, "dimension": dimension, "notes": faces.notes, "skipped": faces.skipped}
+        echo_either(found, "\n".join([*faces.notes, "Nothing was stored."]), as_json)
         return
     from facegraph.services.core import list_collections
 
     with connect() as deps:
         others = [one.name for one in list_collections(deps)]
-        counts = import_input(deps, source, collection, **reading)
-        if as_json:
-            echo_json(counts)
-        else:
-            click.echo(summary(counts, collection))
+        counts = import_input(deps, source, collection, reading, model)
+        echo_either(counts, summary(counts, collection), as_json)
         if collection not in others:
             say(f"{collection} is a new collection.")
         say_if_unclustered(deps, collection)

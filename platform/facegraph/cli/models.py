@@ -5,6 +5,7 @@ import click
 from facegraph.cli.output import echo_aligned, say
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
+from facegraph.errors import InvalidInput
 
 
 @main.group()
@@ -25,7 +26,6 @@ def list_models() -> None:
     Example:
       facegraph models list
     """
-    from facegraph.errors import InvalidInput
     from facegraph.ingest.media import models as known
     from facegraph.settings import load_settings
 

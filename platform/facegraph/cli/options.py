@@ -2,15 +2,45 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from facegraph.cli.context import connect
 from facegraph.errors import FacegraphError
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+if TYPE_CHECKING:
+    from facegraph.clustering.options import Options
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+
+class MethodFlags(NamedTuple):
+    """What `method_options` gives a command, as `choice`. A flag that was left out is None."""
+
+    method: str | None
+    threshold: float | None
+    k: int | None
+    settings: dict[str, str]
+    model: str | None
+
+    def options(self) -> "Options":
+        from facegraph.clustering.options import Options
+
+        method = "auto" if self.method is None else self.method
+        return Options(method, self.threshold, self.k, self.settings, self.model)
+
+
+class InputFlags(NamedTuple):
+    """What `input_options` gives a command, as `reading`. They are named as read_faces takes them."""
+
+    ids: Path | None = None
+    dimension: int | None = None
+    dtype: str | None = None
+    skip_invalid: bool = False
 
 
 class _StoredName(click.types.StringParamType):
@@ -32,11 +62,25 @@ collection_option = click.option("-c", "--collection", type=COLLECTION, required
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
         return command
+
+    return decorate
+
+
+def _gather(name: str, kind: type[MethodFlags | InputFlags]) -> Decorator:
+    """Hands a command several flags as the one argument `name`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathering(**given: Any) -> None:
+            flags = kind(*(given.pop(field) for field in kind._fields))
+            command(**given, **{name: flags})
+
+        return gathering
 
     return decorate
 
@@ -67,8 +111,8 @@ method_options = together(
         "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="A setting of the method."
     ),
     model_option,
+    _gather("choice", MethodFlags),
 )
-"""Gives a command `method`, `threshold`, `k` and `model`, each None if left out, and the dict `settings`."""
 
 input_options = together(
     click.option("--ids", type=FILE, help="A file with an id for each row of a bare array."),
@@ -79,15 +123,5 @@ input_options = together(
         help="The type of the numbers in a .bin file. Left out, they must look like float32.",
     ),
     click.option("--skip-invalid", is_flag=True, help="Leave out and report bad rows, instead of stopping."),
+    _gather("reading", InputFlags),
 )
-"""Gives a command `ids`, `dimension`, `dtype` and `skip_invalid`, as read_faces takes them."""
-
-
-def unlabelled_option(default: str = "count") -> Callable[[Command], Command]:
-    return click.option(
-        "--unlabelled",
-        type=click.Choice(["count", "ignore"]),
-        default=default,
-        show_default=True,
-        help="Count a labelled face paired with an unlabelled one as a wrong pair, or leave unlabelled faces out.",
-    )

@@ -1,13 +1,15 @@
 """How a command prints: results on stdout, and remarks on stderr."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Any
 
 import click
 
 from facegraph.values import Document
+
+Row = Callable[[Document], Document]
+"""Flattens an item for a table."""
 
 
 def say(*lines: str) -> None:
@@ -15,7 +17,7 @@ def say(*lines: str) -> None:
         click.echo(line, err=True)
 
 
-def echo_json(value: Any) -> None:
+def echo_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, default=_text))
 
 
@@ -26,6 +28,20 @@ def echo_table(items: Sequence[Document], columns: Sequence[str]) -> None:
     click.echo(tabulate(rows, columns, disable_numparse=True))
 
 
+def echo_either(value: object, text: str, as_json: bool) -> None:
+    if as_json:
+        echo_json(value)
+    else:
+        click.echo(text)
+
+
+def echo_items(items: Sequence[Document], columns: Sequence[str], as_json: bool, row: Row = dict) -> None:
+    if as_json:
+        echo_json(items)
+    else:
+        echo_table([row(item) for item in items], columns)
+
+
 def echo_aligned(rows: Sequence[Sequence[str]], align: str) -> None:
     """Text as it is, with no rule. `align` has < or > for each column."""
     from tabulate import tabulate
@@ -34,11 +50,11 @@ def echo_aligned(rows: Sequence[Sequence[str]], align: str) -> None:
     click.echo(tabulate(rows, tablefmt="plain", colalign=sides, disable_numparse=True))
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
     if isinstance(value, datetime):

@@ -1,11 +1,12 @@
 """How a command shows a long list: a page with its cursor, or the first so many items."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.options import Decorator
+from facegraph.cli.output import Row, echo_items, echo_json, echo_table
 from facegraph.limits import MAX_PAGE
 from facegraph.values import Document
 
@@ -18,8 +19,7 @@ limit_option = click.option(
 cursor_option = click.option("--cursor", help="Go on from where an earlier call stopped.")
 
 
-def echo_page(page: "Page", columns: Sequence[str], as_json: bool, row: Callable[[Document], Document] = dict) -> None:
-    """`row` flattens an item for the table."""
+def echo_page(page: "Page", columns: Sequence[str], as_json: bool, row: Row = dict) -> None:
     if as_json:
         echo_json({"items": page.items, "next_cursor": page.next_cursor})
     else:
@@ -32,7 +32,7 @@ def echo_more(cursor: str | None) -> None:
         click.echo(f"There is more. Raise --limit, or go on with --cursor {cursor}", err=True)
 
 
-def first_option(default: int) -> Callable[..., Any]:
+def first_option(default: int) -> Decorator:
     return click.option(
         "--limit", type=click.IntRange(0), default=default, show_default=True, help="How many to show; 0 for all."
     )
@@ -47,9 +47,6 @@ def echo_first(read: Callable[..., "Page"], limit: int, columns: list[str], as_j
         items += page.items
         if not (cursor := page.next_cursor):
             break
-    if as_json:
-        echo_json(items)
-    else:
-        echo_table(items, columns)
+    echo_items(items, columns, as_json)
     if cursor:
         click.echo(f"These are the first {limit:,}. --limit 0 shows all.", err=True)

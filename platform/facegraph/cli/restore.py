@@ -8,7 +8,7 @@ import click
 
 from facegraph.cli.context import actor, connect_up_or_down
 from facegraph.cli.options import json_option
-from facegraph.cli.output import echo_json, say
+from facegraph.cli.output import echo_either, say
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
 from facegraph.values import Document
@@ -65,10 +65,7 @@ def restore(path: Path, ledger: Path | None, no_ledger: bool, replace: bool, dry
             f"since. Tokens revoked since: {found['revoked_since']:,}."
         )
         remarks += _next_steps(found, ledger, deps.ledger.path)
-    if as_json:
-        echo_json(found)
-    else:
-        click.echo(result)
+    echo_either(found, result, as_json)
     say(*remarks)
 
 

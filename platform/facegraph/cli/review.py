@@ -1,7 +1,5 @@
 """Commands that help a person check the identities."""
 
-from typing import Any
-
 import click
 
 from facegraph.cli.context import actor, connect
@@ -47,7 +45,7 @@ def explain(first: str, second: str, collection: str, as_json: bool) -> None:
 @limit_option
 @cursor_option
 @json_option
-def review(collection: str, as_json: bool, **query: Any) -> None:
+def review(collection: str, kind: str | None, limit: int, cursor: str | None, as_json: bool) -> None:
     """List the pairs of faces most worth checking.
 
     Answer with `facegraph decide`: same or different for a merge, and same or reject FIRST for a member.
@@ -59,7 +57,7 @@ def review(collection: str, as_json: bool, **query: Any) -> None:
     from facegraph.services.review import review_queue
 
     with connect() as deps:
-        page = review_queue(deps, collection, **query, actor=actor())
+        page = review_queue(deps, collection, kind=kind, limit=limit, cursor=cursor, actor=actor())
     echo_page(page, ["rank", "kind", "first", "second", "similarity", "identities"], as_json, _flat)
 
 

@@ -1,12 +1,12 @@
 """Starts, follows and takes back runs."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.following import await_run, request, run_summary
-from facegraph.cli.options import collection_option, json_option, method_options, together
+from facegraph.cli.options import MethodFlags, collection_option, json_option, method_options, together
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.root import main
 from facegraph.values import Document
@@ -31,7 +31,7 @@ def _follow(deps: "Deps", queued: Document, no_wait: bool, as_json: bool) -> Non
 @method_options
 @_dry_run
 @_waiting
-def run(collection: str, dry_run: bool, no_wait: bool, as_json: bool, **options: Any) -> None:
+def run(collection: str, choice: MethodFlags, dry_run: bool, no_wait: bool, as_json: bool) -> None:
     """Cluster a collection on a worker, keeping its ids, names and decisions.
 
     With no option it repeats the last choice, which at first is auto. --method starts from that method's defaults.
@@ -42,7 +42,8 @@ def run(collection: str, dry_run: bool, no_wait: bool, as_json: bool, **options:
       facegraph run -c case-7 --method infomap --threshold 0.52 --dry-run
     """
     with connect() as deps:
-        _follow(deps, request(deps, collection, options, wait=not no_wait, dry_run=dry_run), no_wait, as_json)
+        queued = request(deps, collection, choice._asdict(), wait=not no_wait, dry_run=dry_run)
+        _follow(deps, queued, no_wait, as_json)
 
 
 @main.command()

@@ -1,14 +1,12 @@
 """Commands for schedules."""
 
-from typing import Any
-
 import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import collection_option, json_option, together
-from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.output import echo_items, echo_json
 from facegraph.cli.root import main
-from facegraph.values import Document
+from facegraph.limits import MAX_SCHEDULES
 
 _COLUMNS = ["id", "cron", "timezone", "after_faces", "enabled", "due_at", "last_at", "last_run", "last_reason"]
 
@@ -33,7 +31,7 @@ def schedule() -> None:
 @collection_option
 @_rule_options
 @json_option
-def add(collection: str, as_json: bool, **fields: Any) -> None:
+def add(collection: str, as_json: bool, **fields: object) -> None:
     """Create a schedule and print its id.
 
     \b
@@ -62,11 +60,10 @@ def list_(collection: str, as_json: bool) -> None:
     Example:
       facegraph schedule list -c case-7
     """
-    from facegraph.limits import MAX_SCHEDULES
     from facegraph.services.schedules import list_schedules
 
     with connect() as deps:
-        _show(list_schedules(deps, collection, limit=MAX_SCHEDULES).items, as_json)
+        echo_items(list_schedules(deps, collection, limit=MAX_SCHEDULES).items, _COLUMNS, as_json)
 
 
 @schedule.command()
@@ -78,7 +75,7 @@ def list_(collection: str, as_json: bool) -> None:
 )
 @click.option("--clear", type=click.Choice(["cron", "after-faces"]), help="Drop one of its two triggers.")
 @json_option
-def change(schedule_id: str, collection: str, clear: str | None, as_json: bool, **given: Any) -> None:
+def change(schedule_id: str, collection: str, clear: str | None, as_json: bool, **given: object) -> None:
     """Change, pause or resume a schedule.
 
     \b
@@ -90,7 +87,8 @@ def change(schedule_id: str, collection: str, clear: str | None, as_json: bool, 
     cleared = {clear.replace("-", "_"): None} if clear else {}
     fields = cleared | {key: value for key, value in given.items() if value is not None}
     with connect() as deps:
-        _show([change_schedule(deps, collection, schedule_id, fields, actor=actor())], as_json)
+        changed = change_schedule(deps, collection, schedule_id, fields, actor=actor())
+    echo_items([changed], _COLUMNS, as_json)
 
 
 @schedule.command()
@@ -108,10 +106,3 @@ def remove(schedule_id: str, collection: str) -> None:
     with connect() as deps:
         remove_schedule(deps, collection, schedule_id, actor=actor())
     click.echo(f"Removed {schedule_id}.")
-
-
-def _show(schedules: list[Document], as_json: bool) -> None:
-    if as_json:
-        echo_json(schedules)
-    else:
-        echo_table(schedules, _COLUMNS)

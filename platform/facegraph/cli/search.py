@@ -14,6 +14,8 @@ from facegraph.errors import InvalidInput
 from facegraph.values import Document
 
 if TYPE_CHECKING:
+    from numpy import ndarray
+
     from facegraph.services.core import Deps
 
 
@@ -86,7 +88,7 @@ def _search_file(deps: "Deps", probe: Path, number: int | None, where: Document,
     return search_embedding(deps, chosen, rows[number or 0], **options, actor=actor())
 
 
-def _embeddings(probe: Path) -> Any:
+def _embeddings(probe: Path) -> "ndarray":
     import numpy as np
 
     from facegraph.ingest.read import read_faces

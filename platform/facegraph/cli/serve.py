@@ -6,6 +6,7 @@ import sys
 
 from facegraph.cli.context import connect
 from facegraph.cli.root import main
+from facegraph.errors import Unavailable
 
 
 @main.command()
@@ -22,7 +23,6 @@ def serve() -> None:
 
     from facegraph.api import create_app
     from facegraph.api.server import make_server
-    from facegraph.errors import Unavailable
     from facegraph.services.startup import await_store
 
     # waitress ends its loop on SystemExit, and gives the requests under way a moment to finish.

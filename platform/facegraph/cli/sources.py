@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import COLLECTION, FILE, input_options, together
+from facegraph.cli.options import COLLECTION, FILE, Decorator, InputFlags, input_options, together
 from facegraph.cli.output import say
 from facegraph.cli.progress import progress_bars
 from facegraph.errors import InvalidInput
 
 if TYPE_CHECKING:
+    from facegraph.ingest.draft import Check
     from facegraph.ingest.faces import Faces
     from facegraph.services.offline.source import Source
 
@@ -24,16 +25,26 @@ source_options = together(
 )
 
 
-def truth_option(*, required: bool) -> Any:
+def truth_option(*, required: bool) -> Decorator:
     text = "True labels: one a line (-1 or empty for unknown), or a table with the columns id and label."
     return click.option("--truth", type=FILE, required=required, help=text)
 
 
-def read_input(path: Path, **how: Any) -> "Faces":
+def unlabelled_option(default: str = "count") -> Decorator:
+    return click.option(
+        "--unlabelled",
+        type=click.Choice(["count", "ignore"]),
+        default=default,
+        show_default=True,
+        help="Count a labelled face paired with an unlabelled one as a wrong pair, or leave unlabelled faces out.",
+    )
+
+
+def read_input(path: Path, reading: InputFlags, model: str | None, check: "Check | None" = None) -> "Faces":
     from facegraph.ingest.read import read_faces
 
     with progress_bars() as progress:
-        faces = read_faces(path, progress=progress, **how)
+        faces = read_faces(path, **reading._asdict(), model=model, check=check, progress=progress)
     say_skipped(faces.skipped)
     return faces
 
@@ -47,15 +58,15 @@ def require_one_source(path: Path | None, collection: str | None) -> None:
         raise click.UsageError("Name either a file or, with -c, a stored collection.")
 
 
-def load_source(path: Path | None, collection: str | None, model: str | None = None, **how: Any) -> "Source":
+def load_source(path: Path | None, collection: str | None, reading: InputFlags, model: str | None = None) -> "Source":
     from facegraph.services.offline.source import Source, stored_source
 
     require_one_source(path, collection)
     if path is not None:
-        faces = read_input(path, model=model, **how)
+        faces = read_input(path, reading, model)
         say(*faces.notes)
         return Source(path.resolve().name, faces)
-    if any(how.values()):
+    if any(reading):
         raise click.UsageError("--ids, --dimension, --dtype and --skip-invalid are for a file. Leave them out with -c.")
 
     with connect() as deps:

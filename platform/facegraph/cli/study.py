@@ -1,15 +1,18 @@
 """Commands for choosing a method on one's own faces: tune, compare and report."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from facegraph.cli.options import FILE, json_option, method_options, model_option, unlabelled_option
+from facegraph.cli.options import FILE, InputFlags, MethodFlags, json_option, method_options, model_option
 from facegraph.cli.output import echo_aligned, echo_json, say
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
-from facegraph.cli.sources import load_source, refuse_overwriting, source_options, truth_option
+from facegraph.cli.sources import load_source, refuse_overwriting, source_options, truth_option, unlabelled_option
+
+if TYPE_CHECKING:
+    from facegraph.metrics.scores import Unlabelled
 
 _SCORES = {"pairwise_f": "Pairwise F", "bcubed_f": "BCubed F", "identity_f": "Identity F"}
 
@@ -27,16 +30,14 @@ _SCORES = {"pairwise_f": "Pairwise F", "bcubed_f": "BCubed F", "identity_f": "Id
 @unlabelled_option("ignore")
 @json_option
 def tune(
+    path: Path | None,
+    collection: str | None,
+    reading: InputFlags,
     truth: Path,
-    method: str | None,
-    threshold: float | None,
-    k: int | None,
-    settings: dict[str, str],
-    model: str | None,
+    choice: MethodFlags,
     score: str,
-    unlabelled: Any,
+    unlabelled: "Unlabelled",
     as_json: bool,
-    **where: Any,
 ) -> None:
     """Find the options with which a method scores best against full or partial labels, and print them.
 
@@ -47,19 +48,19 @@ def tune(
       facegraph tune faces.npy --truth labels.txt --method rank-order
       facegraph tune -c case-7 --truth labels.csv --method infomap
     """
-    from facegraph.clustering.options import Options, as_flags, check_size
+    from facegraph.clustering.options import as_flags, check_size
     from facegraph.ingest.labels import read_truth
     from facegraph.services.offline import tuning
     from facegraph.services.offline.study import Study
 
-    options = Options("auto" if method is None else method, threshold, k, settings, model)
+    options = choice.options()
     neighbours = tuning.neighbours_to_tune(options)
-    faces = load_source(model=model, **where).faces
+    faces = load_source(path, collection, reading, choice.model).faces
     check_size(options, len(faces.ids))
     labels = read_truth(truth, faces.ids)
     tuning.check_labels(labels)
     with progress_bars() as progress:
-        study = Study(faces, neighbours, model, progress)
+        study = Study(faces, neighbours, choice.model, progress)
         *trials, best = tuning.tune(study, options, labels, score=score, unlabelled=unlabelled, progress=progress)
 
     if as_json:
@@ -90,15 +91,17 @@ def tune(
 @unlabelled_option()
 @json_option
 def compare(
+    path: Path | None,
+    collection: str | None,
+    reading: InputFlags,
     truth: Path | None,
     entries: tuple[str, ...],
     threshold: float | None,
     k: int | None,
     model: str | None,
     tuned: bool,
-    unlabelled: Any,
+    unlabelled: "Unlabelled",
     as_json: bool,
-    **where: Any,
 ) -> None:
     """Run several methods on the same faces, and show them side by side.
 
@@ -117,7 +120,7 @@ def compare(
     if tuned and truth is None:
         raise click.UsageError("--tune needs labels. Give them with --truth.")
     chosen = [comparing.parse_entry(entry, threshold, k) for entry in entries or METHODS]
-    source = load_source(model=model, **where)
+    source = load_source(path, collection, reading, model)
     usual = comparing.usual_methods(len(source.faces.ids))
     if not entries and len(usual) < len(chosen):
         slow = ", ".join(options.method for options in chosen if options.method not in usual)
@@ -156,16 +159,14 @@ def compare(
 @method_options
 @unlabelled_option()
 def report(
+    path: Path | None,
+    collection: str | None,
+    reading: InputFlags,
     output: Path,
     truth: Path | None,
     identities: Path | None,
-    method: str | None,
-    threshold: float | None,
-    k: int | None,
-    settings: dict[str, str],
-    model: str | None,
-    unlabelled: Any,
-    **where: Any,
+    choice: MethodFlags,
+    unlabelled: "Unlabelled",
 ) -> None:
     """Write one self-contained HTML page about a clustering.
 
@@ -178,22 +179,22 @@ def report(
       facegraph report faces.npy --truth labels.txt -o report.html
       facegraph report -c case-7
     """
-    from facegraph.clustering.options import Options, check_options
+    from facegraph.clustering.options import check_options
     from facegraph.ingest.atomic import check_destination
     from facegraph.ingest.labels import read_truth
     from facegraph.services.offline.report import with_identities, write_report
 
-    asked = method is not None or threshold is not None or k is not None or bool(settings)
+    asked = (choice.method, choice.threshold, choice.k) != (None, None, None) or bool(choice.settings)
     if asked and identities:
         raise click.UsageError("--identities gives a finished clustering. Leave out either it or the method's options.")
-    options = Options("auto" if method is None else method, threshold, k, settings, model)
+    options = choice.options()
     check_options(options)
     check_destination(output)
-    refuse_overwriting(output, where["path"], where["ids"], truth, identities)
-    source = load_source(model=model, **where)
+    refuse_overwriting(output, path, reading.ids, truth, identities)
+    source = load_source(path, collection, reading, choice.model)
     source = with_identities(source, identities) if identities else source
     labels = None if truth is None else read_truth(truth, source.faces.ids)
     chosen = options if asked or source.identity_ids is None else None
     with progress_bars() as progress:
-        write_report(output, source, chosen, labels, unlabelled=unlabelled, model=model, progress=progress)
+        write_report(output, source, chosen, labels, unlabelled=unlabelled, model=choice.model, progress=progress)
     click.echo(f"The report is {click.format_filename(output)}.")

@@ -4,7 +4,7 @@ import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.options import COLLECTION, json_option
-from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.output import echo_items
 from facegraph.cli.root import main
 
 
@@ -57,10 +57,7 @@ def list_(as_json: bool) -> None:
 
     with connect() as deps:
         found = sorted(list_tokens(deps), key=lambda one: one["created_at"])
-    if as_json:
-        echo_json(found)
-    else:
-        echo_table(found, ["id", "role", "name", "collections", "created_at", "expires_at", "revoked_at"])
+    echo_items(found, ["id", "role", "name", "collections", "created_at", "expires_at", "revoked_at"], as_json)
 
 
 @token.command()

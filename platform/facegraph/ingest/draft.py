@@ -15,7 +15,7 @@ from facegraph.ingest.table import shown
 from facegraph.limits import MAX_ID_LENGTH, MAX_METADATA_BYTES, MAX_METADATA_KEYS
 from facegraph.values import is_unicode
 
-Check = Callable[[str, Metadata | None], None]
+Check = Callable[[str, Metadata | None], object]
 """Takes a face's id and metadata, and raises InvalidInput if they are unfit."""
 
 _CHUNK_VALUES = 1 << 17  # stays in the processor's cache
