@@ -53,7 +53,7 @@ def demo(source: Path | None, collection: str | None, reading: InputFlags, choic
             counts = _import_synthetic(deps, collection)
         click.echo(summary(counts, collection))
         click.echo(run_summary(await_run(deps, request(deps, collection, choice._asdict()))))
-        _show_the_way(deps, collection, stack["api_url"])
+        _show_the_way(deps, collection, str(stack.api_url))
 
 
 def _fetch_models(source: Path) -> None:

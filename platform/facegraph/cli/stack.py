@@ -1,6 +1,7 @@
 """The commands that start, stop and inspect the local stack."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,17 +9,18 @@ from facegraph.cli.options import json_option
 from facegraph.cli.output import echo_json, say
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
-from facegraph.values import Document
+
+if TYPE_CHECKING:
+    from facegraph.stack.report import Status
 
 
-def start_stack() -> Document:
-    """Gives its status."""
+def start_stack() -> "Status":
     from facegraph.settings import load_settings
     from facegraph.stack import control
 
     with progress_bars() as progress:
-        report = control.up(load_settings(), progress)
-    say(*report["notes"])
+        report, notes = control.up(load_settings(), progress)
+    say(*notes)
     return report
 
 
@@ -73,38 +75,38 @@ def status(as_json: bool) -> None:
 
     report = control.status(load_settings())
     if as_json:
-        echo_json(report)
+        echo_json(report.describe())
     else:
         _show(report)
-    if problems := report["problems"] + [f"{job['id']} is set aside." for job in report["jobs_set_aside"]]:
+    if problems := report.problems + [f"{job['id']} is set aside." for job in report.health.jobs_set_aside]:
         click.echo("\n".join(problems), err=True)
         sys.exit(1)
 
 
-def _show(report: Document) -> None:
+def _show(report: "Status") -> None:
     def state(works: bool | None) -> str:
         return "up  " if works else "down"
 
-    workers = report["workers"]
+    workers = report.health.workers
     rows = [
-        ("Neo4j", f"{state(report['neo4j'])}  {report['neo4j_uri'] or ''}"),
-        ("Broker", state(report["broker"])),
+        ("Neo4j", f"{state(report.health.neo4j)}  {report.neo4j_uri or ''}"),
+        ("Broker", state(report.health.broker)),
         ("Workers", f"{state(all(workers.values()))}  {workers['work']} for runs, {workers['quick']} for quick work"),
-        ("Sweeper", state(report["sweeper"])),
+        ("Sweeper", state(report.health.sweeper)),
     ]
-    if report["api"] is not None:
-        rows.insert(0, ("API", f"{state(report['api'])}  {report['api_url'] or ''}"))
-    for worker in report["hung_workers"]:
+    if report.api is not None:
+        rows.insert(0, ("API", f"{state(report.api)}  {report.api_url or ''}"))
+    for worker in report.health.hung_workers:
         rows.append(("Hung", f"the worker {worker} made no progress, so its work goes to another"))
-    for job in report["jobs_set_aside"]:
+    for job in report.health.jobs_set_aside:
         rows.append(("Failing", f"{job['id']} of {job['collection']} is set aside: {job['error']}"))
-    for schedule in report["overdue_schedules"]:
+    for schedule in report.health.overdue_schedules:
         rows.append(("Overdue", f"schedule {schedule['id']} of {schedule['collection']}, due {schedule['due_at']}"))
-    if report["backup_error"]:
-        rows.append(("Backups", f"FAILING: {report['backup_error']}"))
-    if report["neo4j"] and report["neo4j_password_file"]:
-        rows.append(("Login", f"{report['neo4j_user']}, with the password in {report['neo4j_password_file']}"))
-    if pids := ", ".join(f"{part} {pid}" for part, pid in report["pids"].items() if pid):
-        rows += [("Pids", pids), ("Logs", report["logs"])]
-    for name, text in [*rows, ("Home", report["home"])]:
+    if report.health.backup_error:
+        rows.append(("Backups", f"FAILING: {report.health.backup_error}"))
+    if report.health.neo4j and report.neo4j_password_file:
+        rows.append(("Login", f"{report.neo4j_user}, with the password in {report.neo4j_password_file}"))
+    if pids := ", ".join(f"{part} {pid}" for part, pid in report.pids.items() if pid):
+        rows += [("Pids", pids), ("Logs", report.logs)]
+    for name, text in [*rows, ("Home", report.home)]:
         click.echo(f"{name:<8} {text}".rstrip())

@@ -144,16 +144,16 @@ def _broker(home: Home) -> Verdict:
 
 def _stack(home: Home) -> Verdict:
     report = status(home.settings)
-    if report["backup_error"]:
-        return "fault", f"The scheduled backups are failing: {report['backup_error']}"
-    for job in report["jobs_set_aside"]:
+    if report.health.backup_error:
+        return "fault", f"The scheduled backups are failing: {report.health.backup_error}"
+    for job in report.health.jobs_set_aside:
         return "fault", f"{job['id']} of {job['collection']} keeps failing, and is set aside: {job['error']}"
-    if report["up"]:
-        return "ok", f"Running at {report['api_url']}" if report["api_url"] else "Running"
-    if home.settings.neo4j_uri and not report["neo4j"]:
+    if not report.problems:
+        return "ok", f"Running at {report.api_url}" if report.api_url else "Running"
+    if home.settings.neo4j_uri and not report.health.neo4j:
         return "fault", f"Neo4j at {home.neo4j_uri} does not answer. Check that it runs, and the user and password."
-    if any(report["pids"].values()):
-        return "fault", " ".join(report["problems"])
+    if any(report.pids.values()):
+        return "fault", " ".join(report.problems)
     if failure := State.read(home).failure:
         return "fault", f"Its last start failed. {failure}"
     return "note", "It is not running. Start it with `facegraph up`."

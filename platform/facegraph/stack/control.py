@@ -4,7 +4,6 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from typing import NoReturn
 
@@ -19,9 +18,8 @@ from facegraph.stack import preflight, processes
 from facegraph.stack.jars import fetch_jars
 from facegraph.stack.java import find_java
 from facegraph.stack.logs import last_words, log_path, log_size
-from facegraph.stack.report import status
+from facegraph.stack.report import Status, status
 from facegraph.stack.state import State
-from facegraph.values import Document
 
 __all__ = ["down", "status", "up", "up_in_foreground"]
 
@@ -31,10 +29,10 @@ CRASHES_TOLERATED = 2
 STOP_SECONDS = processes.GRACE_SECONDS + processes.NEO4J_GRACE_SECONDS + 15
 
 
-def up(settings: Settings, progress: Progress = silent) -> Document:
+def up(settings: Settings, progress: Progress = silent) -> tuple[Status, list[str]]:
     """Start whatever is not running, and wait until all is ready.
 
-    Gives the `status`, with `notes` for the user. The stack keeps running after this process ends.
+    Gives the `status`, with notes for the user. The stack keeps running after this process ends.
     """
     home = open_home(settings)
     with control_lock(home):
@@ -51,7 +49,7 @@ def up(settings: Settings, progress: Progress = silent) -> Document:
         if not running:
             down(settings)
         raise
-    return {**report, "notes": [] if running else State.read(home).notes}
+    return report, [] if running else State.read(home).notes
 
 
 def up_in_foreground(settings: Settings, progress: Progress = silent) -> NoReturn:
@@ -133,10 +131,10 @@ def _start_supervisor(home: Home) -> None:
         time.sleep(0.05)
 
 
-def _await_ready(home: Home, progress: Progress) -> Document:
+def _await_ready(home: Home, progress: Progress) -> Status:
     earlier = State.read(home).crashes
     deadline = time.monotonic() + READY_SECONDS
-    tell = _once_per_stage(progress)
+    told = {"Starting"}
     while True:
         state = State.read(home)
         if state.stage == "Stopping" or not running_supervisor(home):
@@ -147,32 +145,23 @@ def _await_ready(home: Home, progress: Progress) -> Document:
                 raise Unavailable(f"The {part} keeps failing: {last_words(home, part)} (See {log_path(home, part)}.)")
         problems = [state.stage]
         if state.stage:
-            tell(state.stage)
+            if state.stage not in told:
+                told.add(state.stage)
+                progress(state.stage, 0, 1)
         else:
             report = status(home.settings)
-            if report["up"]:
+            if not report.problems:
                 return report
-            problems = report["problems"]
+            problems = report.problems
             _refuse_to_wait_for_outsiders(home, report)
         if time.monotonic() > deadline:
             raise Unavailable(f"The stack is not ready after {READY_SECONDS} s: {problems[0]} (See {home.logs}.)")
         time.sleep(0.2)
 
 
-def _refuse_to_wait_for_outsiders(home: Home, report: Document) -> None:
+def _refuse_to_wait_for_outsiders(home: Home, report: Status) -> None:
     """Nothing here can restart a service that is not ours."""
-    if not report["broker"]:
+    if not report.health.broker:
         preflight.check_broker(home)
-    if home.settings.neo4j_uri and not report["neo4j"] and not status(home.settings)["neo4j"]:
+    if home.settings.neo4j_uri and not report.health.neo4j and not status(home.settings).health.neo4j:
         raise Unavailable(f"Neo4j at {home.neo4j_uri} does not answer. Start it, or correct FACEGRAPH_NEO4J_URI.")
-
-
-def _once_per_stage(progress: Progress) -> Callable[[str], None]:
-    told = {"Starting"}
-
-    def tell(stage: str) -> None:
-        if stage not in told:
-            told.add(stage)
-            progress(stage, 0, 1)
-
-    return tell

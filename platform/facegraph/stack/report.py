@@ -1,8 +1,9 @@
 """Says how a home's stack is doing."""
 
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import asdict, dataclass, field
 
 import httpx
 
@@ -14,27 +15,49 @@ from facegraph.settings import Settings
 from facegraph.stack.state import State, local_parts, state_file
 from facegraph.values import Document
 
-NO_ANSWER: Document = {
-    "neo4j": False,
-    "broker": False,
-    "workers": {"work": 0, "quick": 0},
-    "sweeper": False,
-    "hung_workers": [],
-    "jobs_set_aside": [],
-    "overdue_schedules": [],
-    "backup_error": None,
-    "pids": [],
-}
+
+@dataclass(frozen=True)
+class Health:
+    """What the services say of themselves. The defaults stand for no answer."""
+
+    neo4j: bool = False
+    broker: bool = False
+    workers: dict[str, int] = field(default_factory=lambda: {"work": 0, "quick": 0})
+    sweeper: bool = False
+    hung_workers: Sequence[str] = ()
+    jobs_set_aside: Sequence[Document] = ()
+    overdue_schedules: Sequence[Document] = ()
+    backup_error: str | None = None
+    heartbeats: Sequence[str] = ()
 
 
-def status(settings: Settings) -> Document:
-    """What `facegraph status --json` prints. `up` is true when `problems` is empty."""
+@dataclass(frozen=True)
+class Status:
+    problems: list[str]  # none if the stack is up
+    home: str
+    logs: str
+    api_url: str | None
+    neo4j_uri: str | None
+    neo4j_user: str
+    neo4j_password_file: str | None
+    pids: dict[str, int | None]
+    api: bool | None  # None if another manager runs it
+    health: Health
+
+    def describe(self) -> Document:
+        """What `facegraph status --json` prints."""
+        members = asdict(self)
+        seen = members.pop("health")
+        return {"up": not self.problems, **members, **seen}
+
+
+def status(settings: Settings) -> Status:
     home = Home(settings)
     state = State.read(home)
     pids = state.live_pids(home)
     outside = bool(home.settings.neo4j_uri)
     # With our Neo4j stopped, whatever listens on its port is someone else's.
-    seen = _health(home) if outside or "neo4j" in pids else NO_ANSWER
+    seen = _health(home) if outside or "neo4j" in pids else Health()
     api = "api" in pids and _api_is_ready(state.api_url)
     # Under docker compose, or any other manager, the parts are not this home's to see.
     supervised = not outside or state_file(home).exists()
@@ -48,25 +71,24 @@ def status(settings: Settings) -> Document:
     neo4j_uri = None
     with suppress(FacegraphError):
         neo4j_uri = home.neo4j_uri
-    return {
-        "up": not problems,
-        "problems": problems,
-        "home": str(home.path),
-        "logs": str(home.logs),
-        "api_url": state.api_url,
-        "neo4j_uri": neo4j_uri,
-        "neo4j_user": home.settings.neo4j_user,
-        "neo4j_password_file": str(home.neo4j_password_file) if home.neo4j_password_file.exists() else None,
-        "pids": {part: pids.get(part) for part in dict.fromkeys(["supervisor", "neo4j", *local_parts(home)])},
-        "api": api if supervised else None,
-        **{key: value for key, value in seen.items() if key != "pids"},
-        "heartbeats": seen["pids"],
-    }
+    return Status(
+        problems=problems,
+        home=str(home.path),
+        logs=str(home.logs),
+        api_url=state.api_url,
+        neo4j_uri=neo4j_uri,
+        neo4j_user=home.settings.neo4j_user,
+        neo4j_password_file=str(home.neo4j_password_file) if home.neo4j_password_file.exists() else None,
+        pids={part: pids.get(part) for part in dict.fromkeys(["supervisor", "neo4j", *local_parts(home)])},
+        api=api if supervised else None,
+        health=seen,
+    )
 
 
-def _health(home: Home) -> Document:
+def _health(home: Home) -> Health:
     with closing(open_deps(home.settings)) as deps:
-        return health(deps)
+        seen = health(deps)
+    return Health(heartbeats=seen.pop("pids"), **seen)
 
 
 def _api_is_ready(url: str | None) -> bool:
@@ -88,23 +110,23 @@ def _process_problems(home: Home, state: State, pids: dict[str, int]) -> Iterato
                 yield f"The {part} process has ended and will be restarted. See {home.logs / part}.log."
 
 
-def _service_problems(seen: Document) -> Iterator[str]:
-    if not seen["broker"]:
+def _service_problems(seen: Health) -> Iterator[str]:
+    if not seen.broker:
         yield "The broker does not answer."
-    if not seen["neo4j"]:
+    if not seen.neo4j:
         yield "Neo4j does not answer, or refuses the password."
         return
-    for queue, count in seen["workers"].items():
+    for queue, count in seen.workers.items():
         if not count:
             yield f"No worker serves the {queue} queue."
-    if not seen["sweeper"]:
+    if not seen.sweeper:
         yield "No sweeper is running."
 
 
-def _readiness_problems(pids: dict[str, int], seen: Document, api: bool) -> Iterator[str]:
+def _readiness_problems(pids: dict[str, int], seen: Health, api: bool) -> Iterator[str]:
     # The counts may still include a process that died a moment ago.
     for part in ("worker", "quick_worker", "sweeper"):
-        if f"{socket.gethostname()}:{pids[part]}" not in seen["pids"]:
+        if f"{socket.gethostname()}:{pids[part]}" not in seen.heartbeats:
             yield f"The {part} process has not reported in."
     if not api:
         yield "The API is not ready."
