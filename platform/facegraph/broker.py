@@ -4,7 +4,7 @@ import re
 import sqlite3
 from contextlib import closing, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlencode
 
 import structlog
@@ -35,7 +35,7 @@ def make_app(url: str, *, sender: bool) -> "Celery":
     from celery import Celery  # slow to import, and most commands send nothing
 
     # The SQLite transport hands its options to SQLAlchemy, which refuses any that it does not know.
-    options: dict[str, Any] = {}
+    options: dict[str, int] = {}
     if not url.startswith(_SQLITE):
         options = {"socket_connect_timeout": _TIMEOUT_SECONDS}
         if sender:

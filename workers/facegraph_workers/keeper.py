@@ -13,7 +13,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import psutil
 import structlog
@@ -58,11 +57,12 @@ class Vigil:
 
     def __init__(self, worker: psutil.Process, settings: Settings) -> None:
         self.worker, self.settings = worker, settings
-        self.cpu, self.task = 0.0, None
+        self.cpu = 0.0
+        self.task: Document | None = None
         # Counted in looks, so that a pause of the whole machine is nobody's fault.
         self.stopped_seconds = self.still_seconds = 0.0
 
-    def look(self, task: Any) -> None:
+    def look(self, task: Document) -> None:
         """Call it once in each BEAT_SECONDS. `task` is empty while the worker is idle."""
         family = [self.worker, *(child for child in self.worker.children(recursive=True) if child.pid != os.getpid())]
         cpu = sum(sum(process.cpu_times()[:2]) for process in family)

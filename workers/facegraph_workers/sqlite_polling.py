@@ -3,7 +3,6 @@
 import sqlite3
 from functools import cached_property
 from queue import Empty
-from typing import Any
 
 from kombu.transport import sqlalchemy
 
@@ -20,7 +19,7 @@ def poll_cheaply(path: str) -> None:
         def watcher(self) -> sqlite3.Connection:
             return sqlite3.connect(path)
 
-        def _get(self, queue: str, timeout: float | None = None) -> Any:
+        def _get(self, queue: str, timeout: float | None = None) -> object:
             [version] = self.watcher.execute("PRAGMA data_version").fetchone()  # moves when another connection commits
             if version == self.empty_at:
                 raise Empty

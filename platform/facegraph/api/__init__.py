@@ -4,7 +4,6 @@ import importlib
 import importlib.metadata
 import pkgutil
 from datetime import datetime
-from typing import Any
 
 from apiflask import APIFlask
 from flask.json.provider import DefaultJSONProvider

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any
 
 from markupsafe import Markup, escape
 
@@ -59,7 +58,7 @@ def person(actor: str | None) -> str:
     return re.sub(r"^token:\w+ \((.*)\)", r"\1", actor or _NONE)
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -68,7 +67,7 @@ def message(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-FILTERS: dict[str, Callable[..., Any]] = {
+FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
     for function in (picture, share, day, when, clock, file_name, called, person, shown, message)
 } | {"counted": count, "grouped": "{:,}".format}

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from datetime import UTC, datetime
-from typing import Any
 
 from flask import g, make_response, render_template, request
 from flask.typing import ResponseReturnValue
@@ -51,7 +50,7 @@ def identities(collection: str) -> ResponseReturnValue:
 @page(IDENTITY)
 def identity(collection: str, id: str) -> ResponseReturnValue:
     subject, doubts = _subject(collection, id), request.args.get("order") == "doubtful"
-    read: Any = browse.least_certain if doubts else browse.identity_faces
+    read = browse.least_certain if doubts else browse.identity_faces
     found = read(g.deps, collection, id, limit=_FACES, cursor=request.args.get("cursor"), actor=g.actor)
     faces = _faces(collection, found.items)
     if not doubts:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import Any
+from typing import TypeGuard
 
 from flask import g, url_for
 
@@ -42,7 +42,7 @@ class Result:
     cut: bool  # whether the graph leaves something out
 
 
-def present(rows: list[list[Any]], centre: Any) -> Result:
+def present(rows: list[list[object]], centre: object) -> Result:
     """Draws the nodes and relationships that were returned.
 
     Without any, it draws the ids in the rows. Those of one row are joined, and so is the identity `centre`.
@@ -71,7 +71,7 @@ def present(rows: list[list[Any]], centre: Any) -> Result:
     return Result(cells, drawn, between[:_EDGES], places, len(nodes) > _NODES or len(between) > _EDGES)
 
 
-def _is_element(value: Any) -> bool:
+def _is_element(value: object) -> TypeGuard[Document]:
     """A query can build a map of any shape, so the types are checked too."""
     match value:
         case {"element_id": str(), "labels": [*labels], "properties": dict(), **rest} if not rest:
@@ -81,7 +81,7 @@ def _is_element(value: Any) -> bool:
     return False
 
 
-def _elements(value: Any) -> Iterator[Document]:
+def _elements(value: object) -> Iterator[Document]:
     if _is_element(value):
         yield value
     elif isinstance(value, dict | list):
@@ -98,7 +98,7 @@ def _node(element: Document) -> Node:
     return Node(kind, shown(label), id_ if ours else None)
 
 
-def _cell(value: Any, nodes: dict[str, Node], by_id: dict[str, Node]) -> Document:
+def _cell(value: object, nodes: dict[str, Node], by_id: dict[str, Node]) -> Document:
     if _is_element(value):
         node = nodes.get(value["element_id"]) if "labels" in value else None
         return {"node": node, "type": value.get("type"), "properties": value["properties"]}

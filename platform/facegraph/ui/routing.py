@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import structlog
 from apiflask import APIBlueprint
 from flask import Response, current_app, g, redirect, render_template, request, session, url_for
+from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf, validate_csrf
 from werkzeug.exceptions import HTTPException
@@ -119,7 +120,7 @@ def _same_collection(endpoint: str, values: Document) -> None:
 
 
 @pages.record_once
-def _template_globals(state: Any) -> None:
+def _template_globals(state: BlueprintSetupState) -> None:
     state.app.jinja_env.globals.update(
         csrf_token=generate_csrf, here=here, link=link, May=May, RULES=RULES, TOGETHER=TOGETHER
     )
