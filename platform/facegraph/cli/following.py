@@ -14,6 +14,8 @@ from facegraph.values import Document
 if TYPE_CHECKING:
     from facegraph.services.core import Deps
 
+_MOVES_SHOWN = 20
+
 
 def request(deps: "Deps", collection: str, options: Document, *, wait: bool = True, **how: Any) -> Document:
     from facegraph.services.core import put_collection, read_collection
@@ -69,8 +71,10 @@ def run_summary(found: Document) -> str:
         found["calibration"],
     ]
     if found["dry_run"] or found["status"] == "awaiting_approval":
-        moves = found["result"]["moves"][:20]
+        moves = found["result"]["moves"][:_MOVES_SHOWN]
         lines += [f"  {move['faces']:,} from {move['from']} to {move['to'] or 'a new identity'}" for move in moves]
+        if (listed := sum(move["faces"] for move in moves)) < counts["moved"]:
+            lines.append(f"  These are only the largest moves, with {listed:,} of the {counts['moved']:,} faces.")
         lines += [f"  It would split the named identity {id_}." for id_ in found["result"]["named_splits"]]
         lines.append("Nothing was changed.")
     return "\n".join(lines)
