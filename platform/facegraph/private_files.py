@@ -6,12 +6,12 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from facegraph.errors import InvalidInput
+from facegraph.values import Document
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> Document:
     """The object in the file, or an empty one if there is no such file."""
     try:
         return dict(json.loads(path.read_text("utf-8")))

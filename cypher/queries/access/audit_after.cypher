@@ -1,3 +1,4 @@
+// The events between two ids, the oldest first.
 MATCH (a:Audit)
 USING INDEX SEEK a:Audit(id)
 WHERE a.id > $after AND a.id < $before

@@ -1,3 +1,4 @@
+// Faces as a page shows them. `vouched` says that a person has named or tied the face.
 UNWIND $ids AS id
 MATCH (f:Face {collection: $collection, id: id})
 USING INDEX f:Face(collection, id)

@@ -1,3 +1,4 @@
+// The identities in the same photos and videos, the most frequent first.
 MATCH (i:Identity {collection: $collection, id: $id})
 USING INDEX i:Identity(collection, id)
 MATCH (i)<-[:MEMBER_OF]-()-[:APPEARS_IN]->(m)

@@ -1,3 +1,4 @@
+// The number of its faces on each day.
 MATCH (i:Identity {collection: $collection, id: $id})
 USING INDEX i:Identity(collection, id)
 MATCH (i)<-[:MEMBER_OF]-()-[:APPEARS_IN]->(m)

@@ -1,3 +1,4 @@
+// Identity, Face or Media, for each text that is the id of one.
 UNWIND $ids AS id
 WITH id, CASE
   WHEN EXISTS { MATCH (i:Identity {collection: $collection, id: id}) USING INDEX i:Identity(collection, id) } THEN 'Identity'

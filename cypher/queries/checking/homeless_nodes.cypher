@@ -1,3 +1,4 @@
+// How many faces and identities name each collection that does not exist.
 CALL () {
   MATCH (n:Face) USING INDEX n:Face(collection, id) WHERE n.collection >= '' AND n.id IS NOT NULL
   RETURN n.collection AS name

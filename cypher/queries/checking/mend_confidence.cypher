@@ -1,3 +1,4 @@
+// Clearing the identity's quality has rescoring write both scores again.
 UNWIND $nodes AS node
 MATCH (f)
 WHERE elementId(f) = node

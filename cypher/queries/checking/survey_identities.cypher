@@ -1,3 +1,4 @@
+// No value is trusted to have its type.
 MATCH (i:Identity)
 USING INDEX i:Identity(collection, id)
 WHERE i.collection = $collection AND i.id > $after

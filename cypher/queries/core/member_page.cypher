@@ -1,3 +1,4 @@
+// An identity's faces, in the order of their ids.
 MATCH (f:Face)
 USING INDEX SEEK f:Face(collection, identity_id, id)
 WHERE f.collection = $collection AND f.identity_id = $id AND f.id > $after

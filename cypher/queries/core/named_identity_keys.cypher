@@ -1,3 +1,4 @@
+// The value of $key and the id, for identities whose name is in a range and passes the filters given.
 MATCH (i:Identity)
 USING INDEX SEEK i:Identity(collection, name, id)
 WHERE i.collection = $collection AND i.name >= $first AND i.name <= $last AND i.id IS NOT NULL

@@ -1,3 +1,4 @@
+// A page of ids, the newest first.
 MATCH (d:Decision)
 USING INDEX d:Decision(collection, seq)
 WHERE d.collection = $collection AND d.seq < $before

@@ -1,3 +1,4 @@
+// Each with up to $shown faces of each side, and the identities that each side is in now.
 UNWIND $ids AS id
 MATCH (d:Decision {collection: $collection, id: id})
 USING INDEX d:Decision(collection, id)

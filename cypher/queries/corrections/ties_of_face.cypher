@@ -1,3 +1,4 @@
+// The standing decisions that hold a face together with another in this identity.
 MATCH (f:Face {collection: $collection, _row: $row})<-[b:BINDS]-(d)
 USING INDEX f:Face(collection, _row)
 WHERE f.identity_id = $identity AND d.kind IN $kinds AND NOT d.undone AND b.released_by IS NULL

@@ -1,3 +1,4 @@
+// Also creates the Media nodes. The first face that gives a time or a place sets it.
 UNWIND $appearances AS seen
 MATCH (f:Face {collection: $collection, _row: seen.row})
 USING INDEX f:Face(collection, _row)

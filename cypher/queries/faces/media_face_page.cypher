@@ -1,3 +1,4 @@
+// As face_page, within one media item. No row if there is no such item.
 MATCH (m:Media {collection: $collection, id: $id})
 USING INDEX m:Media(collection, id)
 RETURN COLLECT {

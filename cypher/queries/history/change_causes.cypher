@@ -1,3 +1,4 @@
+// What each of these changes was, and who made it.
 UNWIND $seqs AS seq
 MATCH (change:Change {collection: $collection, seq: seq})
 OPTIONAL MATCH (decision:Decision {collection: $collection, id: change.cause})

@@ -1,3 +1,4 @@
+// A page of the faces that the identity had at $seq.
 CALL () {
   MATCH (face:Face {collection: $collection, identity_id: $identity})
   WHERE face.id > $after AND face._since <= $seq

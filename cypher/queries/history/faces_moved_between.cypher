@@ -1,3 +1,4 @@
+// A page of the faces whose identity differs between two seqs.
 MATCH (face:Face {collection: $collection})
 WHERE face.id > $last
 WITH face, CASE WHEN face.identity_id IS NULL THEN face._left ELSE face._since END AS last_move

@@ -1,3 +1,4 @@
+// How many faces went from each identity to each other, between two seqs.
 MATCH (face:Face {collection: $collection})
 WHERE face._row IS NOT NULL
 WITH face, CASE WHEN face.identity_id IS NULL THEN face._left ELSE face._since END AS last_move

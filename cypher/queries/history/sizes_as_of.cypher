@@ -1,3 +1,4 @@
+// The names of these identities, and their sizes at $seq.
 CALL () {
   UNWIND $identities AS id
   RETURN id, COUNT {

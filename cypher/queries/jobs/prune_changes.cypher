@@ -1,3 +1,4 @@
+// Gives the highest seq that it removed from the feed.
 MATCH (change:Change)
 USING INDEX change:Change(collection, seq)
 WHERE change.collection = $collection AND change.seq >= 0

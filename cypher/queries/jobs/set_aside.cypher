@@ -1,3 +1,4 @@
+// The half-done jobs that keep failing.
 MATCH (j:Job {status: 'running'})
 USING INDEX j:Job(status)
 WHERE j.set_aside

@@ -1,3 +1,4 @@
+// The waiting faces and those near them, less the ignored.
 UNWIND $rows AS row
 MATCH (f:Face {collection: $collection, _row: row})
 USING INDEX f:Face(collection, _row)

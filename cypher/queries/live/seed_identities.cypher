@@ -1,3 +1,4 @@
+// Each identity's size, and up to $limit of its faces that are not weak.
 UNWIND $ids AS id
 MATCH (i:Identity {collection: $collection, id: id})
 USING INDEX i:Identity(collection, id)

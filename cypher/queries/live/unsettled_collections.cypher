@@ -1,3 +1,4 @@
+// Those with work for the quick worker that no run holds up.
 MATCH (c:Collection)
 WHERE c.name IS NOT NULL AND c.holding IS NULL AND NOT coalesce(c.erasing, false) AND (
   EXISTS { MATCH (f:Waiting) WHERE f.collection = c.name AND f._row >= 0 }

@@ -1,3 +1,4 @@
+// The file that each face was found in, and where in it.
 UNWIND $rows AS row
 MATCH (f:Face {collection: $collection, _row: row})
 USING INDEX f:Face(collection, _row)

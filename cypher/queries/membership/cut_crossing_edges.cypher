@@ -1,3 +1,4 @@
+// An edge of these faces that now leaves its identity is no longer used.
 UNWIND $rows AS row
 MATCH (f:Face {collection: $collection, _row: row})-[edge:SIMILAR_TO {used: true}]-(other)
 USING INDEX f:Face(collection, _row)

@@ -1,3 +1,4 @@
+// The standing decisions that bind any of these faces, the oldest first.
 UNWIND $rows AS row
 MATCH (bound:Face {collection: $collection, _row: row})<-[:BINDS]-(d)
 USING INDEX bound:Face(collection, _row)

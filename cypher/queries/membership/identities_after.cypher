@@ -1,3 +1,4 @@
+// A page of all identities, whatever their status, by id.
 MATCH (i:Identity)
 USING INDEX i:Identity(collection, id)
 WHERE i.collection = $collection AND i.id > $after

@@ -1,3 +1,4 @@
+// Counts their faces again. One that has none is left for erase_identities.
 UNWIND $ids AS id
 MATCH (i:Identity {collection: $collection, id: id})
 USING INDEX i:Identity(collection, id)

@@ -1,3 +1,4 @@
+// The columns are those of FaceState.
 UNWIND $rows AS row
 MATCH (f:Face {collection: $collection, _row: row})
 USING INDEX f:Face(collection, _row)

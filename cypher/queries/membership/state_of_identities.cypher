@@ -1,3 +1,4 @@
+// The faces of these identities and clusters. The columns are those of FaceState.
 CALL () {
   UNWIND $ids AS id
   MATCH (i:Identity {collection: $collection, id: id})<-[:MEMBER_OF]-(f)

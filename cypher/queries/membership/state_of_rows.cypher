@@ -1,3 +1,4 @@
+// The columns are those of FaceState.
 MATCH (f:Face)
 USING INDEX f:Face(collection, _row)
 WHERE f.collection = $collection AND $start <= f._row < $end

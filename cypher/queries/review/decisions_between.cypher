@@ -1,3 +1,4 @@
+// The standing decisions that keep two identities apart, or set one of two faces aside.
 CALL () {
   MATCH (face:Face {collection: $collection, identity_id: $identities[0]})<-[binds:BINDS]-(decision:Decision)
   USING INDEX face:Face(collection, identity_id, id)

@@ -1,3 +1,4 @@
+// The faces that have an identity. `bound` says that a decision of these kinds holds the face.
 UNWIND $rows AS row
 MATCH (face:Face {collection: $collection, _row: row})-[:MEMBER_OF]->(identity)
 USING INDEX face:Face(collection, _row)

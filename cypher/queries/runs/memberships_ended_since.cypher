@@ -1,3 +1,4 @@
+// For each face that has moved since $seq, the identity that it had then.
 MATCH (f:Face)
 USING INDEX SEEK f:Face(collection, _left)
 WHERE f.collection = $collection AND f._left > $seq

@@ -1,3 +1,4 @@
+// A page of runs, the newest first.
 MATCH (run:Run)
 USING INDEX run:Run(collection, number)
 WHERE run.collection = $collection AND run.number < $before

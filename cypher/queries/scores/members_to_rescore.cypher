@@ -1,3 +1,4 @@
+// Each identity's faces. The columns are those of Member.
 UNWIND $ids AS id
 MATCH (i:Identity {collection: $collection, id: id})
 USING INDEX i:Identity(collection, id)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
@@ -40,7 +40,13 @@ def stored_edges(graph: FaceGraph, labels: Labels, accepted: NDArray[np.bool_], 
         "used": used.ravel(),
     }
     similarity, source, target = np.array(extra, np.float64).reshape(-1, 3).T
-    added: dict[str, Any] = {"source": source, "target": target, "similarity": similarity, "rank": 0, "used": True}
+    added: dict[str, ArrayLike] = {
+        "source": source,
+        "target": target,
+        "similarity": similarity,
+        "rank": 0,
+        "used": True,
+    }
     places = (source.astype(np.int64) + 1) * near.k
     return {name: np.insert(column, places, added[name]) for name, column in edges.items()}
 

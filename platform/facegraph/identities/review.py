@@ -4,14 +4,14 @@ A question shows an identity by its most typical face. The faces at which two id
 ones, so a true "same" about those would merge two people.
 """
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from facegraph.neighbours import FaceGraph
-from facegraph.vectors import Labels, Vectors
+from facegraph.vectors import Arrays, Labels, Vectors
 
 KINDS = ("merge", "member")
 MAX_ITEMS = 5000
@@ -34,7 +34,7 @@ def review_candidates(
     calibration: Calibrated,
     confidence: NDArray[np.float32],
     photo: Labels | None = None,
-) -> dict[str, NDArray[Any]]:
+) -> Arrays:
     """Questions, most useful first. `first` and `second` are positions in the graph, and `kind` indexes KINDS.
 
     `photo` is equal for faces that were seen together, and -1 where that is unknown.

@@ -13,6 +13,8 @@ from facegraph.store.graph import Tx
 from facegraph.store.queries import Properties, Record, as_properties, many, one, write
 from facegraph.values import Document
 
+Counts = dict[str, int]
+
 
 class JobStatus(StrEnum):
     QUEUED = "queued"
@@ -52,7 +54,6 @@ class BaseJob(Record, frozen=True):
     total: int | None = None
     timings: Json[dict[str, float]] = {}
     error: str | None = None
-    result: Json[Document] | None = None
     created_at: datetime
     started_at: datetime | None = None
     finished_at: datetime | None = None
@@ -64,6 +65,7 @@ class Import(BaseJob, frozen=True):
     first_row: int
     end_row: int
     staged: str  # the bundle of its batches
+    result: Json[Counts] | None = None
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,23 @@ class UploadParams:
     uris: list[str]
 
 
+class UploadResult(TypedDict):
+    added: int
+    unchanged: int
+    erased: int
+    invalid: int
+    files: int
+    analysed: int
+    media: list[dict[str, str | int]]  # each file's `id`, and its number of `faces`
+    skipped: list[str]
+    notes: list[str]
+
+
 class Upload(BaseJob, frozen=True):
     handler = "facegraph.services.media.uploads:analyse_upload"
     kind: Literal["media"] = "media"
     params: Json[UploadParams]
+    result: Json[UploadResult] | None = None
 
 
 class ErasureParams(TypedDict):
@@ -90,6 +105,7 @@ class Erasure(BaseJob, frozen=True):
     handler = "facegraph.services.erasure.deleting:delete"
     kind: Literal["erase"] = "erase"
     params: Json[ErasureParams]
+    result: Json[Counts] | None = None  # so far
     doomed: list[int] | None = None  # rows; only `find` and `claim` read so long a list
     previews: list[str] = []  # the hashes of the media that showed the faces deleted so far
 
@@ -117,10 +133,18 @@ class RunParams:
     rollback_to: str | None
 
 
+class Preview(TypedDict):
+    """What a run that stopped short would have done."""
+
+    moves: list[dict[str, str | int | None]]  # `from`, `to`, and the number of `faces`
+    named_splits: list[str]
+
+
 class Run(BaseJob, frozen=True):
     handler = "facegraph.services.runs.execute:execute_run"
     kind: Literal["run"] = "run"
     params: Json[RunParams]
+    result: Json[Preview] | None = None
     snapshot: Json[Snapshot] | None = None
     journal: str | None = None
     seq: int | None = None  # at which it published
@@ -154,6 +178,7 @@ class Shard(BaseJob, frozen=True):
     handler = "facegraph.services.runs.lists:execute_shard"
     kind: Literal["shard"] = "shard"
     params: Json[ShardParams]
+    result: Json[dict[str, bool | int]] | None = None
 
 
 Job = Annotated[Import | Upload | Erasure | Run | Shard, Discriminator("kind")]

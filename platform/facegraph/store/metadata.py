@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_METADATA_BYTES, MAX_METADATA_KEYS, MAX_NAME_LENGTH, MAX_NESTING
@@ -20,7 +19,7 @@ def property_for(key: str) -> str:
     return _PREFIX + key if _CLASHING.fullmatch(key) else key
 
 
-def check_metadata(metadata: Any) -> None:
+def check_metadata(metadata: object) -> None:
     if not isinstance(metadata, Mapping):
         raise InvalidInput("Metadata must be an object of names and values.")
     if len(metadata) > MAX_METADATA_KEYS:
@@ -59,11 +58,11 @@ def _key_for(name: str) -> str:
     return name.removeprefix(_PREFIX) if _CLASHING.fullmatch(name) else name
 
 
-def _is_scalar(value: Any) -> bool:
+def _is_scalar(value: object) -> bool:
     return isinstance(value, str | float) or (isinstance(value, int) and fits_64_bits(value))
 
 
-def _check_nesting(value: Any, levels: int) -> None:
+def _check_nesting(value: object, levels: int) -> None:
     if isinstance(value, Mapping | list):
         if not levels:
             raise InvalidInput(f"The metadata is nested more than {MAX_NESTING} levels deep. Flatten it.")

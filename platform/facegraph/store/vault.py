@@ -126,7 +126,9 @@ class Folder:
     def bundles(self) -> list[str]:
         return sorted(path.name for path in self.path.glob("jobs/*"))
 
-    def save(self, name: str, arrays: Mapping[str, ArrayLike], steps: Iterable[Any] = (), **documents: Any) -> None:
+    def save(
+        self, name: str, arrays: Mapping[str, ArrayLike], steps: Iterable[object] = (), **documents: object
+    ) -> None:
         """The bundle appears whole or not at all, and if it exists it stays. `steps` and `documents` are JSON."""
         final = self.bundle_path(name)
         draft = self.bundle_path(f"{name}.{secrets.token_hex(4)}")

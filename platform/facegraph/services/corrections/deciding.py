@@ -14,7 +14,7 @@ from facegraph.identities.plan import Plan
 from facegraph.identities.state import State
 from facegraph.limits import MAX_NOTE_LENGTH
 from facegraph.services.core import Deps, audit, locked
-from facegraph.services.corrections.log import FACES_SHOWN, read_decision
+from facegraph.services.corrections.log import FACES_SHOWN, find_decision, read_decision
 from facegraph.services.corrections.naming import clean_text
 from facegraph.services.corrections.rejecting import take_out, ties_of
 from facegraph.services.corrections.sides import Sides, checked_kind, find_sides
@@ -65,16 +65,9 @@ def decide(
             _spare_surprises(part.state, plan, aware_of, merging=RULES[kind].joins_people)
             moved = plan.counts["moved"] + plan.counts["placed"]
 
-        stamp: dict[str, object] = {
-            "id": new.id,
-            "seq": collection.seq,
-            "kind": kind,
-            "by": actor,
-            "note": note,
-            "moved": moved,
-        }
-        stamp |= {"identities": sides.identities, "_repeats": twins[0].original if twins else None}
-        store.corrections.create_decision(tx, name, stamp, list(new.sides))
+        stamp = {"id": new.id, "seq": collection.seq, "kind": kind, "identities": sides.identities, "moved": moved}
+        said = {"by": actor, "note": note, "_repeats": twins[0].original if twins else None}
+        store.corrections.create_decision(tx, name, {**stamp, **said}, new.sides)
         store.corrections.release_bindings(tx, name, new.id, released)
         if kind is Kind.REJECT and len(sides.second) == FACES_SHOWN:
             store.corrections.keep_apart_from(tx, name, new.id)
@@ -91,23 +84,23 @@ def undo(deps: Deps, name: str, decision_id: str, *, aware_of: Some[str] | None 
     """The faces go back to where the last run and the other decisions put them."""
     deps.require_space()
     with locked(deps, name, settled=True) as (tx, collection):
-        if (before := read_decision(tx, collection, decision_id))["undone"]:
-            return before
+        if (before := find_decision(tx, collection, decision_id).decision).undone:
+            return read_decision(tx, collection, decision_id)
         undone = store.corrections.undo_decision(tx, name, decision_id, actor)
         bound = undone.first + undone.second
-        parted = before["kind"] in APART and RULES[before["kind"]].takes_out
+        parted = before.kind in APART and RULES[before.kind].takes_out
         part = read_part(tx, collection, bound + undone.restored_rows, clusters=True)
         for restored in (d for d in part.state.decisions if d.id in undone.restored):
             if blocking := in_the_way([d for d in part.state.decisions if d is not restored], restored):
                 raise _contradiction(tx, collection, f"It overruled {restored.id}, which now contradicts", blocking)
 
-        wanted = dict.fromkeys(undone.second, before["identities"][0]) if parted else None
+        wanted = dict.fromkeys(undone.second, before.identities[0]) if parted else None
         plan = rearrange(deps, tx, collection, part, "undo", decision_id, wanted=wanted, afresh=True)
         _spare_surprises(part.state, plan, aware_of, merging=False)
         homes = dict(zip(part.state.rows.tolist(), plan.identity, strict=True))
         mark_stale(deps, tx, collection, sorted({home for row in bound if (home := homes[row])}))
         still_ignored = [d.faces for d in part.state.decisions if d.kind in ASIDE]
-        if before["kind"] in ASIDE and bound not in still_ignored:
+        if before.kind in ASIDE and bound not in still_ignored:
             store.corrections.set_ignored(tx, name, bound, None)
             store.membership.mark_waiting(tx, name, [row for row in bound if not homes[row]])
         audit(deps, tx, actor, "decision.undo", name, decision=decision_id)

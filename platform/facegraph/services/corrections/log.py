@@ -15,16 +15,22 @@ from facegraph.services.core import (
     storable,
 )
 from facegraph.store import Collection, Tx
+from facegraph.store.corrections import Described
 from facegraph.values import Document
 
 FACES_SHOWN = 100
 """Of each side. `sizes` has the full numbers."""
 
 
-def read_decision(tx: Tx, collection: Collection, decision_id: str) -> Document:
-    if not (found := _described(tx, collection, [decision_id] if storable(decision_id) else [])):
+def find_decision(tx: Tx, collection: Collection, decision_id: str) -> Described:
+    ids = [decision_id] if storable(decision_id) else []
+    if not (found := store.corrections.describe_decisions(tx, collection.name, ids, FACES_SHOWN)):
         raise NotFound(f"The collection {collection.name!r} has no decision {decision_id!r}.")
     return found[0]
+
+
+def read_decision(tx: Tx, collection: Collection, decision_id: str) -> Document:
+    return _describe(find_decision(tx, collection, decision_id))
 
 
 def get_decision(deps: Deps, name: str, decision_id: str) -> Document:
@@ -50,9 +56,11 @@ def list_decisions(
             rows = [find_face(tx, collection, face).row]
         elif identity is not None:
             rows = store.core.member_rows(tx, name, find_identity(tx, collection, identity).id)
+        if face is None and identity is None:
+            ids = store.corrections.decisions_before(tx, name, before, limit + 1)
         else:
-            return _described(tx, collection, store.corrections.decisions_before(tx, name, before, limit + 1))
-        return _described(tx, collection, store.corrections.decisions_on_rows(tx, name, rows, before, limit + 1))
+            ids = store.corrections.decisions_on_rows(tx, name, rows, before, limit + 1)
+        return list(map(_describe, store.corrections.describe_decisions(tx, name, ids, FACES_SHOWN)))
 
     found = stable_read(deps, name, read)
     audit_read(deps, actor, "decisions.list", name, face=face, identity=identity)
@@ -68,15 +76,11 @@ def outcome(decision: Document) -> str:
     return f"{moved}Its two sides are now in {first} and in {second}."
 
 
-def _described(tx: Tx, collection: Collection, ids: list[str]) -> list[Document]:
-    return [
-        found.decision.model_dump()
-        | {
-            "faces": found.sides[0] + found.sides[1],
-            "sides": list(found.sides),
-            "sizes": list(found.sizes),
-            "now_in": list(found.homes),
-            "overruled_by": sorted(set(found.overruled_by)),
-        }
-        for found in store.corrections.describe_decisions(tx, collection.name, ids, FACES_SHOWN)
-    ]
+def _describe(found: Described) -> Document:
+    return found.decision.model_dump() | {
+        "faces": found.sides[0] + found.sides[1],
+        "sides": list(found.sides),
+        "sizes": list(found.sizes),
+        "now_in": list(found.homes),
+        "overruled_by": sorted(set(found.overruled_by)),
+    }

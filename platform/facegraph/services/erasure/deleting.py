@@ -8,14 +8,13 @@ import numpy as np
 
 from facegraph import store
 from facegraph.services.core import Deps, announce, read_collection
-from facegraph.services.erasure.requests import Counts
 from facegraph.services.jobs import advance, claimed, end_job, remove_unreferenced, renew
 from facegraph.services.membership import settle_losses
 from facegraph.services.scores import load_index
 from facegraph.store import Collection, Phase, Tx
 from facegraph.store.core import update_collection
 from facegraph.store.durable import sync_folder
-from facegraph.store.jobs import Erasure, ErasureParams, JobStatus
+from facegraph.store.jobs import Counts, Erasure, ErasureParams, JobStatus
 from facegraph.store.vault import Folder
 
 COUNTED = ("faces", "vectors", "edges", "identities", "media", "crops", "previews")

@@ -24,12 +24,11 @@ from facegraph.services.erasure.ledger_keys import Erased
 from facegraph.services.jobs import await_job, cause_of, create_job, execute, find_job, seize, unfinished
 from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
-from facegraph.store.jobs import Erasure, ErasureParams, Job
+from facegraph.store.jobs import Counts, Erasure, ErasureParams, Job
 from facegraph.store.ledger import Entry
 from facegraph.values import chunks
 
 Choose = Callable[[Tx, Collection], Sequence[int]]
-Counts = dict[str, int]
 
 
 class Unfinished(Unavailable):

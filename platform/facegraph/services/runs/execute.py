@@ -22,7 +22,7 @@ from facegraph.services.runs.publishing import begin_publishing, publish
 from facegraph.services.runs.requests import published_at
 from facegraph.store import Collection, Phase
 from facegraph.store.core import set_phase
-from facegraph.store.jobs import JobStatus, Run, Snapshot
+from facegraph.store.jobs import JobStatus, Preview, Run, Snapshot
 from facegraph.store.vault import Arrays, Folder
 from facegraph.values import Document
 
@@ -79,7 +79,7 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
         "warnings": outcome.warnings,
     }
     if (reason := _needs_approval(claim, collection, plan)) or claim.params.dry_run:
-        _stop_short(deps, claim, facts | _preview(present, plan), report, reason)
+        _stop_short(deps, claim, facts | {"result": _preview(present, plan)}, report, reason)
         return False
 
     report("score")
@@ -138,16 +138,16 @@ def _needs_approval(claim: Run, collection: Collection, plan: Plan) -> str | Non
     return None
 
 
-def _preview(present: Present, plan: Plan) -> Document:
+def _preview(present: Present, plan: Plan) -> Preview:
     """The largest flows of faces between identities. One that does not exist yet has no id."""
     flows = Counter(
         (old, new) for old, new in zip(present.state.identity, plan.identity, strict=True) if old and old != new
     )
-    moves = [
+    moves: list[dict[str, str | int | None]] = [
         {"from": old, "to": new if new in present.measures else None, "faces": count}
         for (old, new), count in flows.most_common(_MOVES_SHOWN)
     ]
-    return {"result": {"moves": moves, "named_splits": list(plan.named_splits)}}
+    return Preview(moves=moves, named_splits=list(plan.named_splits))
 
 
 def _stop_short(deps: Deps, claim: Run, facts: Document, report: Reporter, reason: str | None) -> None:

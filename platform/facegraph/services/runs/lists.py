@@ -11,9 +11,8 @@ from facegraph.services.jobs import Reporter, claimed, create_job
 from facegraph.services.runs.attempt import Outdated, require_current, vectors_of
 from facegraph.services.scores import load_index
 from facegraph.store import Collection
-from facegraph.store.jobs import Run, Shard, ShardParams, Snapshot
+from facegraph.store.jobs import Counts, Run, Shard, ShardParams, Snapshot
 from facegraph.store.vault import Folder
-from facegraph.values import Document
 from facegraph.vectors import Vectors
 
 # Past this share of new faces, patching is no quicker than a search that can be sharded.
@@ -93,7 +92,7 @@ def _sharded(
     return None
 
 
-def execute_shard(deps: Deps, claim: Shard) -> Document:
+def execute_shard(deps: Deps, claim: Shard) -> Counts:
     snapshot, shard = claim.params.snapshot, claim.params.shard
     folder = deps.folder(read_collection(deps, claim.collection))
     report = Reporter(deps, claim, lambda tx: require_current(snapshot, get_collection(tx, claim.collection)))

@@ -96,7 +96,7 @@ def write_up(
     return Journal(
         chain(membership, [Step()], scores),
         {**arrays, "faces": rows[changed], "marks": marks[changed]},
-        {**review, "first": rows[review["first"]], "second": rows[review["second"]]},
+        review | {end: rows[review[end].astype(np.int64)] for end in ("first", "second")},
         sorted({id_ for face in later.tolist() if (id_ := plan.identity[face])}),
     )
 
