@@ -59,6 +59,7 @@ def test_an_id_that_is_asked_for_outweighs_size_but_not_a_name():
 @pytest.mark.parametrize("retired", [MERGED_INTO_A, Known("dissolved", 0)], ids=["merged", "dissolved"])
 def test_a_retired_id_comes_back_when_its_faces_part_from_their_host(retired):
     assert matched("00011", state_of("aaaaa", former="...bb", b=retired)) == "ab"
+    assert matched("00111", state_of("aaaaa", former="..bbb", b=retired)) == "ab", "also if they were most of it"
 
 
 @pytest.mark.parametrize(

@@ -19,14 +19,15 @@ def match_ids(labels: Sequence[int], state: State, wanted: Sequence[str | None] 
     """An id for each label. `wanted` gives, for each face, an id that the caller would like it to have."""
     present = overlaps(labels, state.identity)
     preferred = overlaps(labels, wanted) if wanted is not None else Counter()
-    ids = grant(
-        [
-            *_of_people(labels, state, preferred, present),
-            *_by_size(preferred, state),
-            *_of_returning(labels, state, present),
-            *_of_holders(present, state),
-        ]
-    )
+    claims = [
+        *_of_people(labels, state, preferred, present),
+        *_by_size(preferred, state),
+        *_of_returning(labels, state, present),
+    ]
+    # Faces that take back an id of their own were only guests, however many, and must not cost their host its id.
+    left = {label for label, id_ in grant(claims).items() if state.known[id_].status != Status.ACTIVE}
+    staying = Counter({claim: n for claim, n in present.items() if claim[0] not in left})
+    ids = grant([*claims, *_of_holders(staying, state)])
     return {label: ids.get(label) or new_id() for label in sorted(set(labels) - {-1})}
 
 
