@@ -2,13 +2,14 @@
 
 import re
 import secrets
+from contextlib import ExitStack
 from dataclasses import asdict
 
 from facegraph import store
 from facegraph.clustering.options import Options, check_options, typed_settings
-from facegraph.errors import Conflict, InvalidInput, PreconditionFailed
+from facegraph.errors import Conflict, InvalidInput, NotFound, PreconditionFailed
 from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
-from facegraph.services.core.consistency import get_collection, lock_collection, storable
+from facegraph.services.core.consistency import get_collection, lock_collection, locked, storable
 from facegraph.services.core.deps import Deps
 from facegraph.services.core.events import audit
 from facegraph.store import Collection, Tx
@@ -50,9 +51,12 @@ def put_collection(
 ) -> tuple[Collection, bool]:
     """Create the collection or change some of its SETTINGS. Also says whether it is new."""
     deps.require_space()
-    with deps.graph.write() as tx:
-        created = _create(tx, name)
-        collection = lock_collection(tx, name)
+    with ExitStack() as writing:
+        try:
+            (tx, collection), created = writing.enter_context(locked(deps, name)), False
+        except NotFound:
+            tx = writing.enter_context(deps.graph.write())
+            created, collection = _create(tx, name), lock_collection(tx, name)
         if version is not None and (created or version != collection.version):
             raise PreconditionFailed(f"The collection {name!r} is not at version {version}. Read it again.")
         new = {key: value for key, value in _checked(collection, changes).items() if value != getattr(collection, key)}

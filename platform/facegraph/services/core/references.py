@@ -28,7 +28,7 @@ def identity_meant(deps: Deps, name: str, text: str) -> str:
         starting = store.core.identities_starting(tx, name, text, _LISTED) if short else []
         found = list(dict.fromkeys(starting + _named(tx, name, text)))
     if len(found) > 1:
-        raise InvalidInput(f"{text!r} could mean several identities. Give an id: {', '.join(found[:_LISTED])}.")
+        raise InvalidInput(f"{text!r} could mean several identities. Give an id, such as {', '.join(found[:_LISTED])}.")
     return found[0] if found else text
 
 
@@ -42,7 +42,9 @@ def media_meant(deps: Deps, name: str, text: str) -> str:
         found = dict(store.core.media_called(tx, name, [path, f"upload:{path}"], ending, _LISTED))
     if len(found) > 1:
         listed = ", ".join(f"{uri} ({id_})" for id_, uri in sorted(found.items(), key=lambda item: item[1]))
-        raise InvalidInput(f"{text!r} could mean several files. Give more of the path, or the id: {listed}.")
+        raise InvalidInput(
+            f"{text!r} could mean several files. Give more of the path, or an id. They include {listed}."
+        )
     return next(iter(found), text)
 
 

@@ -26,6 +26,7 @@ from facegraph.values import Document
 from facegraph.vectors import Vectors, as_matrix, faults, unit_rows
 
 CHUNK = 10_000
+_ROWS_A_COPY = 500  # so that a batch is never in memory twice
 # Rounding in half precision moves a unit vector by less than this, and another picture by far more.
 _SAME_VECTOR = 2e-3
 
@@ -69,8 +70,8 @@ def check_face(face_id: str, metadata: Document | None) -> Appearance | None:
 
 
 def unit_chunks(faces: Faces, positions: NDArray[np.int64]) -> Iterator[Vectors]:
-    for start in range(0, len(positions), CHUNK):
-        yield _unit(faces, positions[start : start + CHUNK])
+    for start in range(0, len(positions), _ROWS_A_COPY):
+        yield _unit(faces, positions[start : start + _ROWS_A_COPY])
 
 
 def sort_faces(deps: Deps, collection: Collection, faces: Incoming) -> Sorting:
