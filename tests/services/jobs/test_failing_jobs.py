@@ -17,7 +17,7 @@ from facegraph.services.backup import restore_backup, take_backup
 from facegraph.services.core import read_collection
 from facegraph.services.corrections import decide
 from facegraph.services.erasure import deleting
-from facegraph.services.jobs import await_job
+from facegraph.services.jobs import await_job, cancel_job
 from facegraph.services.jobs.claims import MAX_TRIES
 from facegraph.services.operations import health
 from facegraph.services.runs import request_run
@@ -72,8 +72,11 @@ def test_a_job_that_keeps_failing_is_set_aside_and_shown_until_it_can_finish(sto
     assert (job["kind"], job["collection"]) == ("erase", "case") and str(stuck) in job["error"]
     status = command_line(store).run("status", check=False)
     assert status.returncode == 1 and str(stuck) in status.stdout and job["id"] in status.stderr
-    with pytest.raises(Unavailable, match="set aside"):
-        await_job(store, job["id"])
+    behind = request_run(store, "case", COMPONENTS, actor=ACTOR)
+    for waiting in (job, behind):
+        with pytest.raises(Unavailable, match=f"{job['id']} keeps failing, and is set aside"):
+            await_job(store, waiting["id"])
+    cancel_job(store, behind["id"], actor=ACTOR)
 
     load(store, "other", PAIRS[:8], live=True)
     work(store)

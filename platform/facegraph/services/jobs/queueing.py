@@ -11,7 +11,7 @@ from facegraph.progress import Progress, silent
 from facegraph.services.core import Deps, audit, storable
 from facegraph.services.jobs.workers import living_workers
 from facegraph.store import Collection, Tx
-from facegraph.store.jobs import BaseJob, Job, JobStatus, Run
+from facegraph.store.jobs import BaseJob, Erasure, Job, JobStatus, Run
 from facegraph.store.queries import as_properties
 from facegraph.values import Document
 
@@ -83,6 +83,9 @@ def await_job(deps: Deps, job_id: str, progress: Progress = silent) -> Document:
             if not (job := find_job(tx, job_id)).status.under_way:
                 return describe_job(job)
             refuse_to_wait_for(job)
+            if isinstance(job, Run) and not job.stage:  # it cannot begin before these have ended
+                for ahead in (*unfinished(tx, job.collection, Erasure), *unfinished(tx, job.collection, Run)):
+                    refuse_to_wait_for(ahead)
             if any(worker.queue == job.queue for worker in living_workers(tx)):
                 last_seen = time.monotonic()
         if time.monotonic() - last_seen > _SECONDS_WITHOUT_A_WORKER:
@@ -91,7 +94,7 @@ def await_job(deps: Deps, job_id: str, progress: Progress = silent) -> Document:
         time.sleep(min(_POLL_SECONDS + (time.monotonic() - started) / 200, _LONGEST_POLL_SECONDS))
 
 
-def refuse_to_wait_for(job: Job) -> None:
+def refuse_to_wait_for(job: BaseJob) -> None:
     if job.set_aside and job.paused:
         raise Unavailable(f"{job.id} keeps failing, and is set aside until that is mended: {job.error}")
 
