@@ -64,3 +64,10 @@ def test_a_slip_in_cypher_is_pointed_out(cli, case, command):
     assert cli.run("cypher", counting, "-c", case.name).stderr == ""
     assert "Persona" in cli.run("cypher", "MATCH (p:Persona) RETURN p").stderr
     assert "(line 1, column 11)" in command("cypher", "MATCH (f) RETRUN f", fails=True)
+
+
+def test_a_decision_says_what_it_does_to_a_name(cli, command, case):
+    for identity, name in ((case.a, "Ann"), (case.b, "Bo")):
+        command("name", identity, name, "-c", case.name)
+    assert "warnings" not in command("decide", "confirm", case.c, "-c", case.name, "--json")
+    assert "“Bo” becomes part of “Ann”" in cli.run("decide", "merge", "Ann", "Bo", "-c", case.name).stderr

@@ -21,7 +21,7 @@ def told(clusters, state, *, keep=None, merging=False):
 def test_a_described_identity_that_loses_its_last_face_is_a_surprise(lost, subject):
     found = told("001", state_of("aab", decision("ignore", [2]), b=lost))
     assert list(found) == [mention("b", lost.name)]
-    assert found[mention("b", lost.name)].startswith(f"{subject} will have no faces")
+    assert found[mention("b", lost.name)].startswith(f"{subject} is left with no faces")
 
 
 def test_a_plain_identity_goes_without_a_word():
@@ -33,7 +33,7 @@ def test_a_plain_identity_goes_without_a_word():
 def test_a_name_that_gives_way_to_another_is_a_surprise(merging):
     state = state_of("aab", decision("merge", [0, 1], [2], "ab"), a="Ann", b="Bo")
     found = told("001", state, keep="a", merging=merging)
-    assert list(found) == [mention("b", "Bo")] and "“Bo” will become part of “Ann”" in found[mention("b", "Bo")]
+    assert list(found) == [mention("b", "Bo")] and "“Bo” becomes part of “Ann”" in found[mention("b", "Bo")]
 
 
 def test_the_same_name_in_another_case_is_no_surprise():
@@ -42,7 +42,7 @@ def test_the_same_name_in_another_case_is_no_surprise():
 
 def test_a_name_that_spreads_from_the_smaller_part_is_a_surprise_except_in_a_merge():
     state = state_of("abbb", a="Ann")
-    assert "will pass to all 4 faces" in told("0000", state)[mention("a", "Ann")]
+    assert "passes to all 4 faces" in told("0000", state)[mention("a", "Ann")]
     assert told("0000", state, merging=True) == {}
     assert told("0000", state_of("aaab", a="Ann")) == {}
 

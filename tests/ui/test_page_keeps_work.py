@@ -65,6 +65,7 @@ def test_text_that_meets_an_ended_session_is_back_after_signing_in(editor, deps,
     start_typing(editor, case, case.ids[1], name="Subject B", notes="Seen on Monday")
     editor.context.clear_cookies()
     click(editor, "Save")
+    expect(editor.get_by_role("main")).to_contain_text("What you typed is kept")
     editor.get_by_label("Token").fill(create_token(deps, "editor", actor=ACTOR)["token"])
     click(editor, "Sign in")
     expect(editor.locator("dialog [name=notes]")).to_have_value("Seen on Monday")
@@ -78,7 +79,7 @@ def test_a_merge_asks_about_a_name_that_its_page_did_not_show(editor, cypher, ca
     editor.goto(f"{case.url}/merge?identity={case.ids[1]}&identity={case.ids[2]}")
     describe(case.ids[2], name="Subject C", notes="Has a scar")
     click(editor, "Merge")
-    expect(editor.get_by_role("alert")).to_contain_text("“Subject C” will become part of “Subject B”")
+    expect(editor.get_by_role("alert")).to_contain_text("“Subject C” becomes part of “Subject B”")
     assert membership(cypher, case.name) == case.homes
     click(editor, "Go ahead")
     heading(editor).to_have_text("Subject B")
@@ -98,7 +99,7 @@ def test_a_review_answer_asks_about_a_name_given_meanwhile(editor, deps, cypher,
     assert membership(cypher, name) == homes
 
 
-@pytest.mark.parametrize(("host", "warning"), [(None, "pass to all 3 faces"), ("Subject D", "part of “Subject D”")])
+@pytest.mark.parametrize(("host", "warning"), [(None, "passes to all 3 faces"), ("Subject D", "part of “Subject D”")])
 def test_moving_the_only_face_says_what_becomes_of_its_name(editor, deps, cypher, case, describe, host, warning):
     describe(case.ids[3], name=host)
     decide(deps, case.name, "reject", faces=["f71"], actor=ACTOR)
@@ -118,7 +119,7 @@ def test_undoing_a_split_asks_before_the_small_parts_name_takes_over(editor, dep
     describe(before["f0"], name="Subject E")
     editor.goto(f"{case.url}/decisions")
     click(editor, "Undo")
-    expect(editor.get_by_role("alert")).to_contain_text("will pass to all 60 faces")
+    expect(editor.get_by_role("alert")).to_contain_text("passes to all 60 faces")
     assert membership(cypher, case.name) == before
     click(editor, "Go ahead")
     assert groups(membership(cypher, case.name)) == groups(case.homes)

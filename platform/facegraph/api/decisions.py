@@ -40,6 +40,7 @@ class Decision(CitedDecision):
     undone = fields.Boolean(required=True)
     undone_by = fields.String(allow_none=True)
     undone_at = fields.DateTime(allow_none=True)
+    warnings = fields.List(fields.String(), **about("Only on making or undoing it, if that hid or spread a name."))
 
 
 @routes.get(f"{COLLECTION}/decisions", May.READ, page_of(Decision), query=DecisionQuery)

@@ -47,7 +47,7 @@ def decide(kind: str, ids: tuple[str, ...], collection: str, note: str | None, o
         echo_json(made)
     else:
         click.echo(made["id"])
-        say(outcome(made))
+        say(outcome(made), *made.get("warnings", []))
 
 
 @main.command()
@@ -65,7 +65,7 @@ def undo(decision: str, collection: str) -> None:
     with connect() as deps:
         undone = undo(deps, collection, decision, actor=actor())
     click.echo(f"{decision} is undone.")
-    say(outcome(undone))
+    say(outcome(undone), *undone.get("warnings", []))
 
 
 @main.command()

@@ -27,7 +27,7 @@ def _parameters(context: click.Context, parameter: click.Parameter, given: tuple
 
 def echo_result(table: "Table", as_json: bool) -> None:
     if as_json:
-        echo_json(vars(table) | {"truncated": table.truncated})
+        echo_json({key: getattr(table, key) for key in ("columns", "rows", "truncated", "note", "warnings")})
     else:
         echo_table([dict(zip(table.columns, row, strict=True)) for row in table.rows], table.columns)
     say(*filter(None, [table.note, *table.warnings]))

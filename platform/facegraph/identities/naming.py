@@ -21,15 +21,15 @@ def surprises(state: State, plan: Plan, *, merging: bool) -> dict[str, str]:
         lost, heir = state.known[id_], state.known.get(fate.heir or "", Known(Status.ACTIVE, 0))
         if not fate.heir and lost.described:
             subject = f"“{lost.name}”" if lost.name else "An identity with notes"
-            found[mention(id_, lost.name)] = f"{subject} will have no faces, and will leave the list of identities."
+            found[mention(id_, lost.name)] = f"{subject} is left with no faces, and leaves the list of identities."
         elif lost.name and name_key(lost.name) != name_key(heir.name or ""):
             host = f"“{heir.name}”" if heir.name else "an identity that has no name"
             found[mention(id_, lost.name)] = (
-                f"“{lost.name}” will become part of {host}, where its name and notes will be listed as earlier ones."
+                f"“{lost.name}” becomes part of {host}, where its name and notes are listed as earlier ones."
             )
         elif not merging and fate.heir and heir.name and not lost.name and sizes[id_] >= sizes[fate.heir]:
             found[mention(fate.heir, heir.name)] = (
-                f"The name “{heir.name}” was given to a part only, and will pass to all "
+                f"The name “{heir.name}” was given to a part only, and passes to all "
                 f"{plan.identity.count(fate.heir):,} faces."
             )
     return found

@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel, TypeAdapter
 
 from facegraph.store.graph import Tx
+from facegraph.values import Document
 
 Declaration = TypeVar("Declaration", bound=Callable[..., object])
 Properties = Mapping[str, object]
@@ -27,6 +28,11 @@ DECLARED: dict[str, Callable[..., object]] = {}
 
 class Record(BaseModel, frozen=True, defer_build=True):
     """A node or a row, as it was when it was read."""
+
+    def pick(self, *names: str) -> Document:
+        """Those fields as plain values, in that order."""
+        values = self.model_dump(include=set(names))
+        return {name: values[name] for name in names}
 
 
 @cache

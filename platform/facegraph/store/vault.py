@@ -50,10 +50,10 @@ class Folder:
     @contextmanager
     def lock(self, seconds: float = 60) -> Iterator[None]:
         """Held to add rows, to erase, and to delete files. Take it before the collection's lock in Neo4j."""
-        make_folder(self.path)
         try:
+            make_folder(self.path)
             held = FileLock(self.path / "lock", mode=0o600).acquire(timeout=seconds, poll_interval=0.004)
-        except Timeout as error:
+        except (Timeout, FileNotFoundError) as error:  # the holder may have destroyed the folder
             raise Unavailable("An import, an erasure or a backup holds the collection. Try again shortly.") from error
         with held:
             yield

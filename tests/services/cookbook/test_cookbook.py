@@ -19,6 +19,9 @@ METADATA = {
     **dict.fromkeys(("c2", "d0"), CLIP),
     **dict.fromkeys(("b0", "b1"), MIRROR),
     "a2": {"id": "7"},
+    "a3": {"ru\u0301e": ["Cafe\u0301", 'say "hi"', 7]},
+    "b2": {"r\u00fae": "Caf\u00e9"},
+    "c3": {"r\u00fae": ["Caf\u00e9 Nord", 77]},
 }
 MARCH_1, MARCH_5 = "2024-03-01T08:00:00.000000000+00:00", "2024-03-05T00:00:00.000000000+00:00"
 
@@ -129,6 +132,9 @@ def test_unnamed(ask):
 
 def test_faces_by_metadata(ask):
     assert ask("faces-by-metadata", "identity faces", key="id", value=7) == [("b", 2), ("a", 1)]
+    assert ask("faces-by-metadata", "identity", key="r\u00fae", value='say "hi"') == ["a"]
+    assert ask("faces-by-metadata", "identity", key="r\u00fae", value=7) == ["a"]
+    assert sorted(ask("faces-by-metadata", "identity", key="ru\u0301e", value="Caf\u00e9")) == ["a", "b"]
 
 
 def test_frequent_pairs(ask):

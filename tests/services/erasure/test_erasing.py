@@ -1,7 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import numpy as np
 import pytest
 
-from facegraph.errors import Gone, NotFound
+from facegraph.errors import Gone, NotFound, Unavailable
 from facegraph.services import erasure
 from facegraph.services.browse import get_identity
 from facegraph.services.core import put_collection, read_collection
@@ -121,6 +123,15 @@ def test_an_erased_collection_leaves_no_node_and_no_file(deps, cypher, name, fir
     assert not folder.exists()
     labels = cypher("MATCH (n {collection: $name}) UNWIND labels(n) AS label RETURN DISTINCT label", name=name)
     assert {label for [label] in labels} <= {"Job", "Audit"}
+
+
+def test_a_write_that_waits_for_a_collection_while_it_is_erased_is_told_to_try_again(deps, name):
+    folder = deps.vault.folder(name, 4)
+    with ThreadPoolExecutor(1) as pool, folder.lock():
+        waiting = pool.submit(folder.lock(5).__enter__)
+        assert not wait([waiting], 0.2).done
+        folder.destroy()
+        assert isinstance(waiting.exception(), Unavailable)
 
 
 def test_faces_past_the_retention_period_are_erased(deps, cypher, name, first_run):

@@ -29,7 +29,7 @@ def face_cards(deps: Deps, name: str, ids: Iterable[str], *, actor: str) -> Card
                 span = face.metadata.get("start_time"), face.metadata.get("end_time")
                 media["has_preview"] = has_preview(deps, collection, media["sha256"])
                 media["span"] = span if media["kind"] == "video" else None
-            cards[face.id] = face.model_dump(include={"id", "identity_id", "confidence", "weak", "ignored"}) | {
+            cards[face.id] = face.pick("id", "identity_id", "confidence", "weak", "ignored") | {
                 "name": found.name,
                 "alone": found.size == 1,
                 "doubtful": face.confidence is not None and face.confidence < DOUBTFUL,

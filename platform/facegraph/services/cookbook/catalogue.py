@@ -7,12 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from facegraph.errors import Conflict, Gone, InvalidInput, NotFound
+from facegraph.errors import Gone, InvalidInput, NotFound
 from facegraph.identities.lineage import Status
 from facegraph.limits import MAX_METADATA_BYTES
 from facegraph.services.core import (
     Deps,
     audit_read,
+    dissolved,
     find_identity,
     find_media,
     heir_of,
@@ -116,9 +117,7 @@ def _check_exists(tx: Tx, collection: Collection, kind: str, value: str) -> None
         if identity.status == Status.ERASED:
             raise Gone(f"The identity {value} was erased.")
         if identity.status == Status.DISSOLVED and kind == "identity":
-            successors = identity.successors or []
-            advice = f"Ask about its successors: {', '.join(successors)}." if successors else "It has no faces."
-            raise Conflict(f"The identity {value} has dissolved. {advice}", successors=successors)
+            raise dissolved(value, identity)
 
 
 def _text(value: object) -> str:

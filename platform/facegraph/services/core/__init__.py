@@ -18,6 +18,7 @@ from facegraph.services.core.cron import next_time, zone_name
 from facegraph.services.core.deps import Deps, open_deps
 from facegraph.services.core.events import AUDIT_KEY, announce, audit, audit_read
 from facegraph.services.core.lookup import (
+    dissolved,
     find_face,
     find_identity,
     find_media,

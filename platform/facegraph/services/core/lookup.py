@@ -17,7 +17,9 @@ def find_face(tx: Tx, collection: Collection, face_id: str) -> Face:
 
 def find_media(tx: Tx, collection: Collection, media_id: str) -> Media:
     if not (storable(media_id) and (found := store.core.media_by_id(tx, collection.name, media_id))):
-        raise NotFound(f"The collection {collection.name!r} has no media item {media_id!r}.")
+        raise NotFound(
+            f"The collection {collection.name!r} has no media item {media_id!r}. An imported file's id is its SHA-256."
+        )
     return found
 
 
@@ -45,11 +47,16 @@ def standing_identity(
     return found
 
 
+def dissolved(identity_id: str, found: Identity) -> Conflict:
+    successors = found.successors or []
+    advice = f"Use one of its successors: {', '.join(successors)}." if successors else "It has no faces."
+    return Conflict(f"The identity {identity_id} has dissolved. {advice}", successors=successors)
+
+
 def writable_identity(tx: Tx, collection: Collection, identity_id: str, version: int | None = None) -> Identity:
     found = standing_identity(tx, collection, identity_id)
     if found.status is Status.DISSOLVED:
-        message = f"The identity {identity_id} has dissolved. Use one of its successors."
-        raise Conflict(message, successors=found.successors or [])
+        raise dissolved(identity_id, found)
     if version not in (None, found.version):
         raise PreconditionFailed(
             f"The identity {identity_id} is at version {found.version}, not {version}. Read it again."

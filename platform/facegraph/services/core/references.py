@@ -41,7 +41,7 @@ def media_meant(deps: Deps, name: str, text: str) -> str:
         ending = f"/{posixpath.normpath(path)}"
         found = dict(store.core.media_called(tx, name, [path, f"upload:{path}"], ending, _LISTED))
     if len(found) > 1:
-        listed = ", ".join(f"{uri} ({id_})" for id_, uri in sorted(found.items(), key=lambda item: item[1]))
+        listed = ", ".join(sorted(uri if uri == id_ else f"{uri} ({id_})" for id_, uri in found.items()))
         raise InvalidInput(
             f"{text!r} could mean several files. Give more of the path, or an id. They include {listed}."
         )

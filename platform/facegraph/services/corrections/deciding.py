@@ -57,12 +57,13 @@ def decide(
             if (ties := ties_of(tx, collection, new)) and not overrule:
                 raise _contradiction(tx, collection, "This contradicts", ties, can_overrule=True)
             released, moved = [(tie, sides.first) for tie in ties], take_out(deps, tx, collection, new)
+            warnings = {}
         else:
             part = read_part(tx, collection, new.faces)
             standing, released = _make_way(tx, collection, part.state.decisions, new, sides, overrule)
             part = replace(part, state=replace(part.state, decisions=[*standing, new]))
             plan = rearrange(deps, tx, collection, part, "decision", new.id, wanted=sides.wanted)
-            _spare_surprises(part.state, plan, aware_of, merging=RULES[kind].joins_people)
+            warnings = _warnings(part.state, plan, aware_of, merging=RULES[kind].joins_people)
             moved = plan.counts["moved"] + plan.counts["placed"]
 
         stamp = {"id": new.id, "seq": collection.seq, "kind": kind, "identities": sides.identities, "moved": moved}
@@ -77,7 +78,7 @@ def decide(
             mark_stale(deps, tx, collection, sides.identities)
         update_collection(tx, collection, changed=collection.seq)
         audit(deps, tx, actor, "decision.make", name, decision=new.id, kind=kind, identities=sides.identities)
-        return read_decision(tx, collection, new.id)
+        return read_decision(tx, collection, new.id) | warnings
 
 
 def undo(deps: Deps, name: str, decision_id: str, *, aware_of: Some[str] | None = None, actor: str) -> Document:
@@ -96,7 +97,7 @@ def undo(deps: Deps, name: str, decision_id: str, *, aware_of: Some[str] | None 
 
         wanted = dict.fromkeys(undone.second, before.identities[0]) if parted else None
         plan = rearrange(deps, tx, collection, part, "undo", decision_id, wanted=wanted, afresh=True)
-        _spare_surprises(part.state, plan, aware_of, merging=False)
+        warnings = _warnings(part.state, plan, aware_of, merging=False)
         homes = dict(zip(part.state.rows.tolist(), plan.identity, strict=True))
         mark_stale(deps, tx, collection, sorted({home for row in bound if (home := homes[row])}))
         still_ignored = [d.faces for d in part.state.decisions if d.kind in ASIDE]
@@ -104,12 +105,15 @@ def undo(deps: Deps, name: str, decision_id: str, *, aware_of: Some[str] | None 
             store.corrections.set_ignored(tx, name, bound, None)
             store.membership.mark_waiting(tx, name, [row for row in bound if not homes[row]])
         audit(deps, tx, actor, "decision.undo", name, decision=decision_id)
-        return read_decision(tx, collection, decision_id)
+        return read_decision(tx, collection, decision_id) | warnings
 
 
-def _spare_surprises(state: State, plan: Plan, aware_of: Some[str] | None, *, merging: bool) -> None:
-    if aware_of is not None and (found := surprises(state, plan, merging=merging)).keys() - aware_of:
+def _warnings(state: State, plan: Plan, aware_of: Some[str] | None, *, merging: bool) -> Document:
+    """What to add to the answer about names. A caller who gives `aware_of` is asked beforehand."""
+    found = surprises(state, plan, merging=merging)
+    if aware_of is not None and found.keys() - aware_of:
         raise Conflict(" ".join(found.values()), surprises=found)
+    return {"warnings": list(found.values())} if found else {}
 
 
 def _make_way(

@@ -10,7 +10,7 @@ from facegraph.services.faces.reading import describe_face
 from facegraph.store import Face, Tx
 from facegraph.store.faces import Appearance, placed
 from facegraph.store.metadata import check_metadata, to_properties
-from facegraph.values import Document
+from facegraph.values import Document, composed
 
 
 def edit_face(
@@ -29,8 +29,11 @@ def edit_face(
         face = find_face(tx, collection, face_id)
         if check:
             check(describe_face(face))
-        merged = (face.metadata | metadata).items()
-        after = {key: value for key, value in merged if value is not None or key not in metadata}
+        stored = {composed(key): key for key in face.metadata}
+        given = {
+            key if key in face.metadata else stored.get(composed(key), key): value for key, value in metadata.items()
+        }
+        after = {key: value for key, value in (face.metadata | given).items() if value is not None or key not in given}
         check_metadata(after)
         old, new = to_properties(face.metadata), to_properties(after)
         if old != new:

@@ -64,7 +64,7 @@ def _items(deps: Deps, tx: Tx, collection: Collection, entries: Sequence[FeedEnt
 
     items = []
     for entry, now in states:
-        change = entry.model_dump(include={"seq", "at", "kind", "cause"})
+        change = entry.pick("seq", "at", "kind", "cause")
         if entry.identity:
             known = {**vars(now.identity), **now.identity.measures} if now.identity else {"id": entry.identity}
             shown = {key: known.get(key) for key in _IDENTITY} | {"status": known.get("status", Status.ERASED)}

@@ -61,7 +61,7 @@ def faces_as_of(
         _remembered(tx, collection, identity)
         cursors = Cursors(deps, "as of", collection.uid, identity, run)
         faces = store.history.faces_as_of(tx, name, identity, seq, after=cursors.read(cursor, ""), limit=limit + 1)
-        items = [face.model_dump(include={"id", "identity_id", "metadata"}) for face in faces]
+        items = [face.pick("id", "identity_id", "metadata") for face in faces]
         return cursors.page(items, limit, lambda item: item["id"])
 
     page = stable_read(deps, name, read)

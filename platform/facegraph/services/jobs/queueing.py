@@ -17,7 +17,7 @@ from facegraph.values import Document
 
 AnyKind = TypeVar("AnyKind", bound=BaseJob)
 
-_SHOWN = {"id", "kind", "collection", "status", "stage", "done", "total", "error", "by"}
+_SHOWN = ("id", "kind", "collection", "status", "stage", "done", "total", "error", "by")
 _POLL_SECONDS = 0.05
 _LONGEST_POLL_SECONDS = 0.5
 _SECONDS_WITHOUT_A_WORKER = 20
@@ -61,7 +61,7 @@ def unfinished(tx: Tx, name: str, kind: type[AnyKind]) -> list[AnyKind]:
 
 def describe_job(job: Job) -> Document:
     times = {"created_at": job.created_at, "started_at": job.started_at, "finished_at": job.finished_at}
-    return job.model_dump(include=_SHOWN) | times | {"result": job.result}
+    return job.pick(*_SHOWN) | times | {"result": job.result}
 
 
 def find_job(tx: Tx, job_id: str) -> Job:

@@ -25,7 +25,7 @@ def health(deps: Deps) -> Document:
         "workers": {queue: queues.count(queue) for queue in (WORK, QUICK)},
         "sweeper": SWEEPER in queues,
         "hung_workers": hung,
-        "jobs_set_aside": [job.model_dump(include={"id", "kind", "collection", "error"}) for job in set_aside],
+        "jobs_set_aside": [job.pick("id", "kind", "collection", "error") for job in set_aside],
         "overdue_schedules": late,
         "backup_error": failed_backup,
         "pids": [worker.id for worker in alive],

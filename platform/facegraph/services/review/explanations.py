@@ -13,7 +13,7 @@ from facegraph.store.corrections import Verdict
 from facegraph.values import Document
 from facegraph.vectors import Vectors
 
-_DECISION = {"id", "kind", "by", "at", "note"}
+_DECISION = ("id", "kind", "by", "at", "note")
 
 
 def explain(deps: Deps, name: str, first: str, second: str, *, actor: str) -> Document:
@@ -29,11 +29,11 @@ def explain(deps: Deps, name: str, first: str, second: str, *, actor: str) -> Do
         path, decisions = _joined(tx, collection, vectors, a, b) if together else ([], _parted(tx, collection, a, b))
         return {
             "together": together,
-            "faces": [face.model_dump(include={"id", "identity_id", "confidence"}) for face in (a, b)],
+            "faces": [face.pick("id", "identity_id", "confidence") for face in (a, b)],
             "similarity": _cosine(vectors[a.row], vectors[b.row]),
             "weakest": min((step["similarity"] for step in path if step["via"] != "decision"), default=None),
             "path": path,
-            "decisions": [decision.model_dump(include=_DECISION) for decision in decisions],
+            "decisions": [decision.pick(*_DECISION) for decision in decisions],
         }
 
     answer = stable_read(deps, name, read)

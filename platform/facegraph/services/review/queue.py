@@ -81,7 +81,7 @@ def _item(questions: Arrays, place: int, kind: str, *entries: Questioned) -> Doc
     return {
         "rank": place + 1,
         "kind": kind,
-        "faces": [entry.face.model_dump(include={"id", "identity_id", "confidence", "metadata"}) for entry in entries],
+        "faces": [entry.face.pick("id", "identity_id", "confidence", "metadata") for entry in entries],
         "identities": [
             {"id": one.id, "name": one.name, "size": one.size, "quality": one.measures.get("quality")} for one in homes
         ],

@@ -24,12 +24,12 @@ from facegraph.store.jobs import JobStatus, Run, RunParams
 from facegraph.values import Document
 
 _COUNTS = {"faces", "identities", "placed", "moved", "created", "merged", "dissolved", "split"}
-_FACTS = {"method", "threshold", "k", "recall", "calibration", "schedule", "reason", "approved_by", "seq", "number"}
+_FACTS = ("method", "threshold", "k", "recall", "calibration", "schedule", "reason", "approved_by", "seq", "number")
 
 
 def describe_run(run: Run) -> Document:
     return describe_job(run) | {
-        **run.model_dump(include=_FACTS),
+        **run.pick(*_FACTS),
         "settings": run.params.options["settings"],
         "dry_run": run.params.dry_run,
         "rollback_to": run.params.rollback_to,

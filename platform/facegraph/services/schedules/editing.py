@@ -47,7 +47,7 @@ def change_schedule(
     now = datetime.now(UTC)
     with locked(deps, name) as (tx, collection):
         schedule = _schedule(tx, collection, id_, version)
-        present = schedule.model_dump(include=set(_DEFAULTS))
+        present = schedule.pick(*_DEFAULTS)
         rule = _checked_rule(present, fields, now)
         if all(rule[key] == present[key] for key in _DEFAULTS):
             return schedule.model_dump()

@@ -200,7 +200,12 @@ on("submit", ".account", () => sessionStorage.clear());
 
 function restoreDraft() {
   const drafts = JSON.parse(sessionStorage.drafts ?? "{}");
-  if (document.querySelector("[data-interrupts]")) Object.assign(drafts, JSON.parse(sessionStorage.sent ?? "{}"));
+  const interruption = document.querySelector("[data-interrupts]");
+  if (interruption && sessionStorage.sent) {
+    Object.assign(drafts, JSON.parse(sessionStorage.sent));
+    const textContent = "What you typed is kept. It comes back when you open that identity in this tab.";
+    interruption.after(Object.assign(document.createElement("p"), { className: "centred", role: "status", textContent }));
+  }
   delete sessionStorage.sent;
   const form = document.querySelector("[data-draft]");
   const key = [form?.dataset.draft, new URLSearchParams(location.search).get("merged")].find((id) => id in drafts);
