@@ -22,6 +22,13 @@ from facegraph.vectors import Vectors
 
 Arrays = dict[str, NDArray[Any]]
 
+# The bundles that a run leaves, by the Collection's property that names each, and the arrays that they always have.
+RUN_BUNDLES = {
+    "lists": {"rows", "neighbours", "similarities", "recall"},
+    "index": {"centroids", "rows", "starts", "size"},
+    "review": {"first", "second", "kind", "priority", "similarity"},
+}
+
 _ROW_TYPE = np.dtype("<f4")
 _CROPS_A_FOLDER = 1000
 _WIPE_BYTES = 2**20

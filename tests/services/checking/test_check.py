@@ -106,6 +106,15 @@ def test_a_damaged_vault_is_reported_and_nothing_is_deleted(store, bolt, case):
     assert len(membership(bolt, case)) == 19
 
 
+@pytest.mark.parametrize(("bundle", "array"), [("lists", "neighbours"), ("review", "priority")])
+def test_a_run_that_lost_one_of_its_files_is_found_and_mended(store, case, bundle, array):
+    collection = read_collection(store, case)
+    (store.folder(collection).bundle_path(getattr(collection, bundle)) / f"{array}.npy").unlink()
+    assert problems(store, case, repair=True)[0].examples == [bundle]
+    work(store)
+    assert problems(store, case) == []
+
+
 def test_the_command_covers_the_whole_store(empty_store, bolt, command_line):
     store = empty_store()
     load(store, "case", VECTORS)

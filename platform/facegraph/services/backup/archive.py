@@ -10,17 +10,12 @@ from facegraph.errors import Conflict, InvalidInput
 from facegraph.store import Collection
 from facegraph.store.dump import from_json
 from facegraph.store.migrations import FORMAT
+from facegraph.store.vault import RUN_BUNDLES
 from facegraph.values import Document
 
 MANIFEST, KEY, LEDGER, AUDIT = "manifest.json", "key", "ledger", "audit.jsonl"
 
 _READ_BYTES = 2**22
-# The arrays of each bundle, when manifests did not yet list the entries.
-_FIRST_BUNDLES = {
-    "lists": ("rows", "neighbours", "similarities", "recall"),
-    "index": ("centroids", "rows", "starts", "size"),
-    "review": ("first", "second", "kind", "priority", "similarity"),
-}
 
 
 def graph_entry(uid: str) -> str:
@@ -81,7 +76,7 @@ def _implied(archive: zipfile.ZipFile, manifest: Document) -> Iterator[str]:
         yield (vectors := vault_entry(collection.uid, collection.vector_file))
         if archive.getinfo(vectors).file_size != 4 * collection.rows * (collection.dimension or 0):
             raise ValueError(f"the entry {vectors!r} has the wrong length")
-        for kind, arrays in _FIRST_BUNDLES.items():
+        for kind, arrays in RUN_BUNDLES.items():
             names = [vault_entry(collection.uid, f"jobs/{getattr(collection, kind)}/{array}.npy") for array in arrays]
             if not set(names).isdisjoint(archive.namelist()):
                 yield from names

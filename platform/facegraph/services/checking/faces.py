@@ -10,6 +10,7 @@ from facegraph.services.checking.survey import Fault, Survey
 from facegraph.services.erasure import Erased, erase_rows
 from facegraph.store.collection import FLAGS
 from facegraph.store.core import update_collection
+from facegraph.store.vault import RUN_BUNDLES
 
 _ACTOR = "repair"
 _LENGTH_TOLERANCE = 1e-3
@@ -41,8 +42,8 @@ def _flags(survey: Survey) -> Fault:
 
 
 def _bundles(survey: Survey) -> Fault:
-    named = {what: getattr(survey.collection, what) for what in ("lists", "index", "review")}
-    lost = {what: what for what, bundle in named.items() if bundle and not _readable(survey, bundle)}
+    named = {what: getattr(survey.collection, what) for what in RUN_BUNDLES}
+    lost = {what: what for what, bundle in named.items() if bundle and not RUN_BUNDLES[what] <= _arrays(survey, bundle)}
 
     def mend(names: list[str]) -> None:
         update_collection(survey.tx, survey.collection, **dict.fromkeys(names))
@@ -50,11 +51,11 @@ def _bundles(survey: Survey) -> Fault:
     return Fault("files of the last run are missing or cut short", lost, mend)
 
 
-def _readable(survey: Survey, bundle: str) -> bool:
+def _arrays(survey: Survey, bundle: str) -> set[str]:
     try:
-        return bool(survey.folder.load(bundle))
+        return set(survey.folder.load(bundle) or ())
     except (ValueError, EOFError):
-        return False
+        return set()
 
 
 def _strays(survey: Survey) -> Fault:
