@@ -7,7 +7,7 @@ import pytest
 
 from by_hand import cluster, problems, work
 from facegraph.services.core import read_collection
-from facegraph.services.erasure import Erased, erase_face
+from facegraph.services.erasure import Erased, erase_collection, erase_face
 from platform_data import ACTOR, assert_sound, load, membership
 from shared_data import people
 
@@ -104,6 +104,7 @@ def test_a_damaged_vault_is_reported_and_nothing_is_deleted(store, bolt, case):
     [problem] = problems(store, case, repair=True)
     assert "missing" in problem.what and not problem.repaired
     assert len(membership(bolt, case)) == 19
+    erase_collection(store, case, actor=ACTOR)  # the other tests share the store
 
 
 @pytest.mark.parametrize(("bundle", "array"), [("lists", "neighbours"), ("review", "priority")])
