@@ -21,7 +21,7 @@ from facegraph.store.durable import sync_folder, synced
 from facegraph.store.ledger import whole_lines
 from facegraph.store.migrations import FORMAT
 from facegraph.store.startup import stamp_of
-from facegraph.store.vault import Folder
+from facegraph.store.vault import RUN_BUNDLES, Folder
 from facegraph.values import Document
 
 DRAFT = ".part"
@@ -126,7 +126,7 @@ def _requeued(job: Document) -> Document:
 
 
 def _files(folder: Folder, collection: Collection, more_bundles: Iterable[str] = ()) -> Iterator[Path]:
-    for bundle in filter(None, {collection.lists, collection.index, collection.review, *more_bundles}):
+    for bundle in filter(None, {*(getattr(collection, what) for what in RUN_BUNDLES), *more_bundles}):
         yield from folder.bundle_path(bundle).glob("*")
     yield from (
         crop for crop in folder.path.glob("crops/*/*.jpg") if int(crop.stem) < collection.rows and crop.is_file()

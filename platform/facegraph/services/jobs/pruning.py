@@ -8,7 +8,7 @@ from facegraph.services.core import Deps, get_collection, list_collections, lock
 from facegraph.store import Collection
 from facegraph.store.core import update_collection
 from facegraph.store.jobs import Job, Run
-from facegraph.store.vault import Folder
+from facegraph.store.vault import RUN_BUNDLES, Folder
 
 _DAY_SECONDS = 86_400
 
@@ -40,12 +40,9 @@ def remove_unreferenced(deps: Deps, folder: Folder, name: str) -> None:
     if deps.folder(collection).path != folder.path:
         return
     in_use = {job.id for job in jobs if not _outdated(job, collection)}
+    named = {getattr(collection, what) for what in RUN_BUNDLES}
     for bundle in bundles:
-        if bundle.partition(".")[0] not in in_use and bundle not in (
-            collection.lists,
-            collection.index,
-            collection.review,
-        ):
+        if bundle.partition(".")[0] not in in_use and bundle not in named:
             folder.remove(bundle)
     deps.folder(collection).drop_tail(collection.rows)
     deps.folder(collection).drop_other_vectors()

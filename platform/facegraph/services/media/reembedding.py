@@ -21,6 +21,7 @@ from facegraph.services.runs import describe_run, queue_run
 from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
 from facegraph.store.media import Source
+from facegraph.store.vault import RUN_BUNDLES
 from facegraph.values import Document
 from facegraph.vectors import Vectors, unit_rows
 
@@ -70,7 +71,7 @@ def _switch(deps: Deps, before: Collection, changes: Document, actor: str) -> Do
         _require_idle(tx, collection)
         if collection.last_run != before.last_run:
             raise Conflict(f"A run of {name!r} came between, so nothing was changed. Start again.")
-        changes |= dict.fromkeys(("threshold", "calibration", "lists", "index", "review"))
+        changes |= dict.fromkeys(("threshold", "calibration", *RUN_BUNDLES))
         changes |= {"epoch": collection.epoch + 1, "version": collection.version + 1, "changed": collection.seq}
         update_collection(tx, collection, **changes)
         audit(deps, tx, actor, "collection.reembed", name, model=changes["model"], before=collection.model)
