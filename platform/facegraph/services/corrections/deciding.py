@@ -50,7 +50,7 @@ def decide(
         new = Decision(f"d{secrets.token_hex(8)}", kind, (sides.first, sides.second), sides.identities)
         like = store.corrections.like_decisions(tx, name, kind, sides.first[:1] + sides.second[:1])
         twins = [one for one in like if sorted(map(sorted, one.sides)) == sorted(map(sorted, new.sides))]
-        for own in (twin for twin in twins if twin.by == actor):
+        if own := next((twin for twin in twins if twin.by == actor), None):
             return read_decision(tx, collection, own.id)
 
         if kind is Kind.REJECT:

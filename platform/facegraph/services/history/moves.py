@@ -8,6 +8,7 @@ from facegraph.errors import Gone
 from facegraph.identities.lineage import Status
 from facegraph.services.core import (
     DEFAULT_LIMIT,
+    NEWEST,
     Cursors,
     Deps,
     Page,
@@ -76,7 +77,7 @@ def face_history(
 
     def read(tx: Tx, collection: Collection) -> Page:
         cursors = Cursors(deps, "face history", collection.uid, face)
-        below = cursors.read(cursor, float("inf"))
+        below = cursors.read(cursor, NEWEST)
         moves = [move for move in reversed(moves_of(find_face(tx, collection, face))) if move.seq < below][: limit + 1]
         causes = _causes(tx, collection, [move.seq for move in moves])
         items = [
@@ -98,7 +99,7 @@ def identity_history(
     def read(tx: Tx, collection: Collection) -> Page:
         _remembered(tx, collection, identity)
         cursors = Cursors(deps, "identity history", collection.uid, identity)
-        below = cursors.read(cursor, float("inf"))
+        below = cursors.read(cursor, NEWEST)
         events = [event for event in reversed(_events(tx, collection, identity)) if event["seq"] < below]
         return cursors.page(events, limit, lambda item: item["seq"])
 

@@ -12,6 +12,7 @@ from facegraph.errors import FacegraphError, Unavailable
 from facegraph.services.core import Deps
 from facegraph.services.jobs.claims import MAX_TRIES, Cancelled, Postponed, Superseded, set_aside
 from facegraph.services.jobs.queueing import end_job, lock_job
+from facegraph.store import Tx
 from facegraph.store.jobs import Job, JobStatus, Run
 from facegraph.values import Document
 
@@ -40,8 +41,7 @@ def execute(deps: Deps, claim: Job, **options: object) -> Document | None:
         raise
     if result is not None:
         with deps.graph.write() as tx:
-            job = lock_job(tx, claim)
-            if job.status is JobStatus.RUNNING and job.attempt == claim.attempt:
+            if job := _still_held(tx, claim):
                 end_job(deps, tx, job, JobStatus.SUCCEEDED, result=result)
     return result
 
@@ -65,11 +65,16 @@ def cause_of(error: BaseException) -> str:
     return str(error) if isinstance(error, FacegraphError | OSError) else f"{error!r}. See the worker's log."
 
 
+def _still_held(tx: Tx, claim: Job) -> Job | None:
+    """The job, locked, unless it has ended or another attempt has it."""
+    job = lock_job(tx, claim)
+    return job if job.status is JobStatus.RUNNING and job.attempt == claim.attempt else None
+
+
 def _record_failure(deps: Deps, claim: Job, error: BaseException, seconds: float) -> None:
     reason = cause_of(error)
     with deps.graph.write() as tx:
-        job = lock_job(tx, claim)
-        if job.status is not JobStatus.RUNNING or job.attempt != claim.attempt:
+        if not (job := _still_held(tx, claim)):
             return
         if isinstance(error, Cancelled):
             end_job(deps, tx, job, JobStatus.CANCELLED)
