@@ -1,7 +1,7 @@
 """Jobs and workers. A kind of job is a class here, which names the function that carries it out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, ClassVar, Literal, NotRequired
@@ -120,6 +120,7 @@ class Snapshot:
     erasures: int
     epoch: int
     importing: list[list[int]]  # the spans of rows whose import had not finished
+    part_faces: int | None = None  # so that workers whose settings differ still cut the work alike
 
     def bundle(self, what: str) -> str:
         return f"{self.prefix}.{what}"
@@ -170,12 +171,18 @@ class Run(BaseJob, frozen=True):
 
 @dataclass(frozen=True)
 class ShardParams:
+    """One part of a stage of a run. Format 1 had only the first two."""
+
     shard: int
     snapshot: Snapshot
+    stage: str = ""
+    work: str = ""  # module:function
+    scope: str = ""
+    params: Document = field(default_factory=dict)
 
 
 class Shard(BaseJob, frozen=True):
-    handler = "facegraph.services.runs.lists:execute_shard"
+    handler = "facegraph.services.runs.workshop:execute_shard"
     kind: Literal["shard"] = "shard"
     params: Json[ShardParams]
     result: Json[dict[str, bool | int]] | None = None

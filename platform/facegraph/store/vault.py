@@ -5,7 +5,7 @@ import mmap
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import chain
@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from numpy.typing import ArrayLike, NDArray
 
 from facegraph.errors import Unavailable
+from facegraph.parts import reserve
 from facegraph.store.durable import make_folder, sync_folder, synced
 from facegraph.vectors import Vectors
 
@@ -113,6 +114,7 @@ class Folder:
     def destroy(self) -> None:
         for path in self.path.glob("*.f32"):
             _wipe(path)
+        self.drop_vector_copies()
         shutil.rmtree(self.path, ignore_errors=True)
 
     def drop_other_vectors(self) -> None:
@@ -142,8 +144,9 @@ class Folder:
         make_folder(draft)
         try:
             for key, array in arrays.items():
-                with synced(draft / f"{key}.npy") as file:
-                    np.save(file, array, allow_pickle=False)
+                if not self._linked(array, draft / f"{key}.npy"):
+                    with synced(draft / f"{key}.npy") as file:
+                        np.save(file, array, allow_pickle=False)
             for stem, document in chain(documents.items(), enumerate(steps)):
                 with synced(draft / f"{stem}.json") as file:
                     file.write(json.dumps(document).encode())
@@ -152,6 +155,54 @@ class Folder:
                 sync_folder(final.parent)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+
+    def _linked(self, array: ArrayLike, target: Path) -> bool:
+        """Give a second name to the file of an array that is the whole of a draft or of another bundle's array."""
+        whole: object = array
+        while isinstance(whole, np.ndarray) and isinstance(whole.base, np.ndarray):
+            whole = whole.base
+        if not (isinstance(array, np.ndarray) and isinstance(whole, np.memmap) and whole.filename):
+            return False
+        source, same = Path(whole.filename), ("shape", "strides", "dtype")
+        if source.suffix != ".npy" or any(getattr(array, what) != getattr(whole, what) for what in same):
+            return False
+        try:
+            os.link(source, target)
+        except OSError:  # it was discarded, or the file system has no links
+            return False
+        with synced(target, "r+b"):
+            whole.flush()
+        sync_folder(target.parent)
+        if source.parent == target.parent.parent:
+            source.unlink(missing_ok=True)
+        return True
+
+    def draft_array(self, name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+        """Zeros in a mapped file, which `save` takes into a bundle without copying them."""
+        path = self.bundle_path(f"{name}.{secrets.token_hex(4)}.npy")
+        make_folder(path.parent)
+        path.touch(0o600)
+        array = np.lib.format.open_memmap(path, "w+", dtype, tuple(map(int, shape)))
+        with path.open("r+b") as file:
+            reserve(file.fileno(), path.stat().st_size, self.path)
+        return np.asarray(array)
+
+    def vector_copy(self, name: str, shape: tuple[int, int], chunks: Callable[[], Iterable[Vectors]]) -> Vectors:
+        """A job's own copy of vectors, made if it is missing. It is wiped when it is removed, and by any erasure."""
+        path = self.bundle_path(f"{name}.f32")
+        if not path.exists():
+            draft = self.bundle_path(f"{name}.{secrets.token_hex(4)}.f32")
+            with synced(draft) as file:
+                for chunk in chunks():
+                    file.write(np.ascontiguousarray(chunk, _ROW_TYPE).data)
+            draft.rename(path)
+        return np.asarray(np.memmap(path, _ROW_TYPE, "r", shape=shape))
+
+    def drop_vector_copies(self) -> None:
+        """Call it once the erased rows are zero, so that a copy begun later cannot hold them."""
+        for _ in range(2):  # the first pass can miss a draft that is just being renamed
+            for path in list(self.path.glob("jobs/*.f32")):
+                self.remove(path.name)
 
     def load(self, name: str | None, *, writable: bool = False) -> Arrays | None:
         """The bundle's arrays, memory-mapped, or None if there is no such bundle."""
@@ -171,9 +222,12 @@ class Folder:
 
     def remove(self, name: str) -> None:
         """Renamed first, so that no reader finds half a bundle."""
-        doomed = self.bundle_path(f"removed.{secrets.token_hex(8)}")
+        vectors = name.endswith(".f32")
+        doomed = self.bundle_path(f"removed.{secrets.token_hex(8)}{'.f32' * vectors}")
         with suppress(FileNotFoundError):
             self.bundle_path(name).rename(doomed)
+            if vectors:
+                _wipe(doomed)
             shutil.rmtree(doomed, ignore_errors=True)
             doomed.unlink(missing_ok=True)
 

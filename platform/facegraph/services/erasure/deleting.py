@@ -46,6 +46,7 @@ def delete(deps: Deps, claim: Erasure) -> Counts:
         counts.update(_delete_pictures(folder, rows, previews))
         if rows:
             folder.zero(rows)
+            folder.drop_vector_copies()
         counts["vectors"] = len(rows)
         # No run can publish while this job is unfinished, so the bundles that the collection names stay the same.
         collection = read_collection(deps, claim.collection)

@@ -4,7 +4,6 @@ import secrets
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facegraph import store
 from facegraph.services.core import Deps
@@ -12,8 +11,7 @@ from facegraph.services.jobs import Postponed, claimed
 from facegraph.store import Collection, Phase
 from facegraph.store.core import set_phase
 from facegraph.store.jobs import Erasure, Import, Run, Snapshot
-from facegraph.store.vault import Arrays, Folder
-from facegraph.vectors import Vectors
+from facegraph.store.vault import Arrays
 
 
 class Outdated(Exception):
@@ -35,7 +33,7 @@ def take_snapshot(deps: Deps, claim: Run) -> tuple[Snapshot, Collection]:
         if not snapshot or (snapshot.erasures, snapshot.epoch) != (collection.erasures, collection.epoch):
             importing = [[job.first_row, job.end_row] for job in jobs if isinstance(job, Import)]
             counters = collection.rows, collection.changed, collection.erasures, collection.epoch
-            snapshot = Snapshot(f"{claim.id}.{secrets.token_hex(4)}", *counters, importing)
+            snapshot = Snapshot(f"{claim.id}.{secrets.token_hex(4)}", *counters, importing, deps.settings.shard_faces)
             store.jobs.update(tx, claim.id, snapshot=snapshot)
     if erasing:
         raise Postponed  # the old lists and index still have traces of the erased
@@ -67,9 +65,3 @@ def faces_of(deps: Deps, collection: Collection, snapshot: Snapshot) -> Arrays:
     faces = {"rows": rows} | ({"weak": weak[rows], "photo": photo[rows]} if collection.has_photos else {})
     folder.save(snapshot.bundle("faces"), faces)
     return faces
-
-
-def vectors_of(folder: Folder, rows: NDArray[np.int64]) -> Vectors:
-    """The vault's own map if no row is missing, and otherwise a copy in memory: no vector goes into another file."""
-    vectors = folder.vectors(int(rows[-1]) + 1 if len(rows) else 0)
-    return vectors if len(vectors) == len(rows) else vectors[rows]

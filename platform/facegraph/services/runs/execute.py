@@ -2,28 +2,24 @@
 
 from collections import Counter
 
-import numpy as np
-
 from facegraph import store
-from facegraph.clustering.calibration import Calibration, calibrate
-from facegraph.clustering.evidence import cluster_with_evidence
 from facegraph.clustering.options import Options, method_k, neighbour_count
 from facegraph.clustering.pipeline import Outcome
 from facegraph.errors import InvalidInput, Unavailable
 from facegraph.identities.plan import Plan
-from facegraph.neighbours import FaceGraph, require_memory
 from facegraph.services.core import Deps, get_collection, read_collection
 from facegraph.services.jobs import Cancelled, Reporter, Superseded, claimed, end_job, free_collection
 from facegraph.services.membership import Present, read_whole
 from facegraph.services.runs.attempt import Outdated, faces_of, require_current, take_snapshot
 from facegraph.services.runs.lists import neighbour_lists
+from facegraph.services.runs.outcome import run_outcome
 from facegraph.services.runs.planning import Rows, plan_rollback, plan_run, write_up
 from facegraph.services.runs.publishing import begin_publishing, publish
 from facegraph.services.runs.requests import published_at
+from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.store import Collection, Phase
 from facegraph.store.core import set_phase
 from facegraph.store.jobs import JobStatus, Preview, Run, Snapshot
-from facegraph.store.vault import Arrays, Folder
 from facegraph.values import Document
 
 _BYTES_AN_EDGE = 100  # in Neo4j and in the journal
@@ -53,7 +49,7 @@ def execute_run(deps: Deps, claim: Run) -> None:
 
 
 def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot, report: Reporter) -> bool:
-    """Says whether the run has committed. If not, it has been handed on or has ended."""
+    """Says whether the run has committed. If not, it has ended or waits for approval."""
     report.check = lambda tx: require_current(snapshot, get_collection(tx, collection.name))
     report("prepare")
     options = Options(**claim.params.options, model=collection.model)
@@ -61,14 +57,12 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
     rows, k = faces["rows"], max(neighbour_count(options), collection.stored_k)
     if not len(rows):
         raise InvalidInput(f"The collection {collection.name!r} has no faces to cluster. Import some first.")
-    require_memory(len(rows), collection.dimension or 0, k)
     new = max(len(rows) - collection.clustered_rows, 0)
     deps.require_space(16 * k * len(rows) + new * (collection.stored_k * _BYTES_AN_EDGE + _BYTES_A_NEW_FACE))
 
-    graph = neighbour_lists(deps, claim, collection, snapshot, rows, k, report)
-    if graph is None:
-        return False
-    outcome = _outcome(claim, deps.folder(collection), snapshot, graph, options, faces, report)
+    shop = RunWorkshop(deps, claim, collection, snapshot, report)
+    graph = neighbour_lists(shop, claim, k)
+    outcome, _incremental = run_outcome(shop, claim, graph, options)
     collection, present, plan = _plan(deps, claim, snapshot, rows, outcome, report)
     facts = {
         **plan.counts,
@@ -86,29 +80,6 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
     journal = write_up(collection, present, plan, graph, faces, outcome)
     begin_publishing(deps, claim, snapshot, journal, facts, outcome.calibration)
     return True
-
-
-def _outcome(
-    claim: Run,
-    folder: Folder,
-    snapshot: Snapshot,
-    graph: FaceGraph,
-    options: Options,
-    faces: Arrays,
-    report: Reporter,
-) -> Outcome:
-    name = snapshot.bundle("labels")
-    if saved := folder.load(name):
-        rest = folder.document(name, "outcome")
-        calibration = Calibration.from_dict(rest["calibration"])
-        return Outcome(np.array(saved["labels"]), saved["used"], rest["threshold"], calibration, rest["warnings"])
-    if claim.params.rollback_to:
-        nothing, every = np.full(graph.n, -1), np.ones(graph.neighbours.shape, bool)
-        return Outcome(nothing, every, options.threshold, calibrate(graph, options.model), [])
-    outcome = cluster_with_evidence(graph, options, weak=faces.get("weak"), photo=faces.get("photo"), progress=report)
-    rest = {"threshold": outcome.threshold, "calibration": outcome.calibration.to_dict(), "warnings": outcome.warnings}
-    folder.save(name, {"labels": outcome.labels, "used": outcome.used}, outcome=rest)
-    return outcome
 
 
 def _plan(

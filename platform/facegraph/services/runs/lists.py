@@ -1,17 +1,16 @@
-"""A run's neighbour lists: patched from the last run's, searched afresh, or searched in shards by any workers."""
+"""A run's neighbour lists: patched from the last run's, or searched afresh."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph import neighbours, store
-from facegraph.errors import FacegraphError
+from facegraph import neighbours
 from facegraph.neighbours import FaceGraph
-from facegraph.services.core import Deps, get_collection, read_collection
-from facegraph.services.jobs import Reporter, claimed, create_job
-from facegraph.services.runs.attempt import Outdated, require_current, vectors_of
+from facegraph.parts import Made, Workshop
+from facegraph.services.jobs import Reporter
+from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.services.scores import load_index
 from facegraph.store import Collection
-from facegraph.store.jobs import Counts, Run, Shard, ShardParams, Snapshot
+from facegraph.store.jobs import Run
 from facegraph.store.vault import Folder
 from facegraph.vectors import Vectors
 
@@ -19,32 +18,31 @@ from facegraph.vectors import Vectors
 _MOST_NEW = 0.2
 
 
-def neighbour_lists(
-    deps: Deps,
-    claim: Run,
-    collection: Collection,
-    snapshot: Snapshot,
-    rows: NDArray[np.int64],
-    k: int,
-    report: Reporter,
-) -> FaceGraph | None:
-    """None if shards were queued. The last of them to end sends the run again."""
-    folder = deps.folder(collection)
-    vectors = vectors_of(folder, rows)
-    if not (saved := folder.load(snapshot.bundle("lists"))):
-        report("neighbours", 0, len(rows))
-        graph = _patched(folder, collection, vectors, rows, k, report)
-        if graph is None and len(rows) <= deps.settings.shard_faces:
-            graph = neighbours.find_neighbours(vectors, k, report)
-        if graph is None and (graph := _sharded(deps, claim, folder, snapshot, vectors, k, report)) is None:
-            return None
+def neighbour_lists(shop: RunWorkshop, claim: Run, k: int) -> FaceGraph:
+    """They are kept as the bundle "graph", for parts to read, and their index as "index"."""
+
+    def search() -> Made:
+        shop.report("neighbours", 0, len(shop.rows))
+        full = getattr(claim.params, "full", False)
+        graph = None if full else _patched(shop.folder, shop.collection, shop.vectors, shop.rows, k, shop.report)
+        if graph is None and shop.parts() == 1:
+            graph = neighbours.find_neighbours(shop.vectors, k, shop.report)
+        if graph is None:
+            plan = neighbours.SearchPlan.from_arrays(
+                shop.once("plan", lambda: neighbours.plan_search(shop.vectors, k, shop.part_faces).arrays())
+            )
+            graph = neighbours.merge_shards(shop.vectors, plan, shop.each("probe", _search, plan.shards), shop.report)
         if graph.cells:
-            index = graph.cells.renumbered(rows, snapshot.rows).covering(folder.vectors(snapshot.rows))
-            folder.save(snapshot.bundle("index"), index.arrays())
-        lists = {"neighbours": graph.neighbours, "similarities": graph.similarities}
-        folder.save(snapshot.bundle("lists"), {"rows": rows, **lists, "recall": np.array([graph.recall])})
-        return graph
-    return FaceGraph(vectors, np.array(saved["neighbours"]), np.array(saved["similarities"]), saved["recall"].item())
+            index = graph.cells.renumbered(shop.rows, shop.snapshot.rows)
+            shop.keep("index", index.covering(shop.folder.vectors(shop.snapshot.rows)).arrays())
+        return {"neighbours": graph.neighbours, "similarities": graph.similarities, "recall": np.array([graph.recall])}
+
+    kept = shop.once("graph", search)
+    return FaceGraph(shop.vectors, kept["neighbours"], kept["similarities"], kept["recall"].item())
+
+
+def _search(shop: Workshop, part: int) -> Made:
+    return neighbours.search_shard(shop.vectors, neighbours.SearchPlan.from_arrays(shop["plan"]), part, shop.progress)
 
 
 def _patched(
@@ -66,46 +64,3 @@ def _patched(
     index = load_index(folder, collection.index)
     cells = index.renumbered(position_of_row, len(kept)) if index else None
     return neighbours.update_neighbours(vectors, k, lists, similarities, cells, report)
-
-
-def _sharded(
-    deps: Deps, claim: Run, folder: Folder, snapshot: Snapshot, vectors: Vectors, k: int, report: Reporter
-) -> FaceGraph | None:
-    if not (saved := folder.load(snapshot.bundle("search"))):
-        saved = neighbours.plan_search(vectors, k, deps.settings.shard_faces).arrays()
-        folder.save(snapshot.bundle("search"), saved)
-    plan = neighbours.SearchPlan.from_arrays(saved)
-    parts = [folder.load(snapshot.bundle(f"shard{shard}")) for shard in range(plan.shards)]
-    if all(parts):
-        report("merge")
-        return neighbours.merge_shards(vectors, plan, [part for part in parts if part], report)
-
-    with claimed(deps, claim) as (tx, collection):
-        require_current(snapshot, collection)
-        for reason in store.runs.failed_shards(tx, collection.name, claim.id, claim.number):
-            raise FacegraphError(f"A shard of the neighbour search failed: {reason}")
-        for shard in (shard for shard, part in enumerate(parts) if not part):
-            create_job(deps, tx, collection, Shard, ShardParams(shard, snapshot), actor=claim.by, parent=claim.id)
-        # With no lease the run is nobody's, and is not sent again until its shards have ended.
-        handed = {"stage": "shards", "done": 0, "total": plan.shards, "timings": report.timings()}
-        store.jobs.update(tx, claim.id, lease=None, tries=0, **handed)
-    return None
-
-
-def execute_shard(deps: Deps, claim: Shard) -> Counts:
-    snapshot, shard = claim.params.snapshot, claim.params.shard
-    folder = deps.folder(read_collection(deps, claim.collection))
-    report = Reporter(deps, claim, lambda tx: require_current(snapshot, get_collection(tx, claim.collection)))
-    try:
-        report("neighbours")
-        faces, search = folder.load(snapshot.bundle("faces")), folder.load(snapshot.bundle("search"))
-        if not (faces and search):
-            raise Outdated
-        plan = neighbours.SearchPlan.from_arrays(search)
-        part = neighbours.search_shard(vectors_of(folder, faces["rows"]), plan, shard, report)
-    except Outdated:
-        return {"outdated": True}
-    folder.save(snapshot.bundle(f"shard{shard}"), part)
-    with claimed(deps, claim) as (tx, _):
-        store.runs.count_shard(tx, claim.parent, report.timings()["neighbours"])
-    return {"faces": len(part["rows"])}
