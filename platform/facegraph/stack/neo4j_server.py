@@ -30,6 +30,7 @@ JAVA_FLAGS = (
     "-Djdk.nio.maxCachedBufferSize=1024",
     "-Dlog4j2.disable.jmx=true",
     "-XX:+ExitOnOutOfMemoryError",  # a restart recovers; a server that limps on does not
+    "-XX:+UseParallelGC",  # edges are written in three quarters of the time that they take with G1
     "-XX:-UsePerfData",  # or every killed server leaves a file in /tmp
 )
 
