@@ -1,5 +1,7 @@
 """How likely each face is to be the person whom its identity mostly shows."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -8,7 +10,8 @@ from facegraph.clustering.auto.identities import K
 from facegraph.clustering.auto.network import shipped
 from facegraph.clustering.likeness import Calibration
 from facegraph.neighbours import FaceGraph
-from facegraph.vectors import Labels
+from facegraph.parts import blocks
+from facegraph.vectors import Labels, Vectors
 
 _OWN = (
     "distance_to_identity",
@@ -27,19 +30,37 @@ _OWN = (
 FEATURES = (*_OWN, *(f"identity_mean_{name}" for name in _OWN), "log_size", "inverse_size", "stranger_spread")
 _BLOCK = 16_384
 _LARGEST = 300  # where the training collections end
+_MEAN_SAMPLE = 65_536
 
 
-def confidence(graph: FaceGraph, labels: Labels, calibration: Calibration) -> NDArray[np.float32]:
+class Surroundings(NamedTuple):
+    """What a part of a collection cannot tell about its own faces."""
+
+    listings: NDArray[np.int32]  # how many lists each face is in
+    mean: Vectors
+
+    @classmethod
+    def of(cls, graph: FaceGraph) -> "Surroundings":
+        graph, listings = graph.nearest(K), np.zeros(graph.n, np.int32)
+        for block in blocks(graph.n, graph.k):
+            np.add.at(listings, graph.neighbours[block].ravel(), np.int32(1))
+        sample = graph.vectors[:: graph.n // _MEAN_SAMPLE + 1]
+        return cls(listings, sample.mean(axis=0, dtype=np.float64).astype(np.float32))
+
+
+def confidence(
+    graph: FaceGraph, labels: Labels, calibration: Calibration, around: Surroundings | None = None
+) -> NDArray[np.float32]:
     """One probability a face, for any method's labels: 1 for a face alone, and 0 for the label -1."""
     result = (labels >= 0).astype(np.float32)
-    rows, features = fit_features(graph, labels, calibration)
+    rows, features = fit_features(graph, labels, calibration, around)
     for start in range(0, len(rows), _BLOCK):
         result[rows[start : start + _BLOCK]] = shipped("confidence")(features[start : start + _BLOCK])
     return result
 
 
 def fit_features(
-    graph: FaceGraph, labels: Labels, calibration: Calibration
+    graph: FaceGraph, labels: Labels, calibration: Calibration, around: Surroundings | None = None
 ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     """The faces that share their label with another, and their FEATURES."""
     _, numbers, counts = np.unique(labels, return_inverse=True, return_counts=True)
@@ -50,8 +71,7 @@ def fit_features(
     graph = graph.nearest(K)
     _, owners, sizes = np.unique(labels[rows], return_inverse=True, return_counts=True)
     members = csr_array((np.ones(len(rows), np.float32), (owners, rows)), shape=(len(sizes), graph.n))
-    sums, mean = members @ np.asarray(graph.vectors), graph.vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
-    listings = sum(np.bincount(column, minlength=graph.n) for column in graph.neighbours.T)
+    sums, (listings, mean) = members @ np.asarray(graph.vectors), around or Surroundings.of(graph)
     popularity = np.log(0.1 + listings / graph.k)
 
     unit, spread = 1 - calibration.strangers, np.clip(calibration.spread, 0.04, 0.3)

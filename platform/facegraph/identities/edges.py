@@ -51,14 +51,17 @@ def stored_edges(graph: FaceGraph, labels: Labels, accepted: NDArray[np.bool_], 
     return {name: np.insert(column, places, added[name]) for name, column in edges.items()}
 
 
-def edge_marks(edges: Edges, rows: Positions) -> NDArray[np.int64]:
-    """For each face a positive number that changes when its edges do, so that the others need not even be read."""
+def edge_marks(edges: Edges, rows: Positions, sources: int | None = None) -> NDArray[np.int64]:
+    """For each face a positive number that changes when its edges do, so that the others need not even be read.
+
+    `rows` has the row of each target. Give the number of `sources` if they are numbered apart from the targets.
+    """
     mixed = (rows[edges["target"]].astype(np.uint64) << np.uint64(9)) | edges["used"]
     mixed |= edges["rank"].astype(np.uint64) << np.uint64(1)
     for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
         mixed *= np.uint64(factor)
         mixed ^= mixed >> np.uint64(31)
-    sums = np.zeros(len(rows), np.uint64)
+    sums = np.zeros(len(rows) if sources is None else sources, np.uint64)
     np.add.at(sums, edges["source"], mixed)
     return (sums >> np.uint64(64 - _MARK_BITS)).astype(np.int64) | 1
 

@@ -94,15 +94,16 @@ def _of_returning(labels: Sequence[int], state: State, present: Counter[Claim]) 
     guests: dict[str, Counter[str]] = defaultdict(Counter)
     for (_, id_), counts in hosts.items():
         guests[id_] += counts
+    everywhere = {id_: counts.total() + state.known[id_].elsewhere for id_, counts in guests.items()}
 
     def likeness(claim: Claim) -> float:
         shared = hosts[claim].total()
-        return shared / (cluster_size[claim[0]] + guests[claim[1]].total() - shared)
+        return shared / (cluster_size[claim[0]] + everywhere[claim[1]] - shared)
 
     returned: dict[int, str] = {}
     for label, id_ in sorted(sorted(hosts), key=likeness, reverse=True):
         shared = hosts[label, id_].total()
-        unclaimed = guests[id_].total() - sum(hosts[other, id_].total() for other in returned if (other, id_) in hosts)
+        unclaimed = everywhere[id_] - sum(hosts[other, id_].total() for other in returned if (other, id_) in hosts)
         host, from_host = hosts[label, id_].most_common(1)[0]
         hosts_own = host_size[host] - guests[id_][host]
         parted = 2 * (present[label, host] - from_host) < hosts_own

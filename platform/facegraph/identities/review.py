@@ -4,6 +4,7 @@ A question shows an identity by its most typical face. The faces at which two id
 ones, so a true "same" about those would merge two people.
 """
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +19,7 @@ MAX_ITEMS = 5000
 
 _RIVALS = 3  # how many of a face's nearest faces in other identities propose a merge
 _SHORTLIST = 10 * MAX_ITEMS
+_LEAST_SHORTLIST = 500
 _BLOCK = 16_384
 _COLLAGE = 0.01  # what is left of the chance of one person, for two identities in one photo
 
@@ -34,11 +36,15 @@ def review_candidates(
     calibration: Calibrated,
     confidence: NDArray[np.float32],
     photo: Labels | None = None,
+    among: Labels | None = None,
 ) -> Arrays:
     """Questions, most useful first. `first` and `second` are positions in the graph, and `kind` indexes KINDS.
 
-    `photo` is equal for faces that were seen together, and -1 where that is unknown.
+    `photo` is equal for faces that were seen together, and -1 where that is unknown. `among` limits it to what the
+    lists of some whole identities' faces raise, and `confidence` is then theirs alone.
     """
+    among = np.arange(graph.n) if among is None else among
+    most = max(_SHORTLIST * len(among) // max(graph.n, 1), _LEAST_SHORTLIST)
     sizes = np.bincount(labels[labels >= 0]).astype(np.float64)
     faces_a_pair = graph.n / max((sizes * (sizes - 1) / 2).sum(), graph.n, 1)
 
@@ -52,13 +58,14 @@ def review_candidates(
             chance[_seen_together(labels, photo, small, large)] *= _COLLAGE
         return chance * worth(sizes[small], sizes[large])
 
-    small, large, closest = _touching(graph, labels, sizes)
-    shortlist = _top(merge_priority(small, large, closest), _SHORTLIST)
+    small, large, closest = _touching(graph, labels, sizes, among)
+    shortlist = _top(merge_priority(small, large, closest), most)
     small, large, closest = small[shortlist], large[shortlist], closest[shortlist]
 
-    members, doubt = _doubts(labels, sizes, confidence)
+    members, doubt = _doubts(labels[among], sizes, confidence)
+    members = among[members]
     member_priority = doubt * worth(1.0, sizes[labels[members]] - 1)
-    shortlist = _top(member_priority, MAX_ITEMS)
+    shortlist = _top(member_priority, min(most, MAX_ITEMS))
     members, member_priority = members[shortlist], member_priority[shortlist]
 
     asked_about, places = np.unique(np.concatenate([small, large, labels[members]]), return_inverse=True)
@@ -80,17 +87,28 @@ def review_candidates(
     }
 
 
-def _touching(graph: FaceGraph, labels: Labels, sizes: Floats) -> tuple[Labels, Labels, Floats]:
+def best_questions(found: Sequence[Arrays], labels: Labels) -> Arrays:
+    """The most useful of several sets of questions, asking about each pair of identities once."""
+    asked = {name: np.concatenate([one[name] for one in found]) for name in found[0]}
+    order = _top(asked["priority"].astype(float), len(asked["priority"]))
+    first, second = (asked[end][order].astype(np.int64) for end in ("first", "second"))
+    low, high = np.sort([labels[first], labels[second]], axis=0).astype(np.int64)
+    subjects = np.where(asked["kind"][order], -1 - first, low << 32 | high)
+    order = order[np.sort(np.unique(subjects, return_index=True)[1])[:MAX_ITEMS]]
+    return {name: column[order] for name, column in asked.items()}
+
+
+def _touching(graph: FaceGraph, labels: Labels, sizes: Floats, among: Labels) -> tuple[Labels, Labels, Floats]:
     """Each pair of identities that an edge joins, the smaller first, with its strongest edge's similarity."""
     keys, similarities = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
-    for start in range(0, graph.n, _BLOCK):
-        block = slice(start, start + _BLOCK)
+    for start in range(0, len(among), _BLOCK):
+        block = among[start : start + _BLOCK]
         ours, theirs = labels[block, None], labels[graph.neighbours[block]]
         crossing = (theirs != ours) & (theirs >= 0) & (ours >= 0)
         face, rank = np.nonzero(crossing & (crossing.cumsum(axis=1, dtype=np.int16) <= _RIVALS))
         ends = ours[face, 0], theirs[face, rank]
         keys.append(np.minimum(*ends) * len(sizes) + np.maximum(*ends))
-        similarities.append(graph.similarities[block][face, rank])
+        similarities.append(graph.similarities[block[face], rank])
     pairs, which = np.unique(np.concatenate(keys), return_inverse=True)
     closest = np.full(len(pairs), -1, np.float32)
     np.maximum.at(closest, which, np.concatenate(similarities))

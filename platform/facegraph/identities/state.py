@@ -21,6 +21,7 @@ class Known:
     name: str | None = None
     heir: str | None = None
     has_notes: bool = False
+    elsewhere: int = 0  # how many faces outside the state were once in it
 
     @property
     def described(self) -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from facegraph.clustering.calibration import Calibration
-from facegraph.clustering.confidence import confidence
-from facegraph.metrics.quality import identity_quality
+from facegraph.clustering.confidence import Surroundings, confidence
+from facegraph.metrics.quality import Measures, identity_quality
 from facegraph.neighbours import FaceGraph
 from facegraph.store.nodes import Measured
 from facegraph.vectors import Labels
@@ -17,10 +17,15 @@ DECIMALS = 6
 
 
 def face_confidence(
-    graph: FaceGraph, labels: Labels, calibration: Calibration, rows: NDArray[np.int64], vouched: Sequence[int]
+    graph: FaceGraph,
+    labels: Labels,
+    calibration: Calibration,
+    rows: NDArray[np.int64],
+    vouched: ArrayLike,
+    around: Surroundings | None = None,
 ) -> NDArray[np.float64]:
     """A face that a person has vouched for is certain."""
-    found = confidence(graph, labels, calibration).astype(np.float64).round(DECIMALS)
+    found = confidence(graph, labels, calibration, around).astype(np.float64).round(DECIMALS)
     return np.where(np.isin(rows, vouched), 1.0, found)
 
 
@@ -30,13 +35,17 @@ def identity_scores(
     """The measures of the first labels, by their `ids`."""
     if not len(ids):
         return {}
-    measures = identity_quality(graph, labels, calibration.strangers)
+    return dict(zip(ids, as_stored(identity_quality(graph, labels, calibration.strangers)), strict=False))
+
+
+def as_stored(measures: Measures) -> list[Measured]:
+    """From a column for each measure to a record for each identity."""
     # Adding zero turns -0.0 into 0.0, which Neo4j's indexes would sort apart.
     columns = [
         (values.astype(np.float64).round(DECIMALS) + 0.0 if values.dtype.kind == "f" else values).tolist()
         for values in measures.values()
     ]
-    return {id_: dict(zip(measures, values, strict=True)) for id_, *values in zip(ids, *columns, strict=False)}
+    return [dict(zip(measures, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
 def worth_writing(stored: Measured, new: Measured) -> Measured:
