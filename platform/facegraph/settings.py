@@ -46,6 +46,7 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(default=20, ge=2)
     stall_seconds: float = Field(default=600, ge=5)
     shard_faces: int = Field(default=250_000, ge=100)
+    bulk_faces: int = Field(default=50_000, ge=1)
     disk_reserve_mb: int = Field(default=512, ge=0)
     requests_per_minute: int = Field(default=60_000, ge=1)
     cypher_seconds: float = Field(default=30, gt=0)

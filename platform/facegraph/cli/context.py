@@ -9,6 +9,7 @@ from facegraph.progress import Progress
 
 if TYPE_CHECKING:
     from facegraph.services.core import Deps
+    from facegraph.store.importer import Importer
 
 
 @contextmanager
@@ -33,6 +34,18 @@ def connect_up_or_down(progress: Progress, *, empty: bool = False) -> Iterator["
 
     with neo4j_running(load_settings(), progress, create=empty), connect(verified=not empty) as deps:
         yield deps
+
+
+@contextmanager
+def connect_to_importer(progress: Progress) -> Iterator[tuple["Deps", "Importer"]]:
+    """The home's own store, up or down and set up or not, with the bulk importer that can replace it."""
+    from facegraph.logs import configure_logs
+    from facegraph.settings import load_settings
+    from facegraph.stack.importer import bulk_importer
+
+    configure_logs(logging.ERROR)
+    with bulk_importer(load_settings(), progress) as found:
+        yield found
 
 
 def actor() -> str:

@@ -2,11 +2,12 @@
 
 import shlex
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
-from facegraph.cli.context import actor, connect_up_or_down
+from facegraph.cli.context import actor, connect_to_importer, connect_up_or_down
 from facegraph.cli.options import json_option
 from facegraph.cli.output import echo_either, say
 from facegraph.cli.progress import progress_bars
@@ -39,6 +40,7 @@ def restore(path: Path, ledger: Path | None, no_ledger: bool, replace: bool, dry
     from facegraph.services.backup import inspect_backup, restore_backup
     from facegraph.settings import load_settings
     from facegraph.stack.alone import set_aside
+    from facegraph.stack.importer import why_not_bulk
 
     if path.is_dir():
         raise click.UsageError(f"{path} is a folder. Name one backup.{_newest(path, '*.zip', 'backup')}")
@@ -57,8 +59,15 @@ def restore(path: Path, ledger: Path | None, no_ledger: bool, replace: bool, dry
     else:
         for folder in set_aside(load_settings()) if replace else ():
             say(f"Set aside as {folder}. No erasure reaches it, so delete it once the restore is checked.")
-        with progress_bars() as progress, connect_up_or_down(progress, empty=True) as deps:
-            found |= restore_backup(deps, path, ledger=ledger, actor=actor(), progress=progress)
+        reason = why_not_bulk(load_settings(), found["faces"])
+        say(f"Loading over Bolt, as {reason}." if reason else "Loading with Neo4j's bulk importer.")
+        with progress_bars() as progress, ExitStack() as opened:
+            if reason:
+                deps, importer = opened.enter_context(connect_up_or_down(progress, empty=True)), None
+            else:
+                deps, importer = opened.enter_context(connect_to_importer(progress))
+            found |= restore_backup(deps, path, ledger=ledger, actor=actor(), progress=progress, importer=importer)
+            found["bulk"] = not reason
             deps.home.remember()
         result = (
             f"Restored {found['faces']:,} faces as of {found['taken_at']}, less {found['erased_since']:,} erased "

@@ -1,4 +1,4 @@
-"""What commands do to a stopped stack: run its private Neo4j by itself, or set its store aside."""
+"""What commands do to a stopped stack: run its private Neo4j by itself, run it for a while, or set its store aside."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,11 +10,12 @@ from facegraph.home import Home
 from facegraph.progress import Progress
 from facegraph.settings import Settings
 from facegraph.stack import processes
-from facegraph.stack.control import await_stop, control_lock, open_home, running_supervisor
+from facegraph.stack.control import await_stop, control_lock, down, open_home, running_supervisor, up
 from facegraph.stack.jars import fetch_jars
 from facegraph.stack.logs import last_words, log_path
 from facegraph.stack.neo4j_server import server_of
 from facegraph.stack.ports import start_listener
+from facegraph.stack.staging import tidy
 from facegraph.stack.state import state_file
 
 
@@ -35,8 +36,25 @@ def neo4j_running(settings: Settings, progress: Progress, *, create: bool = Fals
     yield
 
 
+@contextmanager
+def stack_running(settings: Settings, progress: Progress) -> Iterator[None]:
+    """Does nothing if the stack is up, or if Neo4j is an outside one, whose workers may be anywhere."""
+    if not Home(settings).settings.neo4j_uri:
+        with control_lock(home := open_home(settings)):
+            await_stop(home)
+            if not running_supervisor(home):
+                up(settings, progress)
+                try:
+                    yield
+                finally:
+                    down(settings)
+                return
+    yield
+
+
 def _start(home: Home, progress: Progress, ports: ExitStack) -> None:
     processes.stop_parts(home)
+    tidy(home)
     fetch_jars(home.settings, progress)
     progress("Starting Neo4j", 0, 1)
     server = server_of(home)
@@ -53,6 +71,7 @@ def set_aside(settings: Settings) -> list[Path]:
         if running_supervisor(home):
             raise Conflict(f"The stack in {home.path} is running. Nothing was changed. Run `facegraph down` first.")
         processes.stop_parts(home)
+        tidy(home)
         state_file(home).unlink(missing_ok=True)  # it may tell of the old store's failure
         # The vault first: it may be a mount point, which cannot be renamed.
         folders = [folder for folder in (home.vault, home.neo4j) if folder.exists()]

@@ -19,6 +19,7 @@ from facegraph.stack.jars import fetch_jars
 from facegraph.stack.java import find_java
 from facegraph.stack.logs import last_words, log_path, log_size
 from facegraph.stack.report import Status, status
+from facegraph.stack.staging import tidy
 from facegraph.stack.state import State
 
 __all__ = ["down", "status", "up", "up_in_foreground"]
@@ -44,7 +45,7 @@ def up(settings: Settings, progress: Progress = silent) -> tuple[Status, list[st
             _prepare(home, progress)
             _start_supervisor(home)
     try:
-        report = _await_ready(home, progress)
+        report = await_ready(home, progress)
     except BaseException:
         if not running:
             down(settings)
@@ -71,6 +72,8 @@ def down(settings: Settings) -> bool:
         found = processes.find(home)
         processes.stop([process for process, part in found.items() if part == "supervisor"], STOP_SECONDS)
         processes.stop_parts(home)
+        if (home.path / "run").exists():
+            tidy(home)
     return bool(found)
 
 
@@ -83,7 +86,8 @@ def open_home(settings: Settings) -> Home:
 
 
 def control_lock(home: Home) -> FileLock:
-    return FileLock(home.path / "run" / "control.lock")
+    """Held to start or stop any part. Whoever holds it may take it again."""
+    return FileLock(home.path / "run" / "control.lock", is_singleton=True)
 
 
 def running_supervisor(home: Home) -> psutil.Process | None:
@@ -131,7 +135,7 @@ def _start_supervisor(home: Home) -> None:
         time.sleep(0.05)
 
 
-def _await_ready(home: Home, progress: Progress) -> Status:
+def await_ready(home: Home, progress: Progress) -> Status:
     earlier = State.read(home).crashes
     deadline = time.monotonic() + READY_SECONDS
     told = {"Starting"}

@@ -98,8 +98,8 @@ class Neo4jServer:
             arguments.write(f'dbms set-initial-password -- "{quoted}"')
             arguments.flush()
             result = subprocess.run(
-                [*self._java("-XX:TieredStopAtLevel=1"), "org.neo4j.cli.AdminTool", f"@{arguments.name}"],
-                env={**os.environ, "NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")},
+                self.admin_command(Path(arguments.name), "-XX:TieredStopAtLevel=1"),
+                env={**os.environ, **self.admin_environment},
                 capture_output=True,
                 text=True,
             )
@@ -107,8 +107,20 @@ class Neo4jServer:
             said = (result.stderr or result.stdout).replace(password, "***").strip()[:500]
             raise Unavailable(f"Neo4j's password could not be set. Run `facegraph doctor`. Java said: {said}")
 
-    def command(self, port: int) -> list[str]:
-        """Writes the configuration for this port, and gives the command that serves it until SIGTERM."""
+    def admin_command(self, arguments: Path, *flags: str) -> list[str]:
+        """`neo4j-admin`, with the arguments in that file. It needs `admin_environment`."""
+        return [*self._java(*flags), "org.neo4j.cli.AdminTool", f"@{arguments}"]
+
+    @property
+    def admin_environment(self) -> dict[str, str]:
+        return {"NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")}
+
+    def command(self, port: int, *, private: bool = False) -> list[str]:
+        """Writes the configuration for this port, and gives the command that serves it until SIGTERM.
+
+        A `private` one leaves the usual configuration as it is, for the supervisor's next restart.
+        """
+        conf = "conf/private" if private else "conf"
         heap_mb, page_cache_mb = memory_mb(self.settings)
         least, most = TRANSACTION_MB
         self._configure(
@@ -119,23 +131,24 @@ class Neo4jServer:
                 "server.memory.pagecache.size": f"{page_cache_mb}m",
                 # One runaway query fails alone, and leaves room for a run to publish.
                 "db.memory.transaction.max": f"{min(max(heap_mb // 4, least), most, heap_mb // 2)}m",
-                "server.logs.config": "conf/logs.xml",
-                "server.logs.user.config": "conf/logs.xml",
-            }
+                "server.logs.config": f"{conf}/logs.xml",
+                "server.logs.user.config": f"{conf}/logs.xml",
+            },
+            conf,
         )
         return [
             *self._java(f"-Xmx{heap_mb}m"),
             "org.neo4j.server.CommunityEntryPoint",
             f"--home-dir={self.folder}",
-            f"--config-dir={self.folder / 'conf'}",
+            f"--config-dir={self.folder / conf}",
             "--console-mode",
         ]
 
     def _java(self, *flags: str) -> list[str]:
         return [str(self.java), *JAVA_FLAGS, *flags, "-cp", str(self.jars / "*")]
 
-    def _configure(self, values: dict[str, str]) -> None:
-        conf = self.folder / "conf"
+    def _configure(self, values: dict[str, str], place: str = "conf") -> None:
+        conf = self.folder / place
         conf.mkdir(parents=True, exist_ok=True)
         lines = ["# facegraph rewrites this file at every start.", *(f"{key}={value}" for key, value in values.items())]
         (conf / "neo4j.conf").write_text("\n".join(lines) + "\n", "utf-8")

@@ -56,10 +56,21 @@ def claim_port(home: Home, name: str, held: ExitStack) -> int:
     return port
 
 
-def start_listener(home: Home, name: str, start: Callable[[int], Popen[bytes]], held: ExitStack) -> int | None:
+def private_port(held: ExitStack) -> int:
+    """One that no file names, so that no other command finds the server."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            if _reserve(port := int(probe.getsockname()[1]), held):
+                return port
+
+
+def start_listener(
+    home: Home, name: str, start: Callable[[int], Popen[bytes]], held: ExitStack, *, private: bool = False
+) -> int | None:
     """The port that the part listens on, or None if it failed. If a program takes its port first, it gets another."""
     while True:
-        process = start(port := claim_port(home, name, held))
+        process = start(port := private_port(held) if private else claim_port(home, name, held))
         deadline, free = time.monotonic() + LISTEN_SECONDS, True
         while free:
             ended = process.poll() is not None or time.monotonic() > deadline

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 import psutil
 
@@ -37,18 +38,11 @@ def environment(home: Home, part: str) -> dict[str, str]:
     }
 
 
-def spawn(home: Home, part: str, command: list[str]) -> subprocess.Popen[bytes]:
+def spawn(home: Home, part: str, command: list[str], **options: Any) -> subprocess.Popen[bytes]:
     """Start a part in a session of its own, so that a terminal's signals do not reach it."""
     with open_log(home, part) as log:
-        return subprocess.Popen(
-            command,
-            env=environment(home, part),
-            cwd=home.path,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
+        options = {"env": environment(home, part), "cwd": home.path, "stdout": log, "stderr": log, **options}
+        return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, umask=0o077, **options)
 
 
 def part_of(home: Home, pid: int) -> str | None:
@@ -84,6 +78,10 @@ def stop_parts(home: Home) -> None:
     while found := find(home):
         clients = [process for process, part in found.items() if part != "neo4j"]
         stop(clients or found, GRACE_SECONDS if clients else NEO4J_GRACE_SECONDS)
+
+
+def stop_part(home: Home, part: str, grace_seconds: float) -> None:
+    stop([process for process, its_part in find(home).items() if its_part == part], grace_seconds)
 
 
 def stop(processes: Iterable[psutil.Process], grace_seconds: float) -> None:

@@ -20,6 +20,7 @@ from facegraph.stack import processes
 from facegraph.stack.logs import last_words, log_path, log_size, trim_logs
 from facegraph.stack.neo4j_server import server_of
 from facegraph.stack.ports import start_listener
+from facegraph.stack.staging import store_lock, tidy
 from facegraph.stack.state import COMMANDS, State
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -75,6 +76,7 @@ class Supervisor:
     def _start_all(self) -> None:
         self._announce("Starting")
         processes.stop_parts(self.home)  # what a killed supervisor left behind
+        tidy(self.home)
         compiler = processes.spawn(self.home, "compiler", processes.python_module("facegraph.stack.compiling"))
         if not self.home.settings.neo4j_uri:
             self._announce("Starting Neo4j")
@@ -122,10 +124,14 @@ class Supervisor:
             self._save()
             with suppress(OSError):
                 log.warning("A part ended", part=part, code=child.process.returncode, restart_in=child.pause)
-            orphans = [one for one, its_part in processes.find(self.home).items() if its_part == part]
-            processes.stop(orphans, ORPHAN_SECONDS)
+            processes.stop_part(self.home, part, ORPHAN_SECONDS)
         elif child.restart_at is not None and now >= child.restart_at:
-            self._start(part, child.command).pause = min(2 * child.pause, LONGEST_PAUSE_SECONDS)
+            with suppress(Timeout), ExitStack() as held:
+                if part == "neo4j":
+                    # A command may have stopped it to replace its store, and have been killed since.
+                    held.enter_context(store_lock(self.home).acquire(timeout=0))
+                    tidy(self.home)
+                self._start(part, child.command).pause = min(2 * child.pause, LONGEST_PAUSE_SECONDS)
 
     def _failure(self, part: str) -> Unavailable:
         said = last_words(self.home, part, self.children[part].log_start) or "It logged nothing."

@@ -3,7 +3,7 @@
 import json
 import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from neo4j.exceptions import Neo4jError
 
@@ -81,6 +81,20 @@ def create_indexes(graph: Graph) -> None:
             _apply(graph, [_indexes()[name]])
         except Neo4jError as error:
             raise Conflict(f"The index {name} cannot be made: {error.message} Mend that by hand.") from error
+
+
+def schema_of(graph: Graph) -> dict[str, str]:
+    """The statements that make a store's indexes and constraints, by name. Someone may have added their own."""
+    indexes = "SHOW INDEXES YIELD * WHERE owningConstraint IS NULL AND type <> 'LOOKUP' RETURN name, createStatement"
+    with graph.session() as session:
+        found = [*session.run("SHOW CONSTRAINTS YIELD name, createStatement"), *session.run(indexes)]
+    return {row["name"]: row["createStatement"] for row in found}
+
+
+def create_schema(graph: Graph, more: Mapping[str, str]) -> None:
+    """Whatever the store lacks of this release's and of `more`. In one go, so that indexes share a pass over it."""
+    present = schema_of(graph)
+    _apply(graph, [text for name, text in {**more, **_indexes()}.items() if name not in present])
 
 
 def _indexes() -> dict[str, str]:

@@ -5,8 +5,9 @@ import json
 import secrets
 import shutil
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,33 +24,54 @@ from facegraph.services.startup import replay_ledger
 from facegraph.store import Tx
 from facegraph.store.dump import load_lines
 from facegraph.store.durable import synced
+from facegraph.store.importer import Importer
 from facegraph.store.migrations import RestoreUnfinished, key_check, migrate
 from facegraph.store.startup import stamp_of
+from facegraph.store.tables import add_lines
+from facegraph.store.vault import Vault
 from facegraph.values import Document
 
 _DELETED_A_BATCH = 2000
 _NEO4J_BYTES_A_DUMPED_BYTE = 2
 
 
-def restore_backup(deps: Deps, path: Path, *, ledger: Path | None, actor: str, progress: Progress = silent) -> Document:
-    """With no `ledger`, only what was erased before the backup stays away. One that was stopped can be run again."""
+def restore_backup(
+    deps: Deps,
+    path: Path,
+    *,
+    ledger: Path | None,
+    actor: str,
+    progress: Progress = silent,
+    importer: Importer | None = None,
+) -> Document:
+    """With no `ledger`, only what was erased before the backup stays away. One that was stopped can be run again.
+
+    With no `importer`, the graph is written over Bolt.
+    """
     with opened(path) as (archive, manifest):
         lines = ledger_lines(archive, ledger)
         try:
             with FileLock(deps.home.path / "restore.lock", timeout=0, mode=0o600):
-                return _restore(deps, archive, manifest, lines, actor, progress)
+                return _restore(deps, archive, manifest, lines, actor, progress, importer)
         except Timeout as error:
             raise Conflict(f"Another restore into {deps.home.path} is under way. Wait for it.") from error
 
 
 def _restore(
-    deps: Deps, archive: zipfile.ZipFile, manifest: Document, lines: list[bytes], actor: str, progress: Progress
+    deps: Deps,
+    archive: zipfile.ZipFile,
+    manifest: Document,
+    lines: list[bytes],
+    actor: str,
+    progress: Progress,
+    importer: Importer | None,
 ) -> Document:
     with suppress(RestoreUnfinished):
         migrate(deps.graph, deps.vault, deps.keys)
         _require_empty(deps)
     sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-    deps.require_space(sum(n * (_NEO4J_BYTES_A_DUMPED_BYTE if ".jsonl" in name else 1) for name, n in sizes.items()))
+    growth = _NEO4J_BYTES_A_DUMPED_BYTE + bool(importer)  # its tables are no larger than the dump
+    deps.require_space(sum(n * (growth if ".jsonl" in name else 1) for name, n in sizes.items()))
     with deps.graph.write() as tx:
         store.startup.update_store(tx, {"restoring": True})
     _clear(deps)
@@ -58,9 +80,29 @@ def _restore(
     deps.broker.prepare()
 
     kept = [found for found in manifest["collections"] if not deps.ledger.has_collection(found["node"]["uid"])]
-    for found in kept:
-        _restore_collection(deps, archive, found["node"], progress)
-    _load(deps, archive, AUDIT, "audit log", progress)
+    nodes = [found["node"] for found in kept]
+    dumps = {graph_entry(node["uid"]): f"graph of {node['name']}" for node in nodes} | {AUDIT: "audit log"}
+    if not importer:
+        with deps.graph.write() as tx:
+            store.startup.update_store(tx, {"restored": [node["name"] for node in nodes]})
+        _copy_vaults(deps.vault, archive, nodes, progress)
+        for entry, stage in dumps.items():
+            size = 2 * archive.getinfo(entry).file_size
+            load_lines(deps.graph, partial(_lines, archive, entry), _reporter(deps, stage, size, progress))
+        return _put_in_service(deps, manifest, kept, actor, progress)
+
+    _copy_vaults(importer.vault, archive, nodes, progress)
+    report = _reporter(deps, "write tables", sum(sizes[entry] for entry in dumps), progress)
+    add_lines(importer.tables, (_lines(archive, entry) for entry in dumps), report)
+    with importer.new_store() as graph:
+        return _put_in_service(replace(deps, graph=graph, vault=importer.vault), manifest, kept, actor, progress)
+
+
+def _put_in_service(deps: Deps, manifest: Document, kept: list[Document], actor: str, progress: Progress) -> Document:
+    """The Collection nodes come only now, since the workers and the sweeper start from them."""
+    with deps.graph.write() as tx:
+        heads = [found["node"] | {"generation": secrets.token_hex(8)} for found in kept]
+        store.backup.load_nodes(tx, ["Collection"], heads)
     progress("apply the ledger", 0, 1)
     replay_ledger(deps, thorough=True)
 
@@ -134,23 +176,23 @@ def _install_key(deps: Deps, secret: str) -> None:
         write_private(path, secret)
 
 
-def _restore_collection(deps: Deps, archive: zipfile.ZipFile, node: Document, progress: Progress) -> None:
-    """The Collection node comes last, since the workers and the sweeper start from it."""
-    name, uid = node["name"], node["uid"]
-    with deps.graph.write() as tx:
-        store.startup.update_store(tx, {"restored": [*stamp_of(tx).restored, name]})
-    entries = [entry for entry in checksums(archive) if entry.startswith(vault_entry(uid))]
-    for done, entry in enumerate(entries):
-        progress(f"vault of {name}", done, len(entries))
-        with archive.open(entry) as source, synced(deps.vault.folder(uid).path / entry.split("/", 2)[2]) as copy:
-            shutil.copyfileobj(source, copy)
-    _load(deps, archive, graph_entry(uid), f"graph of {name}", progress)
-    with deps.graph.write() as tx:
-        store.backup.load_nodes(tx, ["Collection"], [node | {"generation": secrets.token_hex(8)}])
+def _copy_vaults(vault: Vault, archive: zipfile.ZipFile, nodes: list[Document], progress: Progress) -> None:
+    for node in nodes:
+        folder = vault.folder(node["uid"]).path
+        entries = [entry for entry in checksums(archive) if entry.startswith(vault_entry(node["uid"]))]
+        for done, entry in enumerate(entries):
+            progress(f"vault of {node['name']}", done, len(entries))
+            with archive.open(entry) as source, synced(folder / entry.split("/", 2)[2]) as copy:
+                shutil.copyfileobj(source, copy)
 
 
-def _load(deps: Deps, archive: zipfile.ZipFile, entry: str, stage: str, progress: Progress) -> None:
-    done, total = 0, 2 * archive.getinfo(entry).file_size
+def _lines(archive: zipfile.ZipFile, entry: str) -> Iterable[bytes]:
+    return io.BufferedReader(archive.open(entry))  # type: ignore[type-var]
+
+
+def _reporter(deps: Deps, stage: str, total: int, progress: Progress) -> Callable[[int], None]:
+    """To be told the bytes of each batch before it is written."""
+    done = 0
 
     def before_batch(size: int) -> None:
         nonlocal done
@@ -158,4 +200,4 @@ def _load(deps: Deps, archive: zipfile.ZipFile, entry: str, stage: str, progress
         deps.require_space()
         done += size
 
-    load_lines(deps.graph, lambda: io.BufferedReader(archive.open(entry)), before_batch)  # type: ignore[type-var]
+    return before_batch

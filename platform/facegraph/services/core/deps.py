@@ -47,11 +47,11 @@ class Deps:
         self.graph.close()
 
 
-def open_deps(settings: Settings) -> Deps:
-    """Nothing is contacted until it is used."""
+def open_deps(settings: Settings, neo4j_uri: str | None = None) -> Deps:
+    """Nothing is contacted until it is used. `neo4j_uri` is for the home's own Neo4j, if it is not on its port."""
     home = Home(settings)
     settings = home.settings
-    graph = Graph(home.neo4j_uri, settings.neo4j_user, home.neo4j_password, settings.neo4j_database)
+    graph = Graph(neo4j_uri or home.neo4j_uri, settings.neo4j_user, home.neo4j_password, settings.neo4j_database)
     home.create()
     keys = Keys(home.key_file)
     return Deps(settings, home, graph, Vault(home.vault), keys, Ledger(home.ledger, keys), Broker(home.broker_url))
