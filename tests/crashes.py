@@ -193,3 +193,4 @@ def _count_steps(home):
     graph.Graph.write = counted_write
     queries.load_query = lambda name: step(f"before {name}") or load_query(name)
     os.fsync = lambda file: step("before a sync") or fsync(file)
+    return step

@@ -18,6 +18,7 @@ def imports(file):
 def test_only_a_packages_own_modules_import_its_modules():
     """`offline` is left out: each of its modules loads so much that a command imports only the one that it needs."""
     modules = {(file.parent.name, file.stem) for file in SERVICES.glob("*/*.py") if file.parent.name != "offline"}
+    modules.remove(("runs", "first"))  # it loads numba, which a web process that only asks for runs is spared
     crossing = [
         (file.name, *name[2:4])
         for file in SOURCE.rglob("*.py")

@@ -122,6 +122,10 @@ def tagged(value: Any) -> dict[str, list[object]]:
     return {"": ["bytes", b64encode(value).decode()]}
 
 
+def tagged_place(latitude: float, longitude: float) -> dict[str, list[object]]:
+    return tagged(WGS84Point((longitude, latitude)))
+
+
 def _untagged(found: Document) -> object:
     if "" not in found:
         return found

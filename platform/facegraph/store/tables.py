@@ -13,6 +13,7 @@ from array import array
 from base64 import b64decode
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ from facegraph.store.queries import Properties
 from facegraph.values import Document, chunks
 
 Columns = Mapping[str, Any]
-"""By property: a list with None where it is absent, or a numpy array of numbers or truth values, masked where it is."""
+"""By property: a list with None where it is absent, a numpy array that is masked there, or `Same`."""
 
 _BETWEEN_ITEMS = "\x1f"
 # With these two limits, no row outgrows the importer's buffer.
@@ -48,6 +49,13 @@ _CONTROL = re.compile(r"[\x00-\x1f]")
 _ZONED = re.compile(r"[+-]\d\d:\d\d$")
 
 
+@dataclass(frozen=True)
+class Same:
+    """A column that has one value throughout."""
+
+    value: object
+
+
 class Tables:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -61,7 +69,7 @@ class Tables:
     ) -> None:
         """Properties come as `rows`, one for each node, or as `columns`, or both."""
         numbers = np.asarray(numbers, np.int64)
-        cells, rest = _cells(columns, rows)
+        cells, rest = _cells(len(numbers), columns, rows)
         plain = [label for label in labels if _NAME.fullmatch(label)]
         self._write("nodes", ":".join(plain), {":ID": numbers, **cells})
         others = [label for label in labels if label not in plain]
@@ -73,7 +81,7 @@ class Tables:
         self, kind: str, sources: ArrayLike, targets: ArrayLike, rows: Sequence[Properties] = (), /, **columns: Any
     ) -> None:
         sources, targets = np.asarray(sources, np.int64), np.asarray(targets, np.int64)
-        cells, rest = _cells(columns, rows)
+        cells, rest = _cells(len(sources), columns, rows)
         late = np.full(len(sources), not _NAME.fullmatch(kind))
         late[list(rest)] = True
         self._write("relationships", kind, {":START_ID": sources, ":END_ID": targets, **cells}, ~late)
@@ -120,11 +128,15 @@ class Tables:
 
 
 def _row(columns: Columns, rows: Sequence[Properties], at: int) -> Document:
-    listed = {name: one[at] if isinstance(one, list) else one[at : at + 1].tolist()[0] for name, one in columns.items()}
-    return {**listed, **(rows[at] if rows else {})}
+    def value(column: Any) -> object:
+        if isinstance(column, np.ndarray):
+            return column[at : at + 1].tolist()[0]
+        return column.value if isinstance(column, Same) else column[at]
+
+    return {**{name: value(column) for name, column in columns.items()}, **(rows[at] if rows else {})}
 
 
-def _cells(columns: Columns, rows: Sequence[Properties]) -> tuple[dict[str, pa.Array], dict[int, Document]]:
+def _cells(count: int, columns: Columns, rows: Sequence[Properties]) -> tuple[dict[str, pa.Array], dict[int, Document]]:
     """The columns by their header, and by position the values that they cannot hold."""
     counts = Counter(chain.from_iterable(rows))
     common = [name for name, _ in counts.most_common() if _NAME.fullmatch(name)][: _MOST_COLUMNS - len(columns)]
@@ -135,7 +147,9 @@ def _cells(columns: Columns, rows: Sequence[Properties]) -> tuple[dict[str, pa.A
                 rest[at][name] = row[name]
     cells = {}
     for name, values in {**columns, **{name: [row.get(name) for row in rows] for name in common}}.items():
-        kind, column = _column(values)
+        kind, column = _column([values.value] if isinstance(values, Same) else values)
+        if isinstance(values, Same):
+            values, column = [values.value] * count, pa.repeat(column[0], count)
         if kind:
             cells[f"{name}:{kind}"] = column
         if column.null_count:

@@ -12,6 +12,7 @@ from facegraph.services.core.collections import (
     options_after,
     put_collection,
     read_collection,
+    unsaved_collection,
 )
 from facegraph.services.core.consistency import get_collection, lock_collection, locked, same_run, stable_read, storable
 from facegraph.services.core.cron import next_time, zone_name

@@ -3,7 +3,7 @@
 import re
 import secrets
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from facegraph import store
 from facegraph.clustering.options import Options, check_options, typed_settings
@@ -69,6 +69,13 @@ def put_collection(
         return get_collection(tx, name), created
 
 
+def unsaved_collection(name: str, changes: Document) -> Collection:
+    """As `put_collection` would create it."""
+    check_name(name)
+    fresh = Collection(name, secrets.token_hex(8), secrets.token_hex(8), format=FORMAT)
+    return replace(fresh, **_checked(fresh, changes)) if changes else fresh
+
+
 def options_after(collection: Collection, changes: Document) -> Options:
     """Naming a method starts from its defaults, since another method's threshold and settings would not fit it."""
     kept = {} if changes.get("method") is not None else {name: getattr(collection, name) for name in OPTIONS}
@@ -102,8 +109,7 @@ def check_model(collection: Collection, model: str | None, dimension: int | None
 
 
 def _create(tx: Tx, name: str) -> bool:
-    check_name(name)
-    fresh = Collection(name, secrets.token_hex(8), secrets.token_hex(8), format=FORMAT)
+    fresh = unsaved_collection(name, {})
     stored = store.core.create_collection(tx, name, as_properties(asdict(fresh)))
     if stored.erasing:
         raise Conflict(f"The collection {name!r} is being erased. Try again shortly.")

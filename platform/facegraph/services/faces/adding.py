@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
@@ -16,13 +16,14 @@ from facegraph.ingest.faces import Faces
 from facegraph.progress import Progress, silent
 from facegraph.services.core import Deps, audit, check_model, check_name, locked, put_collection, read_collection
 from facegraph.services.faces.intake import CHUNK, Incoming, Sorting, check_faces, sort_faces, unit_chunks
-from facegraph.services.faces.nodes import carry_out, finish_earlier, write_batches
+from facegraph.services.faces.nodes import carry_out, count_added, end_step, finish_earlier, write_batches
 from facegraph.services.jobs import create_job, new_job_id, seize
 from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
 from facegraph.store.faces import Batch, placed
 from facegraph.store.jobs import Import, Job
 from facegraph.store.metadata import to_properties
+from facegraph.values import Document
 
 Also = Callable[[Tx, Collection, dict[str, int]], None]
 
@@ -34,6 +35,10 @@ _GRAPH_BYTES_A_FACE = 600
 class Added:
     states: list[str]  # for each face: added, unchanged, or erased if the ledger has it
     notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, faces: Faces, sorting: Sorting) -> "Added":
+        return cls(sorting.states, _notes(faces, sorting))
 
     @property
     def counts(self) -> dict[str, int]:
@@ -70,7 +75,7 @@ def add_faces(
         carry_out(deps, claim, progress)
     if "unchanged" in sorting.states:
         finish_earlier(deps, name, progress)
-    return Added(sorting.states, _notes(faces, sorting))
+    return Added.of(faces, sorting)
 
 
 def import_faces(deps: Deps, name: str, faces: Faces, *, actor: str, progress: Progress = silent) -> Added:
@@ -105,7 +110,7 @@ def _store(
     progress("store vectors", 0, 1)
     # The graph is the commit point: a crash before it leaves only rows and files that the sweeper removes.
     folder.append(first_row, unit_chunks(faces, new))
-    batches = _batches(faces, new, first_row, live)
+    batches = batches_of(faces, new, first_row, live)
     opening = list(islice(batches, 2))
     job_id = new_job_id(Import) if len(opening) > 1 and not also else None
     if job_id:
@@ -113,13 +118,8 @@ def _store(
 
     with locked(deps, collection.name) as (tx, now):
         check_model(replace(_same(collection, now), rows=1), faces.model, dimension if now.dimension else None)
-        photos = now.has_photos or faces.weak is not None or faces.photo is not None
-        shape = {"dimension": dimension, "model": now.model or faces.model, "has_photos": photos}
-        update_collection(tx, now, rows=first_row + len(new), **shape)
-        audit(deps, tx, actor, "faces.add", now.name, count=len(new), first=faces.ids[new[0]], last=faces.ids[new[-1]])
-        if job_id:
-            job = partial(create_job, deps, tx, now, Import, {}, actor=actor, job_id=job_id, committed=True)
-            return seize(deps, tx, job(first_row=first_row, end_row=first_row + len(new), staged=f"{job_id}.faces"))
+        if claim := _commit_rows(deps, tx, replace(now, rows=first_row), faces, new, actor, job_id):
+            return claim
         write_batches(deps, tx, now, [*opening, *batches])
         if also:
             rows = {faces.ids[at]: row for row, at in enumerate(new.tolist(), first_row)}
@@ -127,7 +127,43 @@ def _store(
     return None
 
 
-def _batches(faces: Incoming, new: NDArray[np.int64], first_row: int, live: bool) -> Iterator[Batch]:
+def record_loaded(
+    deps: Deps, name: str, faces: Incoming, new: NDArray[np.int64], batches: Sequence[Batch], *, actor: str
+) -> None:
+    """Leave the traces of an import into a new collection, whose vectors and nodes are there already."""
+    with locked(deps, name) as (tx, now):
+        claim = _commit_rows(deps, tx, now, faces, new, actor, new_job_id(Import) if len(batches) > 1 else None)
+        if not isinstance(claim, Import):
+            count_added(tx, now, batches)
+            return
+    for step, batch in enumerate(batches):
+        with locked(deps, name) as (tx, now):
+            count_added(tx, now, [batch])
+            end_step(deps, tx, claim, step, len(batches))
+
+
+def grown(collection: Collection, faces: Faces, count: int) -> Document:
+    """What changes in a collection that takes `count` of these faces."""
+    return {
+        "rows": collection.rows + count,
+        "dimension": faces.embeddings.shape[1],
+        "model": collection.model or faces.model,
+        "has_photos": collection.has_photos or faces.weak is not None or faces.photo is not None,
+    }
+
+
+def _commit_rows(
+    deps: Deps, tx: Tx, now: Collection, faces: Faces, new: NDArray[np.int64], actor: str, job_id: str | None
+) -> Job | None:
+    update_collection(tx, now, **grown(now, faces, len(new)))
+    audit(deps, tx, actor, "faces.add", now.name, count=len(new), first=faces.ids[new[0]], last=faces.ids[new[-1]])
+    if not job_id:
+        return None
+    job = partial(create_job, deps, tx, now, Import, {}, actor=actor, job_id=job_id, committed=True)
+    return seize(deps, tx, job(first_row=now.rows, end_row=now.rows + len(new), staged=f"{job_id}.faces"))
+
+
+def batches_of(faces: Incoming, new: NDArray[np.int64], first_row: int, live: bool) -> Iterator[Batch]:
     """Each fits a transaction, in number and in bytes."""
     salt = secrets.randbits(30) << 32  # keeps this call's photo numbers apart from another's
 

@@ -18,7 +18,6 @@ _POLL_SECONDS = 0.25
 
 def write_batches(deps: Deps, tx: Tx, collection: Collection, batches: Sequence[Batch]) -> None:
     name = collection.name
-    rows = range(batches[0]["first_row"], batches[-1]["first_row"] + len(batches[-1]["ids"]))
     for batch in batches:
         if batch["properties"]:
             store.faces.create_described_faces(tx, name, batch["first_row"], batch["ids"], batch["properties"])
@@ -27,10 +26,26 @@ def write_batches(deps: Deps, tx: Tx, collection: Collection, batches: Sequence[
         if batch["appearances"]:
             store.faces.create_appearances(tx, name, batch["appearances"])
     if batches[0]["live"]:
-        store.membership.mark_waiting(tx, name, list(rows))
+        store.membership.mark_waiting(tx, name, list(_rows(batches)))
         deps.settle_after_commit(tx, name)
+    count_added(tx, collection, batches)
+
+
+def count_added(tx: Tx, collection: Collection, batches: Sequence[Batch]) -> None:
+    rows = _rows(batches)
     update_collection(tx, collection, faces=collection.faces + len(rows), changed=collection.seq)
     announce(tx, collection, "added", rows=rows)
+
+
+def _rows(batches: Sequence[Batch]) -> range:
+    return range(batches[0]["first_row"], batches[-1]["first_row"] + len(batches[-1]["ids"]))
+
+
+def end_step(deps: Deps, tx: Tx, claim: Import, step: int, steps: int) -> None:
+    advance(tx, claim, step + 1, stage="create nodes", done=step + 1, total=steps)
+    # In the last batch's transaction, so that a run that sees the change also sees the import.
+    if step + 1 == steps:
+        end_job(deps, tx, claim, JobStatus.SUCCEEDED, result={"added": claim.end_row - claim.first_row})
 
 
 def create_nodes(deps: Deps, claim: Import, progress: Progress = silent) -> None:
@@ -42,11 +57,7 @@ def create_nodes(deps: Deps, claim: Import, progress: Progress = silent) -> None
         batch = folder.document(staged, step)
         with claimed(deps, claim) as (tx, collection):
             write_batches(deps, tx, collection, [batch])
-            advance(tx, claim, step + 1, stage="create nodes", done=step + 1, total=steps)
-            # In the last batch's transaction, so that a run that sees the change also sees the import.
-            if step + 1 == steps:
-                added = claim.end_row - claim.first_row
-                end_job(deps, tx, claim, JobStatus.SUCCEEDED, result={"added": added})
+            end_step(deps, tx, claim, step, steps)
 
 
 def carry_out(deps: Deps, claim: Job, progress: Progress) -> None:

@@ -1,0 +1,126 @@
+"""A collection's first run, worked out before any store has the collection, for the bulk importer to write."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facegraph import store
+from facegraph.clustering.calibration import Calibration
+from facegraph.clustering.options import method_k, neighbour_count
+from facegraph.identities.edges import edge_marks, stored_edges
+from facegraph.identities.plan import reconcile
+from facegraph.identities.review import review_candidates
+from facegraph.identities.state import State, as_labels
+from facegraph.progress import Progress
+from facegraph.services.core import OPTIONS, Deps, locked, options_after
+from facegraph.services.jobs import Reporter, seize
+from facegraph.services.runs.attempt import take_snapshot
+from facegraph.services.runs.lists import neighbour_lists
+from facegraph.services.runs.outcome import run_outcome
+from facegraph.services.runs.planning import Journal
+from facegraph.services.runs.publishing import begin_publishing, publish
+from facegraph.services.runs.requests import queue_run
+from facegraph.services.runs.workshop import RunWorkshop
+from facegraph.services.scores import face_confidence, identity_scores
+from facegraph.store import Collection
+from facegraph.store.jobs import Run, RunParams, Shard, Snapshot
+from facegraph.store.vault import RUN_BUNDLES, Arrays
+from facegraph.values import Document
+
+_DRAFT = "draft"
+
+
+@dataclass(frozen=True)
+class FirstRun:
+    """Every face is in the collection's row of its place."""
+
+    options: Document  # as they were asked for
+    labels: NDArray[np.int64]  # each face's place in `ids`, or -1
+    ids: list[str]
+    measures: Arrays  # for each identity
+    confidence: NDArray[np.float64]
+    edges: Arrays
+    marks: NDArray[np.int64]
+    review: Arrays
+    facts: Document
+    calibration: Calibration
+    timings: "Stopwatch"
+
+
+class Stopwatch:
+    """A run's `Reporter`, for a run that has no job yet."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.progress, self.stage, self.since = progress, "prepare", time.monotonic()
+        self.seconds: dict[str, float] = defaultdict(float)
+
+    def __call__(self, stage: str, done: int = 0, total: int = 1) -> None:
+        now = time.monotonic()
+        self.seconds[self.stage] += now - self.since
+        self.stage, self.since = stage, now
+        self.progress(stage, done, total)
+
+
+def first_run(deps: Deps, draft: Collection, faces: Arrays, changes: Document, progress: Progress) -> FirstRun:
+    """`faces` is as `faces_of` gives it. The bundles are left in the draft's folder."""
+    options, report = options_after(draft, changes), Stopwatch(progress)
+    params = RunParams({name: getattr(options, name) for name in OPTIONS}, bool(changes), False, None)
+    snapshot = Snapshot(_DRAFT, draft.rows, 0, 0, 0, [], deps.settings.shard_faces)
+    # The workshop of a part hands nothing on to workers, and does all in this process.
+    shop = RunWorkshop(deps, Shard.model_construct(), draft, snapshot, cast(Reporter, report))
+    claim = Run.model_construct(params=params)
+    shop.keep("faces", faces)
+    graph = neighbour_lists(shop, claim, max(neighbour_count(options), draft.stored_k))
+    outcome, _ = run_outcome(shop, claim, graph, options)
+
+    report("score")
+    nothing, rows = [None] * draft.rows, faces["rows"]
+    plan = reconcile(State(rows, nothing, nothing, nothing, nothing), outcome.labels, graph.vectors, reclustered=True)
+    labels, ids = as_labels(plan.identity), [id_ for id_ in dict.fromkeys(plan.identity) if id_]
+    confidence = face_confidence(graph, labels, outcome.calibration, rows, [])
+    scores = list(identity_scores(graph, labels, outcome.calibration, ids).values())
+    measures = {name: np.array([one[name] for one in scores]) for name in scores[0]}
+    edges = stored_edges(graph, labels, outcome.used, draft.stored_k)
+    review = review_candidates(graph, labels, outcome.calibration, confidence.astype(np.float32), faces.get("photo"))
+    review |= {end: rows[review[end].astype(np.int64)] for end in ("first", "second")}
+    facts = {
+        **plan.counts,
+        "threshold": outcome.threshold,
+        "k": method_k(options),
+        "recall": float(graph.recall),
+        "calibration": outcome.calibration.describe(),
+        "warnings": outcome.warnings,
+    }
+    report("bulk load")
+    marks = edge_marks(edges, rows)
+    return FirstRun(
+        changes, labels, ids, measures, confidence, edges, marks, review, facts, outcome.calibration, report
+    )
+
+
+def record_first_run(deps: Deps, name: str, run: FirstRun, announce: Callable[[str], None], *, actor: str) -> str:
+    """Make it the published run of a collection that has its graph already. `announce` is given the run's id."""
+    with locked(deps, name) as (tx, collection):
+        claim = seize(deps, tx, queue_run(deps, tx, collection, run.options, actor=actor).id)
+    assert isinstance(claim, Run)
+    snapshot, collection = take_snapshot(deps, claim)
+    folder = deps.folder(collection)
+    for bundle in folder.bundles():
+        if (what := bundle.removeprefix(f"{_DRAFT}.")) in RUN_BUNDLES:
+            folder.bundle_path(bundle).rename(folder.bundle_path(snapshot.bundle(what)))
+        else:
+            folder.remove(bundle)
+    none = {key: column[:0] for key, column in run.edges.items()} | {"faces": run.marks[:0], "marks": run.marks[:0]}
+    begin_publishing(deps, claim, snapshot, Journal(iter([{}]), none, run.review, []), run.facts, run.calibration)
+    announce(claim.id)
+    publish(deps, claim, Reporter(deps, claim))
+    run.timings("switch stores")
+    with deps.graph.write() as tx:
+        timings = {stage: round(seconds, 3) for stage, seconds in run.timings.seconds.items()}
+        store.jobs.update(tx, claim.id, timings=timings, edges_rewritten_for=len(run.marks))
+    return claim.id
