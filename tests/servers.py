@@ -28,7 +28,7 @@ SMALL = {"neo4j_heap_mb": 1024, "neo4j_page_cache_mb": 256}
 # The optimising compiler costs more than it saves in a server that lives for minutes, and verifying
 # the bytecode of jars whose sums were checked takes a fifth of each start.
 QUICK_JAVA = {
-    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "
+    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 "
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings"
 }
 # These say where downloads come from and go. Any other setting could aim a test at someone's real data.
