@@ -3,4 +3,4 @@
 The home gets the store that an import and a run would have left, all at once, or it stays as it was.
 """
 
-from facegraph.services.loading.first_load import Loaded, NotForBulk, first_load
+from facegraph.services.loading.loading import Loaded, NotForBulk, first_load

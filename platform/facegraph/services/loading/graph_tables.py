@@ -9,17 +9,18 @@ from datetime import UTC, datetime
 import numpy as np
 
 from facegraph.identities.lineage import Status
+from facegraph.parts import Made
 from facegraph.progress import Progress
 from facegraph.services.runs.first import FirstRun
 from facegraph.services.scores import DECIMALS
 from facegraph.store.dump import tagged, tagged_place
 from facegraph.store.faces import Batch
 from facegraph.store.tables import Same, Tables
-from facegraph.values import Document
+from facegraph.values import Document, chunks
 
 _FACES_A_CHANGE = 10_000
 _BATCHES_A_TABLE = 10
-_ROWS_A_TABLE, _EDGES_A_TABLE = 100_000, 2_000_000
+_ROWS_A_TABLE = 100_000
 
 
 class GraphTables:
@@ -37,18 +38,24 @@ class GraphTables:
         self.since[self.joining] = first_seq + np.arange(len(placed)) // _FACES_A_CHANGE
         self.sizes = np.bincount(run.labels[placed], minlength=len(run.ids))
         self.born = self.since[self.joining[np.cumsum(self.sizes) - self.sizes]]
+        self.confidence = run.scored.confidence(self.faces)
+        # Faces have a copy of these two, which are filled as the edges and the identities are written.
+        self.marks, self.quality = np.zeros(self.faces, np.int64), np.zeros(len(run.ids) + 1)
 
     def write(self, batches: Sequence[Batch], progress: Progress) -> None:
+        parts = self.run.scored.parts
+        for done, part in enumerate(parts):
+            progress("write tables", done, 2 * len(parts))
+            self._write_edges(part)
+        self._write_identities()
         media: dict[str, tuple[int, Document]] = {}
         for start in range(0, len(batches), _BATCHES_A_TABLE):
-            progress("write tables", start, 2 * len(batches))
+            progress("write tables", len(batches) + start, 2 * len(batches))
             self._write_faces(some := batches[start : start + _BATCHES_A_TABLE])
             self._write_appearances(some, media)
         items = list(media.values())
         for start in range(0, len(items), _ROWS_A_TABLE):
             self.tables.add_nodes(["Media"], *zip(*items[start : start + _ROWS_A_TABLE], strict=True))
-        self._write_identities()
-        self._write_edges(progress)
 
     def changes(self) -> Iterator[tuple[int, list[int], list[str]]]:
         """The seq of each, with the rows that it placed and the identities that it created."""
@@ -70,10 +77,10 @@ class GraphTables:
             _row=rows,
             _added=Same(self.now),
             identity_id=[run.ids[label] if label >= 0 else None for label in labels.tolist()],
-            confidence=np.ma.array(run.confidence[rows], mask=alone),
-            identity_quality=np.ma.array(np.append(run.measures["quality"], 0)[labels], mask=alone),
+            confidence=np.ma.array(self.confidence[rows], mask=alone),
+            identity_quality=np.ma.array(self.quality[labels], mask=alone),
             _since=np.ma.array(self.since[rows], mask=alone),
-            _edges=run.marks[rows],
+            _edges=self.marks[rows],
         )
         self.tables.add_relationships("MEMBER_OF", rows[~alone], self.faces + labels[~alone])
 
@@ -100,30 +107,29 @@ class GraphTables:
         )
 
     def _write_identities(self) -> None:
-        for start in range(0, len(self.run.ids), _ROWS_A_TABLE):
-            some = slice(start, start + _ROWS_A_TABLE)
-            self.tables.add_nodes(
-                ["Identity"],
-                self.faces + start + np.arange(len(ids := self.run.ids[some])),
-                collection=Same(self.name),
-                id=ids,
-                status=Same(Status.ACTIVE.value),
-                version=Same(1),
-                born=self.born[some],
-                created_at=Same(self.now),
-                **{"size": self.sizes[some]} | {name: values[some] for name, values in self.run.measures.items()},
-            )
+        for labels in (part["labels"].tolist() for part in self.run.scored.parts):
+            for some in chunks(labels, _ROWS_A_TABLE):
+                measures = self.run.scored.measures(some)
+                self.quality[some] = [measures[label]["quality"] for label in some]
+                self.tables.add_nodes(
+                    ["Identity"],
+                    np.add(some, self.faces),
+                    [{"size": int(self.sizes[label]), **measures[label]} for label in some],
+                    collection=Same(self.name),
+                    id=[self.run.ids[label] for label in some],
+                    status=Same(Status.ACTIVE.value),
+                    version=Same(1),
+                    born=self.born[some],
+                    created_at=Same(self.now),
+                )
 
-    def _write_edges(self, progress: Progress) -> None:
-        total = len(self.run.edges["source"])
-        for start in range(0, total, _EDGES_A_TABLE):
-            progress("write tables", total + start, 2 * total)
-            edges = {name: column[start : start + _EDGES_A_TABLE] for name, column in self.run.edges.items()}
-            self.tables.add_relationships(
-                "SIMILAR_TO",
-                edges["source"],
-                edges["target"],
-                similarity=edges["similarity"].astype(np.float64).clip(-1, 1).round(DECIMALS),
-                rank=np.ma.masked_equal(edges["rank"], 0),
-                used=edges["used"],
-            )
+    def _write_edges(self, part: Made) -> None:
+        self.marks[part["faces"]] = part["marks"]
+        self.tables.add_relationships(
+            "SIMILAR_TO",
+            np.repeat(part["faces"], part["counts"]),
+            part["target"],
+            similarity=part["similarity"].astype(np.float64).clip(-1, 1).round(DECIMALS),
+            rank=np.ma.masked_equal(part["rank"], 0),
+            used=part["used"],
+        )

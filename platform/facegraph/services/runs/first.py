@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 from facegraph import store
 from facegraph.clustering.calibration import Calibration
 from facegraph.clustering.options import method_k, neighbour_count
-from facegraph.identities.edges import edge_marks, stored_edges
 from facegraph.identities.plan import reconcile
-from facegraph.identities.review import review_candidates
 from facegraph.identities.state import State, as_labels
 from facegraph.progress import Progress
 from facegraph.services.core import OPTIONS, Deps, locked, options_after
@@ -26,7 +24,7 @@ from facegraph.services.runs.planning import Journal
 from facegraph.services.runs.publishing import begin_publishing, publish
 from facegraph.services.runs.requests import queue_run
 from facegraph.services.runs.workshop import RunWorkshop
-from facegraph.services.scores import face_confidence, identity_scores
+from facegraph.services.scores import Brief, Scored, score_in_parts
 from facegraph.store import Collection
 from facegraph.store.jobs import Run, RunParams, Shard, Snapshot
 from facegraph.store.vault import RUN_BUNDLES, Arrays
@@ -42,11 +40,7 @@ class FirstRun:
     options: Document  # as they were asked for
     labels: NDArray[np.int64]  # each face's place in `ids`, or -1
     ids: list[str]
-    measures: Arrays  # for each identity
-    confidence: NDArray[np.float64]
-    edges: Arrays
-    marks: NDArray[np.int64]
-    review: Arrays
+    scored: Scored
     facts: Document
     calibration: Calibration
     timings: "Stopwatch"
@@ -82,12 +76,8 @@ def first_run(deps: Deps, draft: Collection, faces: Arrays, changes: Document, p
     nothing, rows = [None] * draft.rows, faces["rows"]
     plan = reconcile(State(rows, nothing, nothing, nothing, nothing), outcome.labels, graph.vectors, reclustered=True)
     labels, ids = as_labels(plan.identity), [id_ for id_ in dict.fromkeys(plan.identity) if id_]
-    confidence = face_confidence(graph, labels, outcome.calibration, rows, [])
-    scores = list(identity_scores(graph, labels, outcome.calibration, ids).values())
-    measures = {name: np.array([one[name] for one in scores]) for name in scores[0]}
-    edges = stored_edges(graph, labels, outcome.used, draft.stored_k)
-    review = review_candidates(graph, labels, outcome.calibration, confidence.astype(np.float32), faces.get("photo"))
-    review |= {end: rows[review[end].astype(np.int64)] for end in ("first", "second")}
+    brief = Brief(graph, labels, outcome.used, outcome.calibration, rows, draft.stored_k, photo=faces.get("photo"))
+    scored = score_in_parts(shop, "scores", lambda: brief)
     facts = {
         **plan.counts,
         "threshold": outcome.threshold,
@@ -97,10 +87,7 @@ def first_run(deps: Deps, draft: Collection, faces: Arrays, changes: Document, p
         "warnings": outcome.warnings,
     }
     report("bulk load")
-    marks = edge_marks(edges, rows)
-    return FirstRun(
-        changes, labels, ids, measures, confidence, edges, marks, review, facts, outcome.calibration, report
-    )
+    return FirstRun(changes, labels, ids, scored, facts, outcome.calibration, report)
 
 
 def record_first_run(deps: Deps, name: str, run: FirstRun, announce: Callable[[str], None], *, actor: str) -> str:
@@ -115,12 +102,19 @@ def record_first_run(deps: Deps, name: str, run: FirstRun, announce: Callable[[s
             folder.bundle_path(bundle).rename(folder.bundle_path(snapshot.bundle(what)))
         else:
             folder.remove(bundle)
-    none = {key: column[:0] for key, column in run.edges.items()} | {"faces": run.marks[:0], "marks": run.marks[:0]}
-    begin_publishing(deps, claim, snapshot, Journal(iter([{}]), none, run.review, []), run.facts, run.calibration)
+    none = dict.fromkeys(("source", "faces"), run.labels[:0])
+    begin_publishing(
+        deps,
+        claim,
+        snapshot,
+        Journal(iter([{}]), none, run.scored.questions(run.labels), []),
+        run.facts,
+        run.calibration,
+    )
     announce(claim.id)
     publish(deps, claim, Reporter(deps, claim))
     run.timings("switch stores")
     with deps.graph.write() as tx:
         timings = {stage: round(seconds, 3) for stage, seconds in run.timings.seconds.items()}
-        store.jobs.update(tx, claim.id, timings=timings, edges_rewritten_for=len(run.marks))
+        store.jobs.update(tx, claim.id, timings=timings, edges_rewritten_for=len(run.labels))
     return claim.id
