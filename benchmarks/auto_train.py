@@ -27,7 +27,7 @@ from facegraph.clustering.auto.network import WEIGHTS, Network
 from facegraph.clustering.auto.reading import read_calibration
 from facegraph.clustering.auto.rounds import merge_in_rounds
 from facegraph.clustering.base import accepted, components
-from facegraph.neighbours import find_neighbours
+from facegraph.neighbours import find_neighbours, workshop_for
 
 WORK = platformdirs.user_cache_path("facegraph-benchmarks") / "auto"
 # Each network clusters the next batch of collections, and so shows the one after it the mistakes to mend.
@@ -80,7 +80,8 @@ def merge_examples(collection, graph, network, rng):
         met.append((merges, share, sizes[smaller] ** 0.75 * (1 + 0.4 * np.log(reach)), score))
         return score * boldness / (score * boldness + 1 - score)
 
-    merge_in_rounds(describe_faces(graph, distinct), judge)
+    shop = workshop_for(graph)
+    merge_in_rounds(shop, describe_faces(shop, "auto", graph, distinct), judge)
     merges, share, weight, score = map(np.concatenate, zip(*met, strict=True))
     weight *= 40 * len(truth) ** 0.55 / weight.sum()
     # Most merges are easy. Keeping fewer of those, with more weight, saves time and leaves the odds as they are.

@@ -31,12 +31,13 @@ def search_wide(crowd):
 def update(crowd):
     """The last 1% of the faces arrive after a full search of the others."""
     from facegraph.neighbours import find_neighbours, update_neighbours
+    from facegraph.parts import LocalWorkshop
 
     vectors = crowd.vectors()
     started = perf_counter()
     old = find_neighbours(vectors[: len(vectors) * 99 // 100], K)
     searched = perf_counter()
-    graph = update_neighbours(vectors, K, old.neighbours, old.similarities, old.cells)
+    graph = update_neighbours(LocalWorkshop(vectors), K, old.neighbours, old.similarities, np.arange(old.n), old.cells)
     return {
         "search_seconds": perf_counter() - searched,
         "full_seconds": searched - started,
@@ -46,10 +47,12 @@ def update(crowd):
 
 def lookup(crowd):
     """One query at a time, as search and live assignment ask."""
-    from facegraph.neighbours import CellIndex, nearest_rows, plan_search
+    from facegraph.neighbours import CellIndex, nearest_rows
+    from facegraph.neighbours.plan import make_plan
+    from facegraph.vectors import read_only
 
     vectors = crowd.vectors()
-    plan = plan_search(vectors, K, len(vectors))
+    plan, _ = make_plan(read_only(vectors), K)
     cells = None if plan.exact else CellIndex.build(vectors, plan.first_cells[:, 0])
     lists, seconds = [], []
     for face in crowd.truth()["faces"]:
@@ -62,12 +65,13 @@ def lookup(crowd):
 def warm_up(folder):
     """Compile the kernels, which an installation does once, on faces enough to take the paths of a large set."""
     from facegraph.neighbours import find_neighbours, update_neighbours
+    from facegraph.parts import LocalWorkshop
 
     crowd = Crowd("arc100k", folder)
     crowd.prepare()
     vectors = crowd.vectors()[:_WARM_UP_FACES]
     old = find_neighbours(vectors[:-100], K)
-    update_neighbours(vectors, K, old.neighbours, old.similarities, old.cells)
+    update_neighbours(LocalWorkshop(vectors), K, old.neighbours, old.similarities, np.arange(old.n), old.cells)
     np.save(folder / "warm-up.npy", vectors)
 
 

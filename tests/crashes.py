@@ -7,9 +7,11 @@ springs a trap that the test has left in a file. Batches are made small, so that
 import json
 import multiprocessing
 import os
+import re
 import signal
 import sys
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 import httpx
@@ -97,6 +99,19 @@ class Deployment:
         (draft := self.home / "trap.draft").write_text(json.dumps(trap))
         draft.replace(self.home / "trap")
 
+    def doom_parts(self, kinds):
+        """The first worker to save a part of each of these kinds of stage dies there."""
+        (self.home / "doomed").mkdir(exist_ok=True)
+        for kind in kinds:
+            (self.home / "doomed" / kind).touch()
+
+    def take_deaths(self):
+        """The jobs in which a worker has died of `doom_parts` since the last call."""
+        died = list(self.home.glob("died-in.*"))
+        for file in died:
+            file.unlink()
+        return [file.suffix[1:] for file in died]
+
     def sprung(self):
         """Where the trap was sprung, or None."""
         with suppress(FileNotFoundError, ValueError):
@@ -122,6 +137,11 @@ class Deployment:
         return state["sweeper"] and all(state["workers"].values()) and any(c.status == "LISTEN" for c in connections)
 
 
+def kind_of(stage):
+    """The same for every round of a stage."""
+    return re.sub(r"\d", "", stage)
+
+
 def _kill(pid, number=signal.SIGKILL):
     with suppress(ProcessLookupError):
         os.kill(pid, number)
@@ -138,6 +158,8 @@ def _serve(part, words, env):
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
     _shrink_batches()
+    if exact_limit := env.get("FACEGRAPH_EXACT_LIMIT"):  # no setting: it sends a few faces down the path of a million
+        import_module("facegraph.neighbours.plan").EXACT_LIMIT = int(exact_limit)
     _count_steps(home)
     main(words)
 
@@ -170,6 +192,11 @@ def _count_steps(home):
         if not frame:
             return
         phase = PHASES[frame.f_code.co_name]
+        if phase == "shard" and what == "before a sync":
+            claim = frame.f_locals["claim"]
+            with suppress(FileNotFoundError):
+                (home / "doomed" / kind_of(claim.params.stage)).rename(home / f"died-in.{claim.id}")
+                _kill(os.getpid())
         with (home / "steps").open("a") as steps:
             print(phase, file=steps)
         with suppress(FileNotFoundError):

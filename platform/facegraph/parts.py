@@ -59,6 +59,13 @@ def blocks(count: int, width: int = 1) -> list[slice]:
     return [slice(*ends) for ends in pairwise([*range(0, count, max(_BLOCK_VALUES // max(width, 1), 1)), count])]
 
 
+def frozen(array: Array) -> Array:
+    """A read-only view, as kept arrays are, so that numba compiles a function once for both."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 class Workshop(ABC):
     """Where one piece of work keeps its bundles, and who does its parts. A name has no slash and no dot."""
 
@@ -118,6 +125,32 @@ class Workshop(ABC):
             self._do(stage, work, missing, count, params)
         return self.results(stage, count)
 
+    def gather(self, stage: str, work: Work, count: int, rows: int, /, **params: Json) -> Bundle:
+        """A stage whose parts' arrays are joined into one bundle, called `stage`, of so many rows.
+
+        They go end to end, or if a part has an array `at`, to the rows that it names.
+        """
+        whole = self.once(stage, lambda: self._assembled(self._in_turn(stage, work, count, params), count, rows))
+        self.discard(f"{stage}-")
+        return whole
+
+    def _in_turn(self, stage: str, work: Work, count: int, params: dict[str, Json]) -> Iterable[Made]:
+        return self.each(stage, work, count, **params)
+
+    def _assembled(self, parts: Iterable[Made], count: int, rows: int) -> Made:
+        whole: dict[str, Array] = {}
+        start = 0
+        for part in parts:
+            if count == 1 and "at" not in part:
+                return dict(part)
+            end = start + len(next(iter(part.values())))
+            for key in part.keys() - {"at"}:
+                if key not in whole:
+                    whole[key] = self.array((rows, *part[key].shape[1:]), part[key].dtype)
+                whole[key][part.get("at", slice(start, end))] = part[key]
+            start = end
+        return whole
+
     def results(self, stage: str, count: int) -> list[Bundle]:
         """What an earlier stage gave."""
         return [self[f"{stage}-{part}"] for part in range(count)]
@@ -170,10 +203,9 @@ class LocalWorkshop(Workshop):
         bundle = self._bundles[name] = Bundle({}, **getattr(made, "documents", {}))
         for key, given in made.items():
             array = np.asarray(given)
-            if not _is_mapped(array) and self._overflows(array.nbytes):
+            if array.flags.writeable and not _is_mapped(array) and self._overflows(array.nbytes):
                 array = self._filed(array.shape, array.dtype, [array])
-            bundle[key] = array.view()
-            bundle[key].flags.writeable = False
+            bundle[key] = frozen(array)
         return bundle
 
     def discard(self, *prefixes: str) -> None:
@@ -192,18 +224,25 @@ class LocalWorkshop(Workshop):
         return LocalWorkshop(self._picked(name, self.vectors, rows), self.part_faces, self.progress, self._folder)
 
     def _do(self, stage: str, work: Work, parts: list[int], count: int, params: dict[str, Json]) -> None:
+        for part in parts:
+            self.keep(f"{stage}-{part}", self._made(work, part, count, params))
+
+    def _in_turn(self, stage: str, work: Work, count: int, params: dict[str, Json]) -> Iterable[Made]:
+        return (self._made(work, part, count, params) for part in range(count))
+
+    def _made(self, work: Work, part: int, count: int, params: dict[str, Json]) -> Made:
         whole = self.progress
         try:
-            for part in parts:
-                self.progress = _share_of(whole, part, count)
-                self.keep(f"{stage}-{part}", work(self, part, **params))
+            self.progress = _share_of(whole, part, count)
+            return work(self, part, **params)
         finally:
             self.progress = whole
 
     def _overflows(self, size: int) -> bool:
         if len(self.vectors) <= self.part_faces or size < _LEAST_FILE_BYTES:
             return False
-        held = sum(one.nbytes for bundle in self._bundles.values() for one in bundle.values() if not _is_mapped(one))
+        kept = (array for bundle in self._bundles.values() for array in bundle.values())
+        held = sum({array.ctypes.data: array.nbytes for array in kept if not _is_mapped(array)}.values())
         return held + 4 * size > _HELD_BYTES_A_FACE * max(self.part_faces, PART_FACES // 4)
 
     def _filed(self, shape: tuple[int, ...], dtype: np.dtype[Any], chunks: Iterable[Array]) -> Array:

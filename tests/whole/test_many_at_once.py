@@ -20,7 +20,7 @@ from facegraph.services.jobs import await_job, claim_job, execute
 from facegraph.services.jobs.claims import claim_within
 from facegraph.services.operations import health
 from facegraph.services.runs import queue_run, request_run
-from platform_data import ACTOR, assert_sound, groups, load, membership, run
+from platform_data import ACTOR, assert_sound, groups, load, run
 from servers import wait_until
 from shared_data import people
 from web import everything, path
@@ -28,7 +28,7 @@ from web import everything, path
 
 @pytest.fixture(scope="module")
 def deployment(empty_store, own_neo4j, redis):
-    with Deployment(empty_store(broker_url=redis.url), own_neo4j, redis, shard_faces=200) as running:
+    with Deployment(empty_store(broker_url=redis.url), own_neo4j, redis) as running:
         yield running
 
 
@@ -46,28 +46,6 @@ def two_workers(deployment):
     deployment.parts["second worker"] = PARTS["worker"]
     deployment.revive()
     wait_until(lambda: health(deployment.deps)["workers"][WORK] == 2, what="the second worker")
-
-
-def test_shards_on_two_workers_of_which_one_dies_give_one_workers_result(deployment, deps, bolt, name):
-    def result(collection):
-        load(deps, collection, people([10] * 80, spread=0.16)[0])
-        run(deps, collection, method="chinese-whispers", threshold=0.5)
-        lists = deps.folder(known := read_collection(deps, collection)).load(known.lists)
-        return groups(membership(bolt, collection)), lists["neighbours"].tolist(), lists["similarities"].tolist()
-
-    assert health(deps)["workers"][WORK] == 1
-    alone = result(f"{name} alone")
-    two_workers(deployment)
-    steps = deployment.steps().count("shard")
-    deployment.clear_trap()
-    deployment.set_trap("shard", steps // 2)
-    assert result(name) == alone
-    workers = "worker", "second worker"
-    assert deployment.sprung() and sorted(map(deployment.is_alive, workers)) == [False, True]
-    shards = bolt("MATCH (j:Job {collection: $name, kind: 'shard'}) RETURN j.id, j.attempt", name=name)
-    assert sorted(attempt for _, attempt in shards) == [1, 1, 1, 2]
-    assert all(any(shard in deployment.log(worker) for shard, _ in shards) for worker in workers)
-    assert problems(deps, name) == []
 
 
 def test_a_task_that_is_delivered_twice_publishes_once(deployment, deps, bolt, name):

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from facegraph.clustering.registry import Choices, Hints
-from facegraph.neighbours import FaceGraph
+from facegraph.neighbours import FaceGraph, graph_of
+from facegraph.neighbours.threads import map_in_threads
+from facegraph.parts import Workshop, blocks
 from facegraph.vectors import Labels, Vectors
 
 Value = TypeVar("Value")
@@ -24,6 +26,15 @@ _BLOCK = 16_384
 class Clustering:
     labels: Labels  # (n,), numbered from 0
     used: Mask  # (n, k), the edges that the method accepted
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What the last run found, for today's faces."""
+
+    labels: Labels  # (n,), -1 for a new face
+    bereft: Mask  # (n,), the faces whose cluster has lost a face
+    relisted: Mask  # (n,), those whose list has lost one
 
 
 def setting(
@@ -51,19 +62,58 @@ def accepted(graph: FaceGraph, threshold: float | None) -> Mask:
     return np.asarray(graph.similarities >= min(threshold, ALMOST_ONE))
 
 
-def within_clusters(graph: FaceGraph, labels: NDArray[np.integer], used: Mask) -> Mask:
+def within_clusters(graph: FaceGraph, labels: NDArray[np.integer], used: Mask, out: Mask | None = None) -> Mask:
     """Those of the used edges whose ends share a label. `used` may cover only the start of each list."""
-    inside, k, narrow = np.zeros(graph.neighbours.shape, bool), used.shape[1], labels.astype(np.int32)
+    inside = np.zeros(graph.neighbours.shape, bool) if out is None else out
+    k, narrow = used.shape[1], labels.astype(np.int32)
     for start in range(0, graph.n, _BLOCK):  # the labels of all neighbours at once are large
         rows = slice(start, start + _BLOCK)
         inside[rows, :k] = used[rows] & (narrow[graph.neighbours[rows, :k]] == narrow[rows, None])
     return inside
 
 
+def kept_edges(shop: Workshop, labels: Labels, threshold: float | None, k: int) -> Mask:
+    """`within_clusters` of the `accepted` edges among the first k of each of the workshop's lists."""
+    graph = graph_of(shop)
+    used, narrow = shop.array(graph.neighbours.shape, bool), labels.astype(np.int32)
+    lists, least = (np.asarray(graph.neighbours), np.asarray(graph.similarities)), least_cosine(threshold)
+    k = min(k, graph.k)
+    map_in_threads(lambda rows: _mark(*lists, narrow, least, k, rows.start, rows.stop, used), blocks(graph.n, k))
+    return used
+
+
+def least_cosine(threshold: float | None) -> np.float32:
+    """What an edge must reach to be `accepted`."""
+    return np.float32(-np.inf if threshold is None else min(threshold, ALMOST_ONE))
+
+
 def renumbered(labels: NDArray[np.integer]) -> Labels:
     """The same groups, numbered from 0 in order of first appearance."""
-    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse].astype(np.int64)
+    if len(labels) and not 0 <= labels.min() <= labels.max() < 4 * len(labels):
+        labels = np.unique(labels, return_inverse=True)[1]
+    return _by_first_appearance(labels.astype(np.int64), int(labels.max(initial=0)) + 1)
+
+
+def numbered_as_before(labels: Labels, before: Labels) -> Labels:
+    """The same groups. One that is as it was keeps its number, and most others keep one. `before` is -1 if new."""
+    old = np.flatnonzero(before >= 0)
+    sizes = np.bincount(before[old])
+    heir, numbers = np.zeros(len(sizes), np.int64), np.full(labels.max(initial=-1) + 1, -1)
+    heir[before[old]] = labels[old]
+    largest_last = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
+    numbers[heir[largest_last]] = largest_last
+    numbers[numbers < 0] = len(sizes) + np.arange(np.count_nonzero(numbers < 0))
+    return numbers[labels]
+
+
+def grouped(labels: NDArray[np.integer], count: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """The faces in order of label, and where each label's faces start."""
+    return _grouped(labels.astype(np.int32), count)
+
+
+def close_components(graph: FaceGraph, threshold: float) -> Labels:
+    """`components` of the edges at or over a threshold, which reads only the start of each list."""
+    return renumbered(_close_roots(np.asarray(graph.neighbours), np.asarray(graph.similarities), np.float32(threshold)))
 
 
 def components(graph: FaceGraph, used: Mask) -> Labels:
@@ -97,6 +147,62 @@ def find_root(parent: NDArray[np.int64], node: int) -> int:
         parent[node] = parent[parent[node]]
         node = parent[node]
     return node
+
+
+@numba.njit(cache=True, nogil=True)
+def _mark(
+    neighbours: NDArray[np.int32],
+    similarities: NDArray[np.float32],
+    labels: NDArray[np.int32],
+    least: np.float32,
+    k: int,
+    first: int,
+    last: int,
+    used: Mask,
+) -> None:
+    for face in range(first, last):
+        for rank in range(k):
+            used[face, rank] = (similarities[face, rank] >= least) & (labels[neighbours[face, rank]] == labels[face])
+
+
+@numba.njit(cache=True, nogil=True)
+def _by_first_appearance(labels: Labels, bound: int) -> Labels:
+    """In place."""
+    numbers, count = np.full(bound, -1, np.int32), 0
+    for face, label in enumerate(labels):
+        if numbers[label] < 0:
+            numbers[label] = count
+            count += 1
+        labels[face] = numbers[label]
+    return labels
+
+
+@numba.njit(cache=True, nogil=True)
+def _grouped(labels: NDArray[np.int32], count: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    starts, members = np.zeros(count + 2, np.int64), np.empty(len(labels), np.int32)
+    for label in labels:
+        starts[label + 2] += 1
+    for label in range(count):
+        starts[label + 2] += starts[label + 1]
+    for face, label in enumerate(labels):
+        members[starts[label + 1]] = face
+        starts[label + 1] += 1
+    return members, starts[:-1]
+
+
+@numba.njit(cache=True, nogil=True)
+def _close_roots(neighbours: NDArray[np.int32], similarities: NDArray[np.float32], least: np.float32) -> Labels:
+    n, k = neighbours.shape
+    parent = np.arange(n)
+    for face in range(n):
+        for rank in range(k):
+            if similarities[face, rank] < least:
+                break
+            a, b = find_root(parent, face), find_root(parent, int(neighbours[face, rank]))
+            parent[max(a, b)] = min(a, b)
+    for face in range(n):
+        parent[face] = find_root(parent, face)
+    return parent
 
 
 @numba.njit(cache=True, nogil=True)

@@ -10,8 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from facegraph.clustering.base import Clustering, accepted, renumbered, seed_setting, setting, undirected
+from facegraph.clustering.base import (
+    Clustering,
+    Earlier,
+    accepted,
+    kept_edges,
+    renumbered,
+    seed_setting,
+    setting,
+    undirected,
+)
+from facegraph.clustering.pieces import Pieces
 from facegraph.neighbours import FaceGraph
+from facegraph.parts import Workshop
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
@@ -41,6 +52,11 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
     if settings.merge:
         labels = whisper(cluster_edges(edges, labels), settings.rounds, rng)[labels]
     return Clustering(labels, used)
+
+
+def cluster_in_parts(shop: Workshop, graph: FaceGraph, settings: Settings, earlier: Earlier | None) -> Clustering:
+    labels, _ = Pieces(shop, graph, "chinese-whispers", settings).cluster(earlier)
+    return Clustering(labels, kept_edges(shop, labels, max(settings.threshold, 1e-6), graph.k))
 
 
 def _agreed(edges: csr_array, labels: Labels, settings: Settings, rng: np.random.Generator) -> Labels:

@@ -3,14 +3,15 @@
 from dataclasses import replace
 from itertools import combinations
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph import neighbours
 from facegraph.clustering.base import ALMOST_ONE, Mask, components, renumbered, within_clusters
 from facegraph.clustering.options import Options
-from facegraph.clustering.pipeline import Outcome, cluster_graph
-from facegraph.neighbours import FaceGraph
+from facegraph.clustering.pipeline import Outcome, cluster_in_parts
+from facegraph.neighbours import FaceGraph, graph_of, search_in_parts, workshop_for
+from facegraph.parts import Workshop, blocks
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels, Vectors
 
@@ -29,47 +30,64 @@ def cluster_with_evidence(
     weak: Mask | None = None,
     photo: Labels | None = None,
     progress: Progress = silent,
+    part_faces: int | None = None,
 ) -> Outcome:
     """`weak` (n,) marks tiny or blurred faces. `photo` (n,) is equal for faces seen together, and -1 if unknown.
 
     The method sees only the other faces, and a weak face then joins one identity at most, so it links none.
     """
+    shop = strong = workshop_for(graph, part_faces, progress)
     weak = np.zeros(graph.n, bool) if weak is None else np.asarray(weak, bool)
-    if photo is None and not weak.any():
-        return cluster_graph(graph, options, progress)
-    photo = np.full(graph.n, -1) if photo is None else np.asarray(photo)
-    outcome = _cluster_strong(graph, options, weak, progress) if weak.any() else cluster_graph(graph, options, progress)
-    threshold = float(outcome.calibration.threshold if outcome.threshold is None else outcome.threshold)
+    if weak.any():
+        # Dropping weak faces from the lists would leave some lists short, or empty.
+        search_in_parts(strong := shop.among("strong", np.flatnonzero(~weak)), graph.k)
+    return with_evidence(shop, graph_of(strong), cluster_in_parts(strong, options), weak, photo)
 
-    labels, used = outcome.labels.copy(), outcome.used.copy()
+
+def with_evidence(shop: Workshop, strong: FaceGraph, outcome: Outcome, weak: Mask, photo: Labels | None) -> Outcome:
+    """The outcome for the workshop's graph, given the method's for the graph of the faces that are not weak."""
+    if photo is None and not weak.any():
+        return outcome
+    graph, rows = graph_of(shop), np.flatnonzero(~weak)
+    photo = np.full(graph.n, -1) if photo is None else np.asarray(photo)
+    threshold = float(outcome.calibration.threshold if outcome.threshold is None else outcome.threshold)
+    labels, used = np.full(graph.n, -1), shop.array(graph.neighbours.shape, bool)
+    labels[rows] = outcome.labels
+    if weak.any():
+        _mark_used(strong.neighbours, outcome.used, rows, graph.neighbours, used)
+    else:
+        used[:] = outcome.used
+
     _part_companions(graph.vectors, labels, np.where(weak, -1, photo), threshold)
     if weak.any():
-        _place_weak(graph, labels, used, weak, photo, threshold)
-    return replace(outcome, labels=renumbered(labels), used=within_clusters(graph, labels, used))
+        _place_weak(shop, graph, labels, used, weak, photo, threshold)
+    return replace(outcome, labels=renumbered(labels), used=within_clusters(graph, labels, used, out=used))
 
 
 def _bar(threshold: float, doubts: int) -> float:
     return min(1 - (1 - threshold) * _DOUBT**doubts, ALMOST_ONE)
 
 
-def _cluster_strong(graph: FaceGraph, options: Options, weak: Mask, progress: Progress) -> Outcome:
-    """An outcome for the whole graph, in which weak faces have the label -1."""
-    rows = np.flatnonzero(~weak)
-    # Dropping weak faces from the lists would leave some lists short, or empty.
-    strong = neighbours.find_neighbours(np.asarray(graph.vectors[rows]), graph.k, progress)
-    outcome = cluster_graph(strong, options, progress)
-    labels, used = np.full(graph.n, -1), np.zeros(graph.neighbours.shape, bool)
-    labels[rows] = outcome.labels
-    for rank in range(strong.k):
-        faces = np.flatnonzero(outcome.used[:, rank])
-        used[rows[faces]] |= graph.neighbours[rows[faces]] == rows[strong.neighbours[faces, rank], None]
-    return replace(outcome, labels=labels, used=used)
+@numba.njit(cache=True, nogil=True)
+def _mark_used(
+    strong: NDArray[np.int32], by_method: Mask, rows: Rows, neighbours: NDArray[np.int32], used: Mask
+) -> None:
+    """Mark in all faces' lists the edges that the method used in the lists of those at `rows`."""
+    for face, row in enumerate(rows):
+        for rank in range(strong.shape[1]):
+            if by_method[face, rank]:
+                other = rows[strong[face, rank]]
+                for place in range(neighbours.shape[1]):
+                    used[row, place] |= neighbours[row, place] == other
 
 
 def _part_companions(vectors: Vectors, labels: Labels, photo: Labels, threshold: float) -> None:
     """Split, in place, each cluster that holds two faces of one photo and two sides that differ enough."""
     companions: dict[int, list[tuple[int, int]]] = {}
     known = np.flatnonzero(photo >= 0)
+    photos = np.unique(photo[known], return_inverse=True)[1]
+    _, pair, counts = np.unique(photos * len(labels) + labels[known], return_inverse=True, return_counts=True)
+    known = known[counts[pair] > 1]  # most faces have no companion in their own cluster
     for faces in _groups(known, photo[known]):
         alike = [same for same in _groups(faces, labels[faces]) if len(same) > 1]
         if alike and not any(_repeats_someone(vectors[same], threshold) for same in alike):
@@ -115,22 +133,29 @@ def _other_side(vectors: Vectors, pairs: Rows, photo: Labels, threshold: float) 
     return side if doubts and centres[0] @ centres[1] < _bar(threshold, doubts) else None
 
 
-def _place_weak(graph: FaceGraph, labels: Labels, used: Mask, weak: Mask, photo: Labels, threshold: float) -> None:
+def _place_weak(
+    shop: Workshop, graph: FaceGraph, labels: Labels, used: Mask, weak: Mask, photo: Labels, threshold: float
+) -> None:
     """In place: a weak face follows its nearest strong face, or else joins only weak faces that are near copies."""
     rows = np.flatnonzero(weak)
-    seen_in = set(zip(labels[~weak].tolist(), photo[~weak].tolist(), strict=True))
     if graph.k:
-        ranks = (~weak[graph.neighbours[rows]]).argmax(axis=1)
-        for nearness, row, rank in sorted(zip(graph.similarities[rows, ranks], rows, ranks, strict=True), reverse=True):
-            nearest = graph.neighbours[row, rank]
-            place = int(labels[nearest]), int(photo[row])
-            doubts = _COLLAGE_DOUBTS if photo[row] >= 0 and place in seen_in else 0
-            if not weak[nearest] and nearness >= _bar(threshold, doubts):
-                labels[row], used[row, rank] = labels[nearest], True
-                seen_in.add(place)
+        ranks = np.concatenate(
+            [(~weak[graph.neighbours[rows[some]]]).argmax(axis=1) for some in blocks(len(rows), graph.k)]
+        )
+        nearest, nearness = graph.neighbours[rows, ranks], graph.similarities[rows, ranks]
+        # A place is an identity in a photo. Only the first face to take one does so with no doubt.
+        places = np.unique(photo, return_inverse=True)[1] * (int(labels.max()) + 2)
+        wanted, order = places[rows] + labels[nearest], np.lexsort((rows, nearness))[::-1]
+        order = order[(~weak[nearest] & (nearness >= _bar(threshold, 0)))[order]]
+        taken = np.ones(len(order), bool)
+        taken[np.unique(wanted[order], return_index=True)[1]] = False
+        taken = (taken | np.isin(wanted[order], (places + labels)[~weak])) & (photo[rows[order]] >= 0)
+        going = order[~taken | (nearness[order] >= _bar(threshold, _COLLAGE_DOUBTS))]
+        labels[rows[going]], used[rows[going], ranks[going]] = labels[nearest[going]], True
 
-    left = labels < 0
-    copies = np.zeros_like(used)
-    copies[left] = left[graph.neighbours[left]] & (graph.similarities[left] >= _bar(threshold, _WEAK_PAIR_DOUBTS))
+    left, copies = labels < 0, shop.array(used.shape, bool)
+    for some in (rows[block] for block in blocks(len(rows), graph.k)):
+        close = graph.similarities[some] >= _bar(threshold, _WEAK_PAIR_DOUBTS)
+        copies[some] = left[some, None] & left[graph.neighbours[some]] & close
+        used[some] |= copies[some]
     labels[left] = labels.max() + 1 + components(graph, copies)[left]
-    used |= copies

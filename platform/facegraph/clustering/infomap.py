@@ -10,12 +10,14 @@ from dataclasses import dataclass
 import faiss  # noqa: F401  Loaded after infomap, faiss takes over its SWIG iterators and the process crashes.
 import infomap
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, triu
 
 from facegraph.clustering import map_equation
-from facegraph.clustering.base import MAX_SEED, Clustering, accepted, seed_setting
+from facegraph.clustering.base import MAX_SEED, Clustering, Earlier, accepted, kept_edges, renumbered, seed_setting
 from facegraph.clustering.map_equation import Nodes, Weights
+from facegraph.clustering.pieces import Pieces
 from facegraph.neighbours import FaceGraph
+from facegraph.parts import Workshop
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
@@ -34,6 +36,20 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
     sources = np.repeat(np.arange(graph.n, dtype=np.int32), used.sum(axis=1))
     labels = infomap_labels(graph.n, sources, graph.neighbours[used], graph.similarities[used], seed=settings.seed)
     return Clustering(labels, used)
+
+
+def cluster_in_parts(shop: Workshop, graph: FaceGraph, settings: Settings, earlier: Earlier | None) -> Clustering:
+    """A piece has less flow between modules than the whole, and so finer modules. The library then joins those."""
+    pieces = Pieces(shop, graph, "infomap", settings)
+    labels, afresh = pieces.cluster(earlier)
+    if afresh.any():
+        links = pieces.links(labels)
+        between = triu(links + links.T, format="coo")
+        modules = _modules(links.shape[0], between.row, between.col, between.data, False, settings.seed)
+        modules = map_equation.united(between, modules)[labels]
+        in_reach = (np.bincount(modules, afresh) > 0)[modules]
+        labels = renumbered(np.where(in_reach, labels.max() + 1 + modules, labels))
+    return Clustering(labels, kept_edges(shop, labels, settings.threshold, graph.k))
 
 
 def infomap_labels(

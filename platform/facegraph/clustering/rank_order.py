@@ -14,12 +14,24 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.clustering.base import Clustering, Mask, accepted, joined, setting
-from facegraph.neighbours import FaceGraph
+from facegraph.clustering.base import (
+    Clustering,
+    Earlier,
+    Mask,
+    accepted,
+    joined,
+    least_cosine,
+    setting,
+    within_clusters,
+)
+from facegraph.neighbours import FaceGraph, graph_of
+from facegraph.neighbours.threads import map_in_threads, thread_count
+from facegraph.parts import Made, Workshop, span
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
 K = 50
+STARTS_AFRESH = True
 K_CHOICES = (5, 10, 15, 20, 30, 50, 80, 120, 200)
 
 _MOST_ROUNDS = 20
@@ -41,14 +53,42 @@ class Settings:
 
 
 def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
-    neighbours, allowed = np.ascontiguousarray(graph.neighbours), accepted(graph, settings.threshold)
-    used = allowed.copy()
-    _keep_agreeing(neighbours, settings.distance, used)
+    neighbours, used = np.ascontiguousarray(graph.neighbours), accepted(graph, settings.threshold)
+    _keep_agreeing(neighbours, settings.distance, 0, used, np.zeros(graph.n, np.uint16))
+    return _joined_and_absorbed(graph, neighbours, settings, used)
+
+
+def cluster_in_parts(shop: Workshop, graph: FaceGraph, settings: Settings, earlier: Earlier | None) -> Clustering:
+    """The same, whatever the parts and whatever came `earlier`: an edge is judged by its two ends' lists alone."""
+    how = {"k": graph.k, "threshold": settings.threshold, "distance": settings.distance}
+    agreeing = shop.gather("method-agreeing", _agreeing, shop.parts(), graph.n, **how)["used"]
+    whole = graph_of(shop)
+    used = shop.array(whole.neighbours.shape, bool)
+    used[:, : graph.k] = agreeing
+    labels = _joined_and_absorbed(graph, np.asarray(graph.neighbours), settings, used[:, : graph.k]).labels
+    return Clustering(labels, within_clusters(whole, labels, used, out=used))
+
+
+def _agreeing(shop: Workshop, part: int, k: int, threshold: float | None, distance: float) -> Made:
+    shop.progress("cluster", 0, 1)
+    graph = graph_of(shop).nearest(k)
+    rows, threads = span(graph.n, shop.parts(), part), thread_count()
+    used = graph.similarities[rows] >= least_cosine(threshold)
+
+    def judge(some: slice) -> None:
+        _keep_agreeing(graph.neighbours, distance, rows.start + some.start, used[some], shop.array(graph.n, np.uint16))
+
+    map_in_threads(judge, [span(len(used), threads, thread) for thread in range(threads)])
+    return {"used": used}
+
+
+def _joined_and_absorbed(graph: FaceGraph, neighbours: NDArray[np.int32], settings: Settings, used: Mask) -> Clustering:
+    allowed = np.asarray(graph.similarities), least_cosine(settings.threshold)
     labels = joined(neighbours, used)
     # A distance that forgives no disagreement between lists should absorb nothing either.
     share = max(1 - 3 * settings.distance, 0.65) if settings.absorb is None else settings.absorb
     for _ in range(_MOST_ROUNDS):
-        if not _absorb(neighbours, allowed, labels, share * graph.k * np.bincount(labels) + 1e-6, used):
+        if not _absorb(neighbours, *allowed, labels, share * graph.k * np.bincount(labels) + 1e-6, used):
             break
         labels = joined(neighbours, used)
     return Clustering(labels, used)
@@ -56,7 +96,12 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
 
 @numba.njit(cache=True, nogil=True)
 def _absorb(
-    neighbours: NDArray[np.int32], allowed: Mask, labels: Labels, needed: NDArray[np.float64], used: Mask
+    neighbours: NDArray[np.int32],
+    similarities: NDArray[np.float32],
+    least: np.float32,
+    labels: Labels,
+    needed: NDArray[np.float64],
+    used: Mask,
 ) -> bool:
     """Use the edges into a cluster from one that has over `needed` entries in its lists. Says if there were any."""
     n, k = neighbours.shape
@@ -78,28 +123,34 @@ def _absorb(
         own = labels[face]
         for rank in range(k):
             guest = labels[neighbours[face, rank]]
-            if guest != own and host[guest] == own and entries[guest] > needed[guest] and allowed[face, rank]:
+            allowed = similarities[face, rank] >= least
+            if guest != own and host[guest] == own and entries[guest] > needed[guest] and allowed:
                 used[face, rank] = absorbed = True
     return absorbed
 
 
 @numba.njit(cache=True, nogil=True)
-def _keep_agreeing(neighbours: NDArray[np.int32], distance: float, used: Mask) -> None:
-    """Clear each used edge whose rank-order distance is over the limit."""
-    n, k = neighbours.shape
+def _keep_agreeing(
+    neighbours: NDArray[np.int32], distance: float, first: int, used: Mask, position: NDArray[np.uint16]
+) -> None:
+    """Clear each used edge whose rank-order distance is over the limit. `used` is for the faces from `first` on.
+
+    `position` comes as zeros. It has each face's place in the list at hand, counted back from the end, or 0.
+    """
+    k = neighbours.shape[1]
     limit = distance + 1e-9  # 0.6 * 5 must admit 3
-    position = np.full(n, k + 1, np.int32)  # in the list of the face at hand
-    for a in range(n):
-        position[a] = 0
+    for row in range(len(used)):
+        a = first + row
+        position[a] = k + 1
         for rank in range(k):
-            position[neighbours[a, rank]] = rank + 1
+            position[neighbours[a, rank]] = k - rank
         for rank in range(k):
-            if not used[a, rank]:
+            if not used[row, rank]:
                 continue
             b, b_in_a, a_in_b = neighbours[a, rank], rank + 1, k + 1
             missing_from_a, missing_from_b = 0, rank
             for at in range(k):
-                place = position[neighbours[b, at]]
+                place = k + 1 - int(position[neighbours[b, at]])
                 if place == 0:
                     a_in_b = at + 1
                 elif place < b_in_a:
@@ -108,7 +159,7 @@ def _keep_agreeing(neighbours: NDArray[np.int32], distance: float, used: Mask) -
                     missing_from_a += 1
                     if missing_from_a > limit * b_in_a:
                         break
-            used[a, rank] = missing_from_a + missing_from_b <= limit * min(b_in_a, a_in_b)
-        position[a] = k + 1
+            used[row, rank] = missing_from_a + missing_from_b <= limit * min(b_in_a, a_in_b)
+        position[a] = 0
         for rank in range(k):
-            position[neighbours[a, rank]] = k + 1
+            position[neighbours[a, rank]] = 0

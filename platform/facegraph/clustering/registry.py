@@ -4,6 +4,9 @@ Its module has a docstring whose first line sums it up, `K` (the default number 
 and `cluster(graph, settings, progress)`. One that is only for comparing on a file also has `MAX_FACES`. In `Settings`,
 a `threshold` with no default is estimated when the user gives none, and a `calibration` is filled in. If k
 is worth tuning, `K_CHOICES` lists the values to try.
+
+One that can be cut also has `cluster_in_parts(shop, graph, settings, earlier)`, whose `used` has the shape of the
+workshop's lists and lies within clusters. It goes on from the `earlier` run's clusters, unless it has `STARTS_AFRESH`.
 """
 
 import importlib
@@ -77,6 +80,15 @@ class Method:
     @property
     def for_runs(self) -> bool:
         return self.max_faces is None
+
+    @property
+    def in_parts(self) -> bool:
+        return hasattr(self.module, "cluster_in_parts")
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it can cluster again just what a change reaches."""
+        return self.in_parts and not hasattr(self.module, "STARTS_AFRESH")
 
     @property
     def needs_threshold(self) -> bool:

@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 
 from facegraph import vectors
 from facegraph.errors import InvalidInput
-from facegraph.ingest.faces import Faces, Metadata
+from facegraph.ingest.faces import Faces, Metadata, NumberedIds
 from facegraph.ingest.table import shown
 from facegraph.limits import MAX_ID_LENGTH, MAX_METADATA_BYTES, MAX_METADATA_KEYS
+from facegraph.parts import blocks, unnamed_array
 from facegraph.values import is_unicode
 
 Check = Callable[[str, Metadata | None], object]
 """Takes a face's id and metadata, and raises InvalidInput if they are unfit."""
 
 _CHUNK_VALUES = 1 << 17  # stays in the processor's cache
+_MOST_HELD = 250_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ def accept(path: Path, draft: Draft, dimension: int | None, skip_invalid: bool, 
     notes = list(draft.notes)
     if draft.ids is None:
         notes.append(f"There are no ids, so the faces are called {path.stem}:0, {path.stem}:1 and so on.")
-    ids = [f"{path.stem}:{row}" for row in range(count)] if draft.ids is None else draft.ids
+    ids = NumberedIds(f"{path.stem}:", range(count)) if draft.ids is None else draft.ids
+    if count <= _MOST_HELD and draft.ids is None:
+        ids = list(ids)
 
     faults = dict(_embedding_faults(draft.embeddings)) | dict(_metadata_faults(draft.metadata or ())) | draft.faults
     if draft.ids is not None or any(_id_faults(ids[-1:], {}, draft.place)):  # made-up ids stand or fall together
@@ -60,14 +64,21 @@ def accept(path: Path, draft: Draft, dimension: int | None, skip_invalid: bool, 
 
     embeddings, metadata = draft.embeddings, draft.metadata
     if faults:
-        kept = [row for row in range(count) if row not in faults]
-        embeddings, ids = embeddings[kept], [ids[row] for row in kept]
-        metadata = metadata and [metadata[row] for row in kept]
+        kept = np.delete(np.arange(count), list(faults))
+        embeddings, ids = _only(embeddings, kept), [ids[row] for row in map(int, kept)]
+        metadata = metadata and [metadata[row] for row in map(int, kept)]
     if dimension is None and not draft.named_dimensions:
         _refuse_counting_column(path, embeddings)
     if keys := list(dict.fromkeys(key for values in metadata or () for key in values)):
         notes.append(f"Metadata: {', '.join(keys[:30])}{', ...' if len(keys) > 30 else '.'}")
     return Faces(ids, embeddings, metadata, [f"{len(ids):,} faces with {length:,} values each.", *notes], skipped)
+
+
+def _only(embeddings: NDArray[np.number], rows: NDArray[np.integer]) -> NDArray[np.number]:
+    if len(rows) <= _MOST_HELD:
+        return embeddings.take(rows, axis=0)
+    shape = len(rows), embeddings.shape[1]
+    return unnamed_array(shape, embeddings.dtype, (embeddings[rows[block]] for block in blocks(*shape)))
 
 
 def _named(face_id: str) -> str:

@@ -1,7 +1,8 @@
 """What every reader gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,3 +26,24 @@ class Faces:
     model: str | None = None
     weak: NDArray[np.bool_] | None = None  # (n,), too small or blurred to be trusted
     photo: NDArray[np.int64] | None = None  # (n,), equal for faces that were seen together
+
+
+@dataclass(frozen=True)
+class NumberedIds(Sequence[str]):
+    """The ids of faces that came with none: a prefix and the row. Millions of them take no memory."""
+
+    prefix: str
+    rows: range
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @overload
+    def __getitem__(self, at: int) -> str: ...
+    @overload
+    def __getitem__(self, at: slice) -> "NumberedIds": ...
+    def __getitem__(self, at: int | slice) -> "str | NumberedIds":
+        return NumberedIds(self.prefix, self.rows[at]) if isinstance(at, slice) else f"{self.prefix}{self.rows[at]}"
+
+    def __iter__(self) -> Iterator[str]:
+        return (f"{self.prefix}{row}" for row in self.rows)

@@ -9,26 +9,30 @@ from facegraph.neighbours.lookup import nearest_rows
 from facegraph.neighbours.memory import release_pages, require_memory
 
 if TYPE_CHECKING:
-    from facegraph.neighbours.search import SearchPlan, find_neighbours, merge_shards, plan_search, search_shard
+    from facegraph.neighbours.in_parts import graph_of, kept_graph, search_afresh, search_in_parts, workshop_for
+    from facegraph.neighbours.search import find_neighbours
     from facegraph.neighbours.update import update_neighbours
 
 __all__ = [
     "CellIndex",
     "FaceGraph",
-    "SearchPlan",
     "find_neighbours",
-    "merge_shards",
+    "graph_of",
+    "kept_graph",
     "nearest_rows",
-    "plan_search",
     "release_pages",
     "require_memory",
-    "search_shard",
+    "search_afresh",
+    "search_in_parts",
     "update_neighbours",
+    "workshop_for",
 ]
+
+_MODULES = {"find_neighbours": "search", "update_neighbours": "update"}
 
 
 def __getattr__(name: str) -> object:
     # The searches bring in numba, which a web process that only looks faces up should not have to load.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'update' if name == 'update_neighbours' else 'search'}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'in_parts')}"), name)

@@ -2,6 +2,7 @@
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from facegraph.neighbours.shortlists import Rows, Scores
 from facegraph.vectors import Vectors
@@ -93,3 +94,81 @@ def offer_friends(
                     similarity = _cosine(vectors, face, other)
                     _offer(neighbours, similarities, face, other, similarity)
                     _offer(neighbours, similarities, other, face, similarity)
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _first_sight(seen: NDArray[np.int64], face: int, other: int) -> bool:
+    """Put the pair in a hash set, in which the pairs of earlier faces count as free places."""
+    pair, at = np.int64(face) << 32 | other, np.int64(other) * 2654435761 >> 12 & len(seen) - 1
+    while seen[at] >> 32 == face and seen[at] != pair:
+        at = at + 1 & len(seen) - 1
+    first, seen[at] = seen[at] != pair, pair
+    return bool(first)
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _lacks(neighbours: Rows, face: int, other: int) -> bool:
+    present = False
+    for rank in range(neighbours.shape[1]):
+        present |= neighbours[face, rank] == other
+    return not present
+
+
+@numba.njit(cache=True, nogil=True)
+def offers(
+    vectors: Vectors,
+    neighbours: Rows,
+    similarities: Scores,
+    bars: Scores,
+    faces: Rows,
+    home: Rows,
+    first_cells: Rows,
+    floor: float,
+) -> tuple[Rows, Scores]:
+    """What `offer_back` and `offer_friends` would offer, with no list changed: pairs of (to whom, who), and cosines."""
+    k, count, size = neighbours.shape[1], 0, 64
+    most = k * (2 * _FRIENDS_ASKED + 1)
+    while size < 2 * most:
+        size *= 2
+    pairs, found = np.empty((len(faces) * most, 2), np.int32), np.empty(len(faces) * most, np.float32)
+    seen, own, scores = np.full(size, -1, np.int64), np.empty((1, k), np.int32), np.empty((1, k), np.float32)
+    for face in faces:
+        all_at_home = True
+        for rank in range(k):
+            other, similarity = neighbours[face, rank], similarities[face, rank]
+            own[0, rank], scores[0, rank] = other, similarity
+            all_at_home &= home[other] == home[face]
+            if similarity >= bars[other] and _lacks(neighbours, other, face):
+                pairs[count, 0], pairs[count, 1], found[count] = other, face, similarity
+                count += 1
+        if all_at_home or scores[0, 0] < floor:
+            continue
+        _first_sight(seen, face, face)
+        for rank in range(k):
+            _first_sight(seen, face, own[0, rank])
+        for rank in range(min(k, _FRIENDS_ASKED)):
+            if scores[0, rank] < floor:
+                break
+            friend = own[0, rank]
+            for place in range(k):
+                if similarities[friend, place] < floor:
+                    break
+                other = neighbours[friend, place]
+                if not (_lacks(first_cells, face, home[other]) and _first_sight(seen, face, other)):
+                    continue
+                similarity = _cosine(vectors, face, other)
+                if similarity >= scores[0, k - 1]:
+                    _offer(own, scores, 0, other, similarity)
+                    pairs[count, 0], pairs[count, 1], found[count] = face, other, similarity
+                    count += 1
+                if similarity >= bars[other] and _lacks(neighbours, other, face):
+                    pairs[count, 0], pairs[count, 1], found[count] = other, face, similarity
+                    count += 1
+    return pairs[:count].copy(), found[:count].copy()
+
+
+@numba.njit(cache=True, nogil=True)
+def take_offers(neighbours: Rows, similarities: Scores, faces: Rows, others: Rows, offered: Scores) -> None:
+    """The lists come out the same in whatever order the offers are."""
+    for i in range(len(faces)):
+        _offer(neighbours, similarities, faces[i], others[i], offered[i])

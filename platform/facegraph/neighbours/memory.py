@@ -15,20 +15,30 @@ CONTROL_GROUP = Path("/sys/fs/cgroup")
 # 8 for the lists, and the rest for a method's copies of the edges.
 _BYTES_AN_ENTRY = 40
 _BYTES_A_FACE = 200
+# In parts: what a part holds for each of its faces beyond its lists, and the coordinator for each of all faces.
+_BYTES_A_FACE_OF_A_PART = 2000
+_BYTES_A_COORDINATED_FACE = 300
 
 
-def memory_needed(n: int, dimension: int, k: int, *, with_vectors: bool = True) -> int:
-    """Bytes to search and cluster n faces. Vectors that are loaded already, or memory-mapped, need not be counted."""
+def memory_needed(n: int, dimension: int, k: int, *, with_vectors: bool = True, part_faces: int | None = None) -> int:
+    """Bytes to search and cluster n faces. Vectors that are loaded already, or memory-mapped, need not be counted.
+
+    Give `part_faces` only for work that is done in parts.
+    """
+    if part_faces and n > part_faces:
+        part = memory_needed(part_faces, dimension, k) + part_faces * _BYTES_A_FACE_OF_A_PART
+        return part + n * _BYTES_A_COORDINATED_FACE
     searching = 2 * dimension + 16 * k  # a projection has at most half the width
     return n * (4 * dimension * with_vectors + max(searching, _BYTES_AN_ENTRY * k) + _BYTES_A_FACE)
 
 
-def require_memory(n: int, dimension: int, k: int, *, with_vectors: bool = True) -> None:
-    needed, free = memory_needed(n, dimension, k, with_vectors=with_vectors), free_memory()
+def require_memory(n: int, dimension: int, k: int, *, with_vectors: bool = True, part_faces: int | None = None) -> None:
+    needed, free = memory_needed(n, dimension, k, with_vectors=with_vectors, part_faces=part_faces), free_memory()
     if needed > free:
         raise OutOfSpace(
             f"{n:,} faces with {k:,} neighbours each need {_size(needed)} of memory, but {_size(free)} is free. "
-            "Free some, use a larger machine, or choose a smaller k.",
+            "Free some, use a larger machine, choose a smaller k, or choose a method that runs in parts, such as auto, "
+            "and a smaller FACEGRAPH_SHARD_FACES.",
             needed_bytes=needed,
             free_bytes=free,
         )

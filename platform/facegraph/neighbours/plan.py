@@ -1,6 +1,6 @@
-"""Everything that the shards of one search must agree on."""
+"""How a search is laid out: its cells, its sample, and the effort that the sample calls for."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil, sqrt
 
@@ -9,26 +9,23 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from facegraph.neighbours import projection
-from facegraph.neighbours.probing import Effort, Prober, nearest_cells
+from facegraph.neighbours.probing import Effort, Prober, Regions, nearest_cells
 from facegraph.neighbours.recall import Sample, draw
 from facegraph.neighbours.shortlists import Rows
 from facegraph.neighbours.threads import map_in_threads
-from facegraph.vectors import Arrays, Vectors, read_only
+from facegraph.vectors import Vectors, read_only
 
 EXACT_LIMIT = 30_000
 
 _CELLS_PER_ROOT = 2.5
-_TRAINING_FACES_A_CELL = 40
+TRAINING_FACES_A_CELL = 40
 _TRAINING_ROUNDS = 8
-_FIRST_CELLS = 4
+FIRST_CELLS = 4
 _LEAST_FAR_CANDIDATES = 12_000
 # Completing the lists finds most of what probing misses, and probing for the last few matches costs the most.
 _NEAR_RECALL = 0.95
 _FAR_RECALL = 0.85
-_SAMPLE = 1000
-# Every shard reads all the vectors, so many small ones would do little else.
-_MOST_SMALL_SHARDS = 16
-_LEAST_SHARD_FACES = 20_000
+SAMPLE = 1000
 _CHUNK = 4096
 
 
@@ -37,7 +34,6 @@ class SearchPlan:
     """It holds centroids, so it is as sensitive as the vectors and should not outlive its run."""
 
     k: int
-    shards: int
     basis: Vectors  # (d, r), or (d, 0) for no projection
     centroids: Vectors  # (cells, r); none for an exact search
     first_cells: Rows  # (n, a few), each face's nearest cells; it is a member of the first
@@ -53,29 +49,6 @@ class SearchPlan:
         order = np.arange(len(self.first_cells)) if self.exact else np.argsort(self.first_cells[:, 0], kind="stable")
         return order.astype(np.int32)
 
-    def prober(self, vectors: Vectors, points: Vectors | None = None) -> Prober:
-        points = projection.project(vectors, self.basis) if points is None else points
-        return Prober(vectors, read_only(points), self.centroids, self.first_cells[:, :1].ravel())
-
-    def arrays(self) -> Arrays:
-        return {
-            "counts": np.array([self.k, self.shards, self.effort.near, self.effort.far]),
-            "basis": self.basis,
-            "centroids": self.centroids,
-            "first_cells": self.first_cells,
-            "sample_faces": self.sample.faces,
-            "sample_similarities": self.sample.similarities,
-            "floor": np.array([self.sample.floor]),
-        }
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[np.generic]]) -> "SearchPlan":
-        k, shards, near, far = arrays["counts"].tolist()
-        basis, centroids = (np.asarray(arrays[name], np.float32) for name in ("basis", "centroids"))
-        first_cells, faces = (np.asarray(arrays[name], np.int32) for name in ("first_cells", "sample_faces"))
-        sample = Sample(faces, np.asarray(arrays["sample_similarities"], np.float32), arrays["floor"].item())
-        return cls(k, shards, basis, centroids, first_cells, Effort(near, far), sample)
-
 
 def cell_count(n: int) -> int:
     return ceil(_CELLS_PER_ROOT * sqrt(n))
@@ -85,44 +58,51 @@ def least_far_cells(n: int, cells: int) -> int:
     return ceil(_LEAST_FAR_CANDIDATES * cells / n)
 
 
-def make_plan(vectors: Vectors, k: int, shard_faces: int) -> tuple[SearchPlan, Prober]:
+def make_plan(vectors: Vectors, k: int) -> tuple[SearchPlan, Prober]:
     n, dimension = vectors.shape
-    shards = min(max(ceil(n / shard_faces), 1), max(_MOST_SMALL_SHARDS, n // _LEAST_SHARD_FACES))
     if n <= EXACT_LIMIT or k == 0:
         nobody = Sample(np.empty(0, np.int32), np.empty((0, k), np.float32), 1.0)
         basis = projection.no_basis(dimension)
-        plan = SearchPlan(k, shards, basis, basis.T, np.empty((n, 0), np.int32), Effort(0, 0), nobody)
-        return plan, plan.prober(vectors)
+        plan = SearchPlan(k, basis, basis.T, np.empty((n, 0), np.int32), Effort(0, 0), nobody)
+        return plan, Prober(vectors, vectors, plan.centroids, plan.first_cells.ravel())
 
     basis, points = projection.fit(vectors)
     centroids = _train_centroids(points)
-    first_cells = _nearest_cells_of_many(points, centroids, _FIRST_CELLS)
+    first_cells = nearest_cells_of_many(points, centroids, FIRST_CELLS)
     prober = Prober(vectors, read_only(points), centroids, first_cells[:, 0].copy())
-    sample, true_neighbours = Sample.search(prober, draw(np.arange(n, dtype=np.int32), _SAMPLE), k)
-    effort = _effort_needed(prober, sample, true_neighbours)
-    return SearchPlan(k, shards, basis, centroids, first_cells, effort, sample), prober
+    sample, true_neighbours = Sample.search(prober, draw(np.arange(n, dtype=np.int32), SAMPLE), k)
+    effort = effort_needed(prober, sample, true_neighbours)
+    return SearchPlan(k, basis, centroids, first_cells, effort, sample), prober
 
 
-def _nearest_cells_of_many(points: Vectors, centroids: Vectors, count: int) -> Rows:
+def nearest_cells_of_many(points: Vectors, centroids: Vectors, count: int, regions: Regions | None = None) -> Rows:
     chunks = np.array_split(points, ceil(len(points) / _CHUNK))
-    return np.concatenate(map_in_threads(lambda chunk: nearest_cells(chunk, centroids, count), chunks))
+    return np.concatenate(map_in_threads(lambda chunk: nearest_cells(chunk, centroids, count, regions), chunks))
 
 
 def _train_centroids(points: Vectors) -> Vectors:
-    """Spherical k-means on a sample. A cell that nobody chooses keeps its centroid."""
     cells = cell_count(len(points))
-    sample = points[draw(np.arange(len(points), dtype=np.int32), cells * _TRAINING_FACES_A_CELL)]
-    size = len(sample)
-    centroids = sample[draw(np.arange(size, dtype=np.int32), cells)]
+    return k_means(points[draw(np.arange(len(points), dtype=np.int32), cells * TRAINING_FACES_A_CELL)], cells)
+
+
+def k_means(
+    sample: Vectors, cells: int, nearest: Callable[[Vectors, Vectors, int], Rows] = nearest_cells_of_many
+) -> Vectors:
+    """Spherical. A cell that nobody chooses keeps its centroid."""
+    centroids = sample[draw(np.arange(len(sample), dtype=np.int32), cells)]
     for _ in range(_TRAINING_ROUNDS):
-        chosen = _nearest_cells_of_many(sample, centroids, 1).ravel()
-        sums = csc_array((np.ones(size, np.float32), chosen, np.arange(size + 1)), shape=(cells, size)) @ sample
-        lengths = np.linalg.norm(sums, axis=1, keepdims=True)
-        np.divide(sums, lengths, out=centroids, where=lengths > 0)
+        move_centroids(centroids, sample, nearest(sample, centroids, 1).ravel())
     return centroids
 
 
-def _effort_needed(prober: Prober, sample: Sample, true_neighbours: Rows) -> Effort:
+def move_centroids(centroids: Vectors, sample: Vectors, chosen: Rows) -> None:
+    size = len(sample)
+    sums = csc_array((np.ones(size, np.float32), chosen, np.arange(size + 1)), shape=(len(centroids), size)) @ sample
+    lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+    np.divide(sums, lengths, out=centroids, where=lengths > 0)
+
+
+def effort_needed(prober: Prober, sample: Sample, true_neighbours: Rows) -> Effort:
     """Read from the sample how far down a face's order of cells its matches lie."""
     cells = len(prober.centroids)
     (scores,) = map_in_threads(lambda faces: prober.points[faces] @ prober.centroids.T, [sample.faces])
@@ -136,4 +116,4 @@ def _effort_needed(prober: Prober, sample: Sample, true_neighbours: Rows) -> Eff
 
     near = depth_that_finds(_NEAR_RECALL, matches & full_of_matches)
     far = depth_that_finds(_FAR_RECALL, matches & ~full_of_matches)
-    return Effort(max(near, _FIRST_CELLS), max(near, far, least_far_cells(len(prober.points), cells)))
+    return Effort(max(near, FIRST_CELLS), max(near, far, least_far_cells(len(prober.points), cells)))

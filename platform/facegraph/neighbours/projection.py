@@ -26,10 +26,14 @@ def fit(vectors: Vectors) -> tuple[Vectors, Vectors]:
     (basis,) = map_in_threads(_principal_directions, [sample])
     if 0 < basis.shape[1] <= dimension // 2:
         points = project(vectors, basis)
-        # A few faces unlike the sample would lose their neighbours.
-        if np.einsum("ij,ij->i", points, points).min() >= _LEAST_SQUARED_LENGTH:
+        if keeps_lengths(points):
             return basis, points
     return no_basis(dimension), vectors
+
+
+def keeps_lengths(points: Vectors) -> bool:
+    """If not, a few faces are unlike the sample, and would lose their neighbours."""
+    return bool(np.einsum("ij,ij->i", points, points).min() >= _LEAST_SQUARED_LENGTH)
 
 
 def project(vectors: Vectors, basis: Vectors) -> Vectors:

@@ -15,7 +15,7 @@ _DEVIATIONS = 5
 _LEAST_MATCHES_A_FACE = 0.2
 _BLOCK = 250
 # Candidates beyond k show up any neighbour that the projection ranks too low.
-_SPARE = 10
+SPARE = 10
 _ROUNDING = 1e-6
 
 
@@ -46,7 +46,7 @@ class Sample:
     @classmethod
     def search(cls, prober: Prober, faces: Rows, k: int, floor: float | None = None) -> tuple["Sample", Rows]:
         """Compare `faces` with every row. Also gives their true neighbours."""
-        wide = min(k + _SPARE, len(prober.vectors) - 1)
+        wide = min(k + SPARE, len(prober.vectors) - 1)
         blocks = np.array_split(faces, -(-len(faces) // _BLOCK))
         lists = map_in_threads(lambda block: prober.search_all(block, wide), blocks)
         neighbours, similarities = (np.concatenate(columns)[:, :k] for columns in zip(*lists, strict=True))

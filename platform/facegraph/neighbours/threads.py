@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -39,3 +40,17 @@ def in_threads(work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iter
 def map_in_threads(work: Callable[[Block], Result], blocks: Iterable[Block]) -> list[Result]:
     with in_threads(work, blocks) as results:
         return list(results)
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """Holds NumPy's and SciPy's BLAS to one thread, so that what they give does not depend on the cores."""
+    _blas()  # which must see them before they are held
+    with _with_scipy().limit(limits=1):
+        yield
+
+
+@cache
+def _with_scipy() -> ThreadpoolController:
+    import_module("scipy.linalg")
+    return ThreadpoolController().select(user_api="blas")

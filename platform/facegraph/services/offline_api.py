@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facegraph.clustering.options import Options
-from facegraph.ingest.faces import Faces
+from facegraph.ingest.faces import Faces, NumberedIds
 from facegraph.metrics import scores
 from facegraph.metrics.quality import Measures
 from facegraph.services.offline.study import cluster_faces
@@ -51,7 +51,7 @@ def cluster(
     a FacegraphError that names the cause.
     """
     matrix = as_matrix(vectors)
-    faces = Faces([str(row) for row in range(len(matrix))], matrix)
+    faces = Faces(NumberedIds("", range(len(matrix))), matrix)
 
     def work() -> Result:
         found = cluster_faces(faces, Options(method, threshold, k, settings, model))

@@ -7,14 +7,14 @@ import pytest
 
 from facegraph.clustering import confidence
 from facegraph.clustering.auto import features
-from facegraph.clustering.auto.clusters import describe_clusters
+from facegraph.clustering.auto.clusters import Clusters, describe_clusters
 from facegraph.clustering.auto.copies import distinct_faces, distinct_lists
 from facegraph.clustering.auto.faces import describe_faces
 from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, IN, OPEN_IN, OPEN_OUT, OUT
 from facegraph.clustering.auto.network import Network, shipped
-from facegraph.clustering.auto.partition import Partition
+from facegraph.clustering.auto.partition import alone, arriving_at_clusters, merged
 from facegraph.clustering.auto.scale import measure_scale
-from facegraph.neighbours import find_neighbours
+from facegraph.neighbours import find_neighbours, workshop_for
 from facegraph.vectors import unit_rows
 from shared_data import people
 
@@ -24,13 +24,15 @@ from shared_data import people
 def test_clusters_match_their_definition(seed, rounds):
     rng = np.random.default_rng(seed)
     graph = find_neighbours(unit_rows(rng.standard_normal((90, 24))), 12)
-    faces = describe_faces(graph, distinct_faces(graph, None))
-    partition, labels = Partition(faces), np.arange(90)
+    shop = workshop_for(graph)
+    faces = describe_faces(shop, "auto", graph, distinct_faces(graph, None))
+    partition, labels = alone(faces), np.arange(90)
+    arriving = arriving_at_clusters(shop, faces, partition)
     for before, after in [(90, 60), (60, 40)][:rounds]:
         numbers = rng.permutation(np.arange(before) % after).astype(np.int32)
-        partition.merge(numbers)
-        labels = numbers[labels]
-    found = describe_clusters(partition)
+        partition, labels = merged(shop, faces, partition, numbers), numbers[labels]
+    every = np.arange(labels.max() + 1, dtype=np.int32)
+    found = Clusters.of(partition, describe_clusters(faces, partition, arriving, every))
 
     sums = defaultdict(lambda: np.zeros(CLOSEST))
     for face, listed in enumerate(graph.neighbours):
@@ -54,7 +56,8 @@ def test_lists_swamped_by_copies_are_searched_again(monkeypatch, most_scanned):
     graph = find_neighbours(np.repeat(vectors, 30, axis=0), 10)
     distinct = distinct_faces(graph, None)
     assert np.array_equal(distinct.groups, np.repeat(np.arange(24), 30))
-    assert np.array_equal(distinct_lists(graph, distinct.rows)[0], find_neighbours(vectors, 10).neighbours)
+    lists, _ = distinct_lists(workshop_for(graph), "auto", graph, distinct.rows)
+    assert np.array_equal(lists, find_neighbours(vectors, 10).neighbours)
 
 
 def test_the_scale_of_a_family_album_is_not_its_largest_person():

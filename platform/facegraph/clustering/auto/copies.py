@@ -1,18 +1,22 @@
 """Sets near-copies aside, since a burst of them fills the lists and passes for a well-attested person."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import faiss
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
-from facegraph.clustering.auto.scale import Rows, Scale, choose_scale
-from facegraph.clustering.base import components
-from facegraph.neighbours import FaceGraph, find_neighbours
+from facegraph.clustering.auto.scale import Rows, Scale, by_crowding, choose_scale, sample_rows
+from facegraph.clustering.base import close_components
+from facegraph.neighbours import FaceGraph, search_in_parts
+from facegraph.neighbours.threads import map_in_threads
+from facegraph.parts import Array, Made, Workshop, blocks
 from facegraph.vectors import Labels, Vectors
 
 COPY_DISTANCE = 0.08
 _MOST_SCANNED = 2000
+_MOST_SCANNED_OF_MANY = 10_000
 _BLOCK = 8192
 
 
@@ -22,51 +26,89 @@ class Distinct:
 
     groups: Labels  # (n,) each face's place in `rows`
     rows: Rows  # (m,) the face that stands for each group
+    ranked: Rows  # the same, `by_crowding`
     scale: Scale
+
+    def sample(self, most: int) -> Rows:
+        return sample_rows(self.rows, self.ranked, most)
+
+    def arrays(self) -> Made:
+        return {"groups": self.groups, "rows": self.rows, "ranked": self.ranked, "scale": np.array(astuple(self.scale))}
+
+    @classmethod
+    def from_arrays(cls, arrays: Made) -> "Distinct":
+        return cls(arrays["groups"], arrays["rows"], arrays["ranked"], Scale(*arrays["scale"].tolist()))
 
 
 def distinct_faces(graph: FaceGraph, known: Scale | None, floor: float = -1.0) -> Distinct:
     """Faces under a cosine of `floor` are never copies."""
     rows = np.arange(graph.n)
+    ranked = by_crowding(graph, rows)
     # Bursts can outnumber the strangers, so the scale is measured again without those that the first look found.
     for _ in range(2):
-        scale = choose_scale(graph, rows, known)
-        groups = components(graph, graph.similarities >= max(scale.similarity(COPY_DISTANCE), floor))
+        scale = choose_scale(graph, rows, ranked, known)
+        groups = close_components(graph, max(scale.similarity(COPY_DISTANCE), floor))
         before, rows = len(rows), _leaders(graph, groups)
+        ranked = by_crowding(graph, rows)
         if len(rows) > 0.95 * before:
             break
-    return Distinct(groups, rows, scale)
+    return Distinct(groups, rows, ranked, scale)
 
 
 def _leaders(graph: FaceGraph, groups: Labels) -> Rows:
     """The most central row of each group, which unlike the first does not depend on the order of the rows."""
-    order = np.lexsort((-graph.similarities.sum(axis=1), groups))
-    return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
+    sizes = np.bincount(groups)
+    leaders, copies = np.empty(len(sizes), np.int64), np.flatnonzero(sizes[groups] > 1)
+    leaders[groups] = np.arange(graph.n)
+    central = np.empty(len(copies), np.float32)
+    for block in blocks(len(copies), graph.k):
+        central[block] = graph.similarities[copies[block]].sum(axis=1)
+    order = copies[np.lexsort((-central, groups[copies]))]
+    best = order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
+    leaders[groups[best]] = best
+    return leaders
 
 
-def distinct_lists(graph: FaceGraph, rows: Rows) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+def distinct_lists(shop: Workshop, name: str, graph: FaceGraph, rows: Rows) -> tuple[Array, Array]:
     """Neighbours and similarities among two or more `rows`, by place in `rows`. -1 pads a list that lost copies."""
-    place = np.full(graph.n, -1, np.int32)
-    place[rows] = np.arange(len(rows))
     k = min(graph.k, len(rows) - 1)
-    neighbours, similarities = np.empty((len(rows), k), np.int32), np.empty((len(rows), k), np.float32)
-    for start in range(0, len(rows), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        listed, close = place[graph.neighbours[rows[block]]], graph.similarities[rows[block]]
-        holed = (listed < 0).any(axis=1)
-        order = np.argsort(listed[holed] < 0, axis=1, kind="stable")
-        kept = np.where(listed[holed] < 0, close[holed, -1:], close[holed])
-        listed[holed], close[holed] = np.take_along_axis(listed[holed], order, 1), np.take_along_axis(kept, order, 1)
-        neighbours[block], similarities[block] = listed[:, :k], close[:, :k]
+    if shop.find(f"{name}-swamped") is None:
+        place = np.full(graph.n, -1, np.int32)
+        place[rows] = np.arange(len(rows))
+        lists = shop.array((len(rows), k), np.int32), shop.array((len(rows), k), np.float32)
+        given = np.asarray(graph.neighbours), np.asarray(graph.similarities), place
+        map_in_threads(lambda some: _among(*given, rows[some], lists[0][some], lists[1][some]), blocks(len(rows), k))
 
-    # Searching again costs a pass over all faces for each list, so a large collection mends only the worst.
-    swamped = np.flatnonzero(neighbours[:, k * 4 // 5 if len(rows) <= 5 * _MOST_SCANNED else k // 5] < 0)
-    if len(swamped) > max(_MOST_SCANNED, len(rows) // 50):
-        fresh = find_neighbours(graph.vectors[rows], k)
-        return fresh.neighbours, fresh.similarities
-    if len(swamped):
-        neighbours[swamped], similarities[swamped] = _scan(graph.vectors, rows, swamped, k)
-    return neighbours, similarities
+        # Searching again costs a pass over all faces for each list, so a large collection mends only the worst.
+        swamped = np.flatnonzero(lists[0][:, k * 4 // 5 if len(rows) <= 5 * _MOST_SCANNED else k // 5] < 0)
+        if len(swamped) <= max(_MOST_SCANNED, min(len(rows) // 50, _MOST_SCANNED_OF_MANY)):
+            if len(swamped):
+                lists[0][swamped], lists[1][swamped] = _scan(graph.vectors, rows, swamped, k)
+            return lists
+        shop.keep(f"{name}-swamped", {})
+    fresh = search_in_parts(shop.among(f"{name}-again", rows), k)
+    return fresh.neighbours, fresh.similarities
+
+
+@njit(cache=True, nogil=True)
+def _among(
+    all_neighbours: np.ndarray,
+    all_similarities: np.ndarray,
+    place: np.ndarray,
+    rows: np.ndarray,
+    neighbours: np.ndarray,
+    similarities: np.ndarray,
+) -> None:
+    k = neighbours.shape[1]
+    for face, row in enumerate(rows):
+        kept = 0
+        for rank in range(all_neighbours.shape[1]):
+            other = place[all_neighbours[row, rank]]
+            if other >= 0 and kept < k:
+                neighbours[face, kept], similarities[face, kept] = other, all_similarities[row, rank]
+                kept += 1
+        for rank in range(kept, k):
+            neighbours[face, rank], similarities[face, rank] = -1, all_similarities[row, -1]
 
 
 def _scan(vectors: Vectors, rows: Rows, asking: Rows, k: int) -> tuple[Rows, NDArray[np.float32]]:

@@ -3,17 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
 from facegraph.clustering.auto.copies import Distinct, distinct_lists
-from facegraph.clustering.auto.scale import Scale, sample_rows
+from facegraph.clustering.auto.scale import Scale
 from facegraph.neighbours import FaceGraph
-from facegraph.vectors import Vectors, read_only
+from facegraph.neighbours.threads import map_in_threads, on_one_thread
+from facegraph.parts import Made, Workshop, span
+from facegraph.vectors import Vectors
 
 _AXES = 32
 _SAMPLE = 8000
-_BLOCK = 16_384
+_BLOCK = 2048
 # The columns of `traits`. From COMMON on they place the face on the axes along which the whole collection varies.
 TO_MEAN, NEAREST, FIFTH, LAST, POPULARITY, WHITENED, COMMON = range(7)
 
@@ -30,27 +33,72 @@ class Faces:
     scale: Scale
 
 
-def describe_faces(graph: FaceGraph, distinct: Distinct) -> Faces:
-    """For two or more distinct faces."""
-    scale, (neighbours, similarities) = distinct.scale, distinct_lists(graph, distinct.rows)
-    n, k = neighbours.shape
-    # The cost of the axes grows with the square of the dimension.
-    most = min(_SAMPLE, _SAMPLE * 512 // graph.vectors.shape[1])
-    mean, axes = _common_axes(graph.vectors[sample_rows(graph, distinct.rows, most)])
-    traits = np.empty((n, COMMON + axes.shape[1]), np.float32)
-    for start in range(0, n, _BLOCK):
-        block = graph.vectors[distinct.rows[start : start + _BLOCK]]
-        traits[start : start + _BLOCK, TO_MEAN] = block @ mean
+def describe_faces(shop: Workshop, name: str, graph: FaceGraph, distinct: Distinct) -> Faces:
+    """For two or more distinct faces. They are kept in bundles whose names start with `name`, for `faces_of`."""
+
+    def lists() -> Made:
+        neighbours, similarities = distinct_lists(shop, name, graph, distinct.rows)
+        # The cost of the axes grows with the square of the dimension.
+        with on_one_thread():
+            mean, axes = _common_axes(
+                graph.vectors[distinct.sample(min(_SAMPLE, _SAMPLE * 512 // graph.vectors.shape[1]))]
+            )
+        found = {"neighbours": neighbours, "similarities": similarities, "listings": _listings(neighbours)}
+        return {**distinct.arrays(), **found, "mean": mean, "axes": axes}
+
+    def usual() -> Made:
+        middles = np.median(traits[:, NEAREST : LAST + 1], axis=0)
+        return {"usual": np.append(middles, np.quantile(traits[:, NEAREST], 0.1))}
+
+    shop.once(f"{name}-lists", lists)
+    traits = shop.gather(f"{name}-traits", _traits, shop.parts(), len(distinct.rows), name=name)["traits"]
+    shop.once(f"{name}-usual", usual)
+    return faces_of(shop, name)
+
+
+def faces_of(shop: Workshop, name: str) -> Faces:
+    lists = shop[f"{name}-lists"]
+    found = lists["neighbours"], lists["similarities"], shop[f"{name}-traits"]["traits"], shop[f"{name}-usual"]["usual"]
+    mean_square, scale = float(lists["mean"] @ lists["mean"]), Distinct.from_arrays(lists).scale
+    return Faces(shop.vectors, lists["rows"], *found, mean_square, scale)
+
+
+def _traits(shop: Workshop, part: int, name: str) -> Made:
+    shop.progress("cluster", 0, 1)
+    lists = shop[f"{name}-lists"]
+    own, scale = span(len(lists["rows"]), shop.parts(), part), Distinct.from_arrays(lists).scale
+    vectors, rows, mean, axes, k = (
+        shop.vectors,
+        lists["rows"][own],
+        lists["mean"],
+        lists["axes"],
+        lists["neighbours"].shape[1],
+    )
+    traits = np.empty((len(rows), COMMON + axes.shape[1]), np.float32)
+
+    def describe(start: int) -> None:
+        some = slice(start, start + _BLOCK)
+        block, of = vectors.take(rows[some], axis=0), traits[some]
+        of[:, TO_MEAN] = block @ mean
         block -= mean
-        traits[start : start + _BLOCK, COMMON:] = block @ axes
-    traits[:, [NEAREST, FIFTH, LAST]] = scale.distance(similarities[:, [0, min(4, k - 1), k - 1]])
-    listings = sum(np.bincount(column + 1, minlength=n + 1)[1:] for column in neighbours.T)
-    traits[:, POPULARITY] = np.log(0.1 + listings / k)
-    common = np.einsum("ij,ij->i", traits[:, COMMON:], traits[:, COMMON:])
-    traits[:, WHITENED] = np.maximum((1 - 2 * traits[:, TO_MEAN] + mean @ mean - common) / scale.unit, 1e-3)
-    usual = np.append(np.median(traits[:, [NEAREST, FIFTH, LAST]], axis=0), np.quantile(traits[:, NEAREST], 0.1))
-    vectors = read_only(graph.vectors)
-    return Faces(vectors, distinct.rows, neighbours, similarities, traits, usual, float(mean @ mean), scale)
+        of[:, COMMON:] = block @ axes
+        of[:, [NEAREST, FIFTH, LAST]] = scale.distance(lists["similarities"][own][some, [0, min(4, k - 1), k - 1]])
+        of[:, POPULARITY] = np.log(0.1 + lists["listings"][own][some] / k)
+        common = np.einsum("ij,ij->i", of[:, COMMON:], of[:, COMMON:])
+        of[:, WHITENED] = np.maximum((1 - 2 * of[:, TO_MEAN] + mean @ mean - common) / scale.unit, 1e-3)
+
+    map_in_threads(describe, range(0, len(rows), _BLOCK))
+    return {"traits": traits}
+
+
+@njit(cache=True, nogil=True)
+def _listings(neighbours: np.ndarray) -> np.ndarray:
+    """How many lists each face is in."""
+    counts = np.zeros(len(neighbours) + 1, np.int32)
+    for face in range(len(neighbours)):
+        for other in neighbours[face]:
+            counts[other + 1] += 1
+    return counts[1:]
 
 
 def _common_axes(sample: Vectors) -> tuple[Vectors, Vectors]:

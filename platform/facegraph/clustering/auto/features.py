@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from facegraph.clustering.auto.clusters import Clusters
 from facegraph.clustering.auto.faces import FIFTH, LAST, NEAREST, POPULARITY, TO_MEAN, WHITENED, Faces
 from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, IN, OPEN_IN, OPEN_OUT, OUT
+from facegraph.clustering.auto.partition import Partition
 
 _PAIR = (
     "distance",
@@ -65,10 +66,10 @@ _JUDGED, _JUDGED_AT_FIRST = 4, 2  # candidates of each cluster; the first round 
 _LARGEST, _MOST_CLUSTERS = 200, 5000
 
 
-def collection_features(faces: Faces, clusters: Clusters) -> NDArray[np.float32]:
+def collection_features(faces: Faces, clusters: Partition) -> NDArray[np.float32]:
     grouped = clusters.sizes > 1
     # A few faces' worth of the usual value steadies the figure in a small collection.
-    inner = (clusters.inner @ (clusters.sizes * grouped) + 10 * 0.3) / (clusters.sizes[grouped].sum() + 10)
+    inner = ((clusters.inner * clusters.sizes * grouped).sum() + 10 * 0.3) / (clusters.sizes[grouped].sum() + 10)
     share = clusters.sizes[clusters.sizes > 2].sum() / clusters.sizes.sum()
     spread = np.clip(faces.scale.spread, 0.04, 0.3)
     count, merged = np.log(min(len(grouped), _MOST_CLUSTERS)), np.sqrt(1 - len(grouped) / len(faces.rows))
@@ -77,19 +78,19 @@ def collection_features(faces: Faces, clusters: Clusters) -> NDArray[np.float32]
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def pair_features(
-    first: int, last: int, clusters: Clusters, collection: np.ndarray, mean_square: float, unit: float, floor: float
+    some: np.ndarray, clusters: Clusters, collection: np.ndarray, mean_square: float, unit: float, floor: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The merges open to the clusters from `first` up to `last`: smaller cluster, larger cluster, FEATURES.
+    """The merges open to `some` clusters: smaller cluster, larger cluster, FEATURES.
 
     A cluster only asks to join one that is at least as large, so no stray face can bridge two large ones.
     """
     sizes, traits, strength = clusters.sizes, clusters.traits, clusters.strength
     most_judged = _JUDGED if collection[-1] > 0 else _JUDGED_AT_FIRST
-    most = (last - first) * most_judged
+    most = len(some) * most_judged
     smaller, larger = np.empty(most, np.int32), np.empty(most, np.int32)
     features = np.empty((most, _COLUMNS), np.float32)
     pairs, spread = 0, collection[0]
-    for a in range(first, last):
+    for a in some:
         judged = 0
         for slot in range(CANDIDATES):
             b = clusters.others[a, slot]

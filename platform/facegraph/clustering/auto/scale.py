@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facegraph.neighbours import FaceGraph
+from facegraph.neighbours import FaceGraph, shortlists
 from facegraph.vectors import Vectors
 
 Rows = NDArray[np.int64]
@@ -44,19 +44,22 @@ def usual_distance(spread: ArrayLike) -> NDArray[np.floating]:
     return distance
 
 
-def sample_rows(graph: FaceGraph, rows: Rows, most: int) -> Rows:
-    """At most `most` of the rows, from crowded to lonely, so that the order of the rows does not change the pick."""
-    if len(rows) <= most:
-        return rows
-    order = np.argsort(graph.similarities[rows, 0] + graph.similarities[rows, -1], kind="stable")
-    return np.sort(rows[order[np.linspace(0, len(rows) - 1, most).astype(np.int64)]])
+def by_crowding(graph: FaceGraph, rows: Rows) -> Rows:
+    """The rows from lonely to crowded, so that their order does not change what is picked from them."""
+    crowding = -(graph.similarities[:, 0] + graph.similarities[:, -1])[rows] if graph.k else np.zeros(len(rows), "f4")
+    return rows[shortlists.unpack(np.sort(shortlists.pack(np.arange(len(rows), dtype=np.int32), crowding))[::-1])[0]]
 
 
-def choose_scale(graph: FaceGraph, rows: Rows, known: Scale | None) -> Scale:
+def sample_rows(rows: Rows, ranked: Rows, most: int) -> Rows:
+    """At most `most` of the rows, evenly from `ranked`, which is their `by_crowding`."""
+    return rows if len(rows) <= most else np.sort(ranked[np.linspace(0, len(rows) - 1, most).astype(np.int64)])
+
+
+def choose_scale(graph: FaceGraph, rows: Rows, ranked: Rows, known: Scale | None) -> Scale:
     """The scale of the faces at `rows`, or the model's own where they are too few or hold no strangers."""
     if len(rows) < 2:
         return known or Scale(1 - _LEAST_UNIT_OF_HANDFUL, 0.2)
-    measured = measure_scale(graph.vectors[sample_rows(graph, rows, _SAMPLE)])
+    measured = measure_scale(graph.vectors[sample_rows(rows, ranked, _SAMPLE)])
     if known and (len(rows) < FEWEST_FACES or measured.unit < 0.7 * known.unit):
         return known
     return measured

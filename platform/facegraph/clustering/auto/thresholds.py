@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.clustering.auto.identities import Found
-from facegraph.clustering.auto.scale import Scale, sample_rows, usual_distance
+from facegraph.clustering.auto.scale import Scale, usual_distance
 from facegraph.neighbours import FaceGraph
 
 Distances = NDArray[np.floating]
@@ -34,7 +34,7 @@ def edge_threshold(graph: FaceGraph, found: Found) -> float:
     A face wants no edge to a stranger, and a few to its own identity, since graph methods find the rest from those.
     """
     scale, labels = found.distinct.scale, found.labels
-    rows = sample_rows(graph, found.distinct.rows, 5000)
+    rows = found.distinct.sample(5000)
     listed = graph.neighbours[rows]
     steps = np.searchsorted(_CANDIDATES, scale.distance(graph.similarities[rows]))
     cells = np.arange(len(rows))[:, None] * (len(_CANDIDATES) + 1) + steps
@@ -55,7 +55,7 @@ def edge_threshold(graph: FaceGraph, found: Found) -> float:
 
 def best_matches(graph: FaceGraph, found: Found) -> Matches:
     distinct, labels = found.distinct, found.labels
-    rows, gallery = sample_rows(graph, distinct.rows, 1000), sample_rows(graph, distinct.rows, 2000)
+    rows, gallery = distinct.sample(1000), distinct.sample(2000)
     # A large identity fills its members' lists, so a sample of all faces stands behind each list.
     sampled = graph.vectors[rows] @ graph.vectors[gallery].T
     distances = distinct.scale.distance(np.hstack([graph.similarities[rows], sampled]))

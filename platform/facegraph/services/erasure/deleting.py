@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facegraph import store
+from facegraph.parts import blocks
 from facegraph.services.core import Deps, announce, read_collection
 from facegraph.services.jobs import advance, claimed, end_job, remove_unreferenced, renew
 from facegraph.services.membership import settle_losses
@@ -96,11 +98,32 @@ def _scrub_lists(folder: Folder, collection: Collection, rows: Sequence[int]) ->
     """Enough similarities to known faces would give a vector away."""
     if not (lists := folder.load(collection.lists, writable=True)):
         return
-    erased = np.append(np.isin(lists["rows"], rows), False)
-    traces = erased[lists["neighbours"]] | erased[:-1, None]
-    for name, blank in (("similarities", 0), ("neighbours", -1)):
-        lists[name][traces] = blank
-        lists[name].flush()  # type: ignore[attr-defined]
+
+    def blank(name: str, where: NDArray[np.bool_], value: int, block: slice = slice(None)) -> None:
+        if name in lists:
+            lists[name][block][where] = value
+
+    def flush(*names: str) -> None:
+        for name in lists.keys() & names:
+            lists[name].flush()  # type: ignore[attr-defined]
+
+    # The next run clusters again those who lost a cluster-mate. They are marked before the labels that tell are gone.
+    erased = np.isin(lists["rows"], rows)
+    if (labels := lists.get("own_labels", lists.get("labels"))) is not None:
+        blank("bereft", np.isin(labels, labels[erased]) & (labels >= 0) & ~erased, True)
+        flush("bereft")
+    for name in ("labels", "own_labels"):
+        blank(name, erased, -1)
+    for prefix in ("", "strong_")[: 1 + ("strong_rows" in lists)]:
+        gone, neighbours = np.append(np.isin(lists[f"{prefix}rows"], rows), False), lists[f"{prefix}neighbours"]
+        # The neighbours go last, since a repeat finds the traces by them.
+        for names, value in ((f"{prefix}similarities", f"{prefix}used"), 0), ((f"{prefix}neighbours",), -1):
+            for block in blocks(*neighbours.shape):
+                traces = gone[neighbours[block]] | gone[block, None]
+                for name in names:
+                    blank(name, traces, value, block)
+            flush(*names)
+    flush("labels", "own_labels")
 
 
 def _rebuild_index(folder: Folder, collection: Collection, rows: Sequence[int], claim: Erasure) -> str | None:

@@ -1,6 +1,7 @@
 """Clusters faces with no server, by the same code as a run."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,17 +9,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph.clustering.calibration import Calibration, calibrate
+from facegraph.clustering.calibration import Calibration, calibrate_in_parts
 from facegraph.clustering.confidence import confidence
 from facegraph.clustering.evidence import cluster_with_evidence
 from facegraph.clustering.options import Options, check_options, check_size, neighbour_count
-from facegraph.clustering.pipeline import applied_threshold, apply_method, needs_calibration
+from facegraph.clustering.pipeline import applied_threshold, labels_in_parts, needs_calibration, require_memory_for
 from facegraph.clustering.registry import get_method
 from facegraph.ingest.faces import Faces
 from facegraph.metrics.quality import Measures, identity_quality
-from facegraph.neighbours import find_neighbours, release_pages, require_memory
+from facegraph.neighbours import release_pages, require_memory, search_in_parts, workshop_for
+from facegraph.neighbours.threads import map_in_threads
+from facegraph.parts import PART_FACES, Array, LocalWorkshop, blocks, unnamed_array
 from facegraph.progress import Progress, silent
-from facegraph.vectors import Labels, unit_rows
+from facegraph.vectors import Labels, Vectors, unit_rows
 
 MEDIA_COLUMNS = ("media", "left", "top", "right", "bottom")
 
@@ -27,16 +30,16 @@ class Study:
     """Faces with their neighbour lists, to be clustered in any number of ways. It calibrates at most once."""
 
     def __init__(self, faces: Faces, k: int, model: str | None = None, progress: Progress = silent) -> None:
-        count, dimension = faces.embeddings.shape
-        require_memory(count, dimension, max(min(k, count - 1), 0))
-        vectors = unit_rows(faces.embeddings, faces.ids)
+        (count, dimension), self.part_faces = faces.embeddings.shape, part_faces()
+        require_memory(count, dimension, max(min(k, count - 1), 0), part_faces=self.part_faces)
+        vectors = _unit_vectors(faces, self.part_faces)
         release_pages(faces.embeddings)
         self.faces, self.model, self.progress = faces, faces.model or model, progress
-        self.graph = find_neighbours(vectors, k, progress)
+        self.graph = search_in_parts(LocalWorkshop(vectors, self.part_faces, progress), k)
 
     @cached_property
     def calibration(self) -> Calibration:
-        return calibrate(self.graph, self.model, self.progress)
+        return calibrate_in_parts(workshop_for(self.graph, self.part_faces, self.progress), self.model)
 
     def cluster(self, options: Options, progress: Progress = silent) -> "Clustered":
         check_options(options)
@@ -44,12 +47,14 @@ class Study:
         faces = self.faces
         if faces.weak is None and faces.photo is None:
             calibration = self.calibration if needs_calibration(options) else None
-            labels = apply_method(self.graph, options, calibration, progress).labels
+            labels = labels_in_parts(workshop_for(self.graph, self.part_faces, progress), options, calibration)
             warnings = [calibration.warning] if calibration and calibration.warning else []
             return Clustered(self, options, labels, applied_threshold(options, calibration), warnings)
 
         options = replace(options, model=self.model)
-        outcome = cluster_with_evidence(self.graph, options, weak=faces.weak, photo=faces.photo, progress=progress)
+        outcome = cluster_with_evidence(
+            self.graph, options, weak=faces.weak, photo=faces.photo, progress=progress, part_faces=self.part_faces
+        )
         self.calibration = outcome.calibration  # read without the weak faces
         return Clustered(self, options, outcome.labels, outcome.threshold, outcome.warnings)
 
@@ -81,20 +86,48 @@ class Clustered:
 def cluster_faces(faces: Faces, options: Options, progress: Progress = silent) -> Clustered:
     check_options(options)
     check_size(options, len(faces.ids))
+    require_memory_for(options, len(faces.ids), faces.embeddings.shape[1], neighbour_count(options), part_faces())
     return Study(faces, neighbour_count(options), options.model, progress).cluster(options, progress)
+
+
+def part_faces() -> int:
+    # Loading the settings would add a tenth of a second to a small file.
+    if not any(name.upper() == "FACEGRAPH_SHARD_FACES" for name in os.environ):
+        return PART_FACES
+    from facegraph.settings import load_settings
+
+    return load_settings().shard_faces
+
+
+def _unit_vectors(faces: Faces, most_held: int) -> Vectors:
+    embeddings, ids = faces.embeddings, faces.ids
+    if len(embeddings) <= most_held:
+        return unit_rows(embeddings, ids)
+    vectors = unnamed_array(embeddings.shape, np.dtype(np.float32), [])
+
+    def fill(block: slice) -> None:
+        vectors[block] = unit_rows(embeddings[block], ids[block], block.start)
+
+    map_in_threads(fill, blocks(*embeddings.shape))
+    return vectors
 
 
 def write_clustering(path: Path, clustered: Clustered, *, scores: bool) -> None:
     from facegraph.ingest.write import write_faces
 
     faces, labels = clustered.study.faces, clustered.labels
-    table: dict[str, Sequence[object]] = {"face_id": faces.ids, "identity_id": labels.tolist()}
+    table: dict[str, Iterable[object]] = {"face_id": faces.ids, "identity_id": _values(labels)}
     if faces.photo is not None:
         details = faces.metadata or []
         further = [name for name in ("time", "start_time", "end_time", "weak") if any(name in one for one in details)]
         table |= {name: [face.get(name) for face in details] for name in (*MEDIA_COLUMNS, *further)}
     if scores:
-        table["confidence"] = clustered.confidence.astype(float).round(4).tolist()
-        table["identity_quality"] = clustered.measures["quality"].round(4)[labels].tolist()
+        table["confidence"] = _values(clustered.confidence.astype(float).round(4))
+        table["identity_quality"] = _values(clustered.measures["quality"].round(4)[labels])
     rows = (dict(zip(table, values, strict=True)) for values in zip(*table.values(), strict=True))
     write_faces(path, list(table), rows)
+
+
+def _values(column: Array) -> Iterator[object]:
+    for block in blocks(len(column), 64):
+        yield from column[block].tolist()

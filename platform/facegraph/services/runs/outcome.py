@@ -1,15 +1,24 @@
 """A run's labels, and the bundle "lists" that it leaves for the next run."""
 
+from dataclasses import asdict, replace
+
 import numpy as np
 
-from facegraph.clustering.calibration import Calibration, calibrate
-from facegraph.clustering.evidence import cluster_with_evidence
+from facegraph.clustering.base import numbered_as_before
+from facegraph.clustering.calibration import Calibration, calibrate_in_parts
+from facegraph.clustering.evidence import with_evidence
 from facegraph.clustering.options import Options
-from facegraph.clustering.pipeline import Outcome
-from facegraph.neighbours import FaceGraph
-from facegraph.parts import Bundle
+from facegraph.clustering.pipeline import Outcome, cluster_in_parts
+from facegraph.clustering.registry import get_method
+from facegraph.clustering.updating import FEWEST_FACES, line_up, why_in_full
+from facegraph.neighbours import FaceGraph, graph_of, workshop_for
+from facegraph.parts import Bundle, Made
+from facegraph.services.runs.lists import last_lists, lists_after, places_by_row
 from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.store.jobs import Run
+from facegraph.values import Document
+
+_LISTS = "rows", "neighbours", "similarities"
 
 
 def run_outcome(shop: RunWorkshop, claim: Run, graph: FaceGraph, options: Options) -> tuple[Outcome, bool]:
@@ -20,21 +29,80 @@ def run_outcome(shop: RunWorkshop, claim: Run, graph: FaceGraph, options: Option
     """
     lists = {"rows": shop.rows, **shop["graph"]}
     if claim.params.rollback_to:
+        calibration = calibrate_in_parts(shop, options.model)
         shop.once("lists", lambda: lists)
         nothing, every = np.full(graph.n, -1), np.broadcast_to(True, graph.neighbours.shape)
-        return Outcome(nothing, every, options.threshold, calibrate(graph, options.model), []), False
+        return Outcome(nothing, every, options.threshold, calibration, []), False
 
-    def cluster() -> Bundle:
-        faces = shop["faces"]
-        new = cluster_with_evidence(
-            graph, options, weak=faces.get("weak"), photo=faces.get("photo"), progress=shop.report
-        )
-        rest = {"threshold": new.threshold, "calibration": new.calibration.to_dict(), "warnings": new.warnings}
-        return Bundle({"labels": new.labels, "used": new.used}, outcome=rest)
-
-    kept = shop.once("labels", cluster)
-    shop.once("lists", lambda: lists | kept)
+    kept = shop.once("labels", lambda: _cluster(shop, last_lists(shop, claim), graph, options))
+    shop.discard("auto", "method", "strong", "choice")
     rest = kept.documents["outcome"]
+    shop.once("lists", lambda: Bundle(lists | kept, outcome=rest))
     calibration = Calibration.from_dict(rest["calibration"])
     outcome = Outcome(np.array(kept["labels"]), kept["used"], rest["threshold"], calibration, rest["warnings"])
     return outcome, rest.get("incremental", False)
+
+
+def _cluster(shop: RunWorkshop, last: Bundle | None, graph: FaceGraph, options: Options) -> Bundle:
+    faces, strong, arrays = shop["faces"], shop, {"bereft": np.zeros(graph.n, bool)}
+    weak = faces.get("weak", np.zeros(graph.n, bool))
+    if weak.any():
+        strong = shop.among("strong", np.flatnonzero(~weak))
+        lists_after(strong, last and _seen_by_the_method(last), graph.k)
+        arrays |= {f"strong_{name}": {"rows": strong.rows, **strong["graph"]}[name] for name in _LISTS}
+
+    choice = shop.once("choice", lambda: Bundle(choice=_choose(strong, last, options))).documents["choice"]
+    own = _go_on(strong, last, options) if last and choice["goes_on"] else cluster_in_parts(strong, options)
+    outcome = with_evidence(shop, graph_of(strong), own, weak, faces.get("photo"))
+    if outcome is not own:
+        arrays["own_labels"] = np.full(graph.n, -1)
+        arrays["own_labels"][~weak] = own.labels
+    if last and choice["goes_on"]:
+        before, places = np.full(graph.n, -1), places_by_row(shop)[last["rows"]]
+        before[places[places >= 0]] = last["labels"][places >= 0]
+        outcome = replace(outcome, labels=numbered_as_before(outcome.labels, before))
+
+    rest = {
+        "threshold": outcome.threshold,
+        "calibration": outcome.calibration.to_dict(),
+        "warnings": outcome.warnings + choice["notes"],
+        "incremental": choice["goes_on"] and get_method(options.method).goes_on,
+        "options": asdict(options),
+        "settled": choice["settled"],
+        "changes": choice["changes"],
+    }
+    return Bundle({"labels": outcome.labels, "used": outcome.used, **arrays}, outcome=rest)
+
+
+def _choose(shop: RunWorkshop, last: Bundle | None, options: Options) -> Document:
+    """Whether the run goes on from the last, with its calibration, and how far it then is from a full run."""
+    faces = len(shop.rows)
+    in_full = {"goes_on": False, "settled": faces, "changes": 0, "notes": []}
+    then = last.documents.get("outcome", {}) if last else {}
+    if not last or then.get("options") != asdict(options) or faces <= min(FEWEST_FACES, shop.part_faces):
+        return in_full
+    rows = _seen_by_the_method(last)["rows"]
+    changes = then["changes"] + faces + len(rows) - 2 * int(np.count_nonzero(places_by_row(shop)[rows] >= 0))
+    if reason := why_in_full(graph_of(shop), Calibration.from_dict(then["calibration"]), then["settled"], changes):
+        return in_full | {"notes": [f"All faces were calibrated and clustered again: {reason}."]}
+    return {"goes_on": True, "settled": then["settled"], "changes": changes, "notes": []}
+
+
+def _go_on(shop: RunWorkshop, last: Bundle, options: Options) -> Outcome:
+    calibration, graph = Calibration.from_dict(last.documents["outcome"]["calibration"]), graph_of(shop)
+    if not get_method(options.method).goes_on:
+        return cluster_in_parts(shop, options, calibration)
+    seen = _seen_by_the_method(last)
+    earlier = line_up(graph.n, places_by_row(shop)[seen["rows"]], seen["labels"], seen["bereft"], seen["neighbours"])
+    # Its stages are too short to be worth a job each.
+    here = workshop_for(graph, shop.part_faces, shop.progress, shop.folder.path)
+    return cluster_in_parts(here, options, calibration, earlier)
+
+
+def _seen_by_the_method(last: Made) -> Made:
+    """The last run's lists of the faces that are not weak, and their labels before what photos add."""
+    lists = {name: last.get(f"strong_{name}", last[name]) for name in _LISTS}
+    if "labels" not in last:
+        return lists
+    places = np.searchsorted(last["rows"], lists["rows"]) if "strong_rows" in last else slice(None)
+    return lists | {"labels": last.get("own_labels", last["labels"])[places], "bereft": last["bereft"][places]}

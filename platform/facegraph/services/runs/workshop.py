@@ -62,11 +62,7 @@ class RunWorkshop(Workshop):
         return self.snapshot.bundle(self.scope + name)
 
     def find(self, name: str) -> Bundle | None:
-        if (arrays := self.folder.load(self.path_of(name))) is None:
-            return None
-        bundle = Bundle({key: np.asarray(array) for key, array in arrays.items()})
-        bundle.documents = _Documents(self.folder, self.path_of(name))
-        return bundle
+        return load_bundle(self.folder, self.path_of(name))
 
     def keep(self, name: str, made: Made) -> Bundle:
         self.folder.save(self.path_of(name), made, **getattr(made, "documents", {}))
@@ -110,6 +106,14 @@ class RunWorkshop(Workshop):
             handed = {"done": count - len(parts), "total": count, "timings": self.report.timings()}
             store.jobs.update(tx, claim.id, lease=None, tries=0, **handed)
         raise HandedOn
+
+
+def load_bundle(folder: Folder, name: str) -> Bundle | None:
+    if (arrays := folder.load(name)) is None:
+        return None
+    bundle = Bundle({key: np.asarray(array) for key, array in arrays.items()})
+    bundle.documents = _Documents(folder, name)
+    return bundle
 
 
 def execute_shard(deps: Deps, claim: Shard) -> Counts:
