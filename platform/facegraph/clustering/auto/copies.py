@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from facegraph.clustering.auto.scale import Rows, Scale, by_crowding, choose_scale, sample_rows
 from facegraph.clustering.base import close_components
-from facegraph.neighbours import FaceGraph, search_in_parts
+from facegraph.neighbours import CellIndex, FaceGraph, search_in_parts, shortlists
+from facegraph.neighbours.plan import least_far_cells
+from facegraph.neighbours.probing import Prober, finished_lists, nearest_cells
 from facegraph.neighbours.threads import map_in_threads
 from facegraph.parts import Array, Made, Workshop, blocks
-from facegraph.vectors import Labels, Vectors
+from facegraph.vectors import Labels, Vectors, read_only
 
 COPY_DISTANCE = 0.08
 _MOST_SCANNED = 2000
-_MOST_SCANNED_OF_MANY = 10_000
 _BLOCK = 8192
 
 
@@ -81,8 +82,10 @@ def distinct_lists(shop: Workshop, name: str, graph: FaceGraph, rows: Rows) -> t
 
         # Searching again costs a pass over all faces for each list, so a large collection mends only the worst.
         swamped = np.flatnonzero(lists[0][:, k * 4 // 5 if len(rows) <= 5 * _MOST_SCANNED else k // 5] < 0)
-        if len(swamped) <= max(_MOST_SCANNED, min(len(rows) // 50, _MOST_SCANNED_OF_MANY)):
-            if len(swamped):
+        if len(swamped) <= max(_MOST_SCANNED, len(rows) // 50):
+            if len(swamped) and graph.cells and shop.parts() > 1:
+                _probe(graph.vectors, graph.cells, rows, place, swamped, *lists)
+            elif len(swamped):
                 lists[0][swamped], lists[1][swamped] = _scan(graph.vectors, rows, swamped, k)
             return lists
         shop.keep(f"{name}-swamped", {})
@@ -109,6 +112,27 @@ def _among(
                 kept += 1
         for rank in range(kept, k):
             neighbours[face, rank], similarities[face, rank] = -1, all_similarities[row, -1]
+
+
+def _probe(
+    vectors: Vectors, cells: CellIndex, rows: Rows, place: Array, asking: Rows, neighbours: Array, similarities: Array
+) -> None:
+    """As `_scan`, but in place, and only in the nearest cells. If those hold too few, a list stays as it is."""
+    vectors, centroids, k = read_only(vectors), np.asarray(cells.centroids), neighbours.shape[1]
+    prober = Prober(vectors, vectors, centroids, np.where(place >= 0, cells.cell_of_row(), -1))
+    depth = least_far_cells(len(rows), len(centroids))
+
+    def mend(some: Rows) -> None:
+        faces, best = rows[some].astype(np.int32), shortlists.empty(len(some), k)
+        points = read_only(vectors[faces])
+        prober.probe(faces, points, best, np.arange(len(some), dtype=np.int32), nearest_cells(points, centroids, depth))
+        full = shortlists.unpack(best[:, 0])[0] >= 0
+        found, similarities[some[full]] = finished_lists(vectors, faces[full], best[full])
+        neighbours[some[full]] = place[found]
+
+    # Those of one cell go together, since they visit the same cells.
+    asking = asking[np.argsort(prober.cell_of_row[rows[asking]], kind="stable")]
+    map_in_threads(mend, np.array_split(asking, 2 * (len(asking) // _BLOCK + 1)))
 
 
 def _scan(vectors: Vectors, rows: Rows, asking: Rows, k: int) -> tuple[Rows, NDArray[np.float32]]:
