@@ -84,3 +84,6 @@ class MethodOptions(Schema):
     threshold = fields.Float(allow_none=True, **about("The least cosine similarity for an edge."))
     k = whole(1, MAX_K, strict=True, allow_none=True, **about("Neighbours per face."))
     settings = fields.Dict(allow_none=True, **about("The method's own settings."))
+    faiss_index = fields.String(
+        allow_none=True, **about("A faiss index string, which finds the neighbours. `none` is facegraph's own search.")
+    )

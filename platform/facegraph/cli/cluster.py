@@ -37,10 +37,13 @@ def cluster(path: Path, output: Path, choice: MethodFlags, scores: bool | None, 
 
     from facegraph.clustering.options import check_options
     from facegraph.ingest.write import check_output
+    from facegraph.neighbours.faiss_strings import check_factory
     from facegraph.services.offline.study import cluster_faces, write_clustering
 
     options = choice.options()
     check_options(options)
+    if options.faiss_index is not None:
+        check_factory(options.faiss_index, reading.dimension)
     check_output(output)
     refuse_overwriting(output, path, reading.ids)
     faces = read_input(path, reading, choice.model)

@@ -26,12 +26,14 @@ class MethodFlags(NamedTuple):
     k: int | None
     settings: dict[str, str]
     model: str | None
+    faiss_index: str | None
 
     def options(self) -> "Options":
         from facegraph.clustering.options import Options
+        from facegraph.neighbours.faiss_strings import chosen_factory
 
         method = "auto" if self.method is None else self.method
-        return Options(method, self.threshold, self.k, self.settings, self.model)
+        return Options(method, self.threshold, self.k, self.settings, self.model, chosen_factory(self.faiss_index))
 
 
 class InputFlags(NamedTuple):
@@ -111,6 +113,12 @@ method_options = together(
         "--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="A setting of the method."
     ),
     model_option,
+    click.option(
+        "--index",
+        "faiss_index",
+        metavar="FACTORY",
+        help="Find neighbours with this faiss index, such as IVF4096,PQ32. none is facegraph's own search.",
+    ),
     _gather("choice", MethodFlags),
 )
 

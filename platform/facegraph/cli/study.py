@@ -60,7 +60,7 @@ def tune(
     labels = read_truth(truth, faces.ids)
     tuning.check_labels(labels)
     with progress_bars() as progress:
-        study = Study(faces, neighbours, choice.model, progress)
+        study = Study(faces, neighbours, choice.model, progress, options.faiss_index)
         *trials, best = tuning.tune(study, options, labels, score=score, unlabelled=unlabelled, progress=progress)
 
     if as_json:
@@ -184,7 +184,7 @@ def report(
     from facegraph.ingest.labels import read_truth
     from facegraph.services.offline.report import with_identities, write_report
 
-    asked = (choice.method, choice.threshold, choice.k) != (None, None, None) or bool(choice.settings)
+    asked = (choice.method, choice.threshold, choice.k, choice.faiss_index) != (None,) * 4 or bool(choice.settings)
     if asked and identities:
         raise click.UsageError("--identities gives a finished clustering. Leave out either it or the method's options.")
     options = choice.options()

@@ -25,6 +25,7 @@ class Options:
     k: int | None = None
     settings: Mapping[str, Json] = field(default_factory=dict)
     model: str | None = None
+    faiss_index: str | None = None  # which finds the neighbours, in place of our own search
 
 
 def parse_settings(pairs: Iterable[str]) -> dict[str, str]:
@@ -39,7 +40,12 @@ def parse_settings(pairs: Iterable[str]) -> dict[str, str]:
 
 def as_flags(options: Options) -> str:
     """The options as `facegraph cluster` and `facegraph run` take them."""
-    flags = {"--method": options.method, "--threshold": options.threshold, "-k": options.k}
+    flags = {
+        "--method": options.method,
+        "--threshold": options.threshold,
+        "-k": options.k,
+        "--index": options.faiss_index,
+    }
     parts = [f"{flag} {value}" for flag, value in flags.items() if value is not None]
     parts += [
         f"--set {name}={json.dumps(value)}" for name, value in typed_settings(options).items() if value is not None

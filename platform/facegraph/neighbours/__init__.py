@@ -9,6 +9,7 @@ from facegraph.neighbours.lookup import nearest_rows
 from facegraph.neighbours.memory import release_pages, require_memory
 
 if TYPE_CHECKING:
+    from facegraph.neighbours.faiss_index import search_with_faiss
     from facegraph.neighbours.in_parts import graph_of, kept_graph, search_afresh, search_in_parts, workshop_for
     from facegraph.neighbours.search import find_neighbours
     from facegraph.neighbours.update import update_neighbours
@@ -24,11 +25,12 @@ __all__ = [
     "require_memory",
     "search_afresh",
     "search_in_parts",
+    "search_with_faiss",
     "update_neighbours",
     "workshop_for",
 ]
 
-_MODULES = {"find_neighbours": "search", "update_neighbours": "update"}
+_MODULES = {"find_neighbours": "search", "search_with_faiss": "faiss_index", "update_neighbours": "update"}
 
 
 def __getattr__(name: str) -> object:

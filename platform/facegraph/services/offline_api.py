@@ -12,6 +12,7 @@ from facegraph.clustering.options import Options
 from facegraph.ingest.faces import Faces, NumberedIds
 from facegraph.metrics import scores
 from facegraph.metrics.quality import Measures
+from facegraph.neighbours.faiss_strings import chosen_factory
 from facegraph.services.offline.study import cluster_faces
 from facegraph.vectors import Labels, as_matrix
 
@@ -43,6 +44,7 @@ def cluster(
     threshold: float | None = None,
     k: int | None = None,
     model: str | None = None,
+    index: str | None = None,
     **settings: Any,
 ) -> Result:
     """Group face embeddings, one to a row and of any length, by person.
@@ -54,7 +56,7 @@ def cluster(
     faces = Faces(NumberedIds("", range(len(matrix))), matrix)
 
     def work() -> Result:
-        found = cluster_faces(faces, Options(method, threshold, k, settings, model))
+        found = cluster_faces(faces, Options(method, threshold, k, settings, model, chosen_factory(index)))
         quality = np.asarray(found.measures["quality"], np.float64)
         return Result(found.labels, found.confidence, quality, found.measures, found.threshold, found.warnings)
 

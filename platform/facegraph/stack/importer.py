@@ -18,7 +18,7 @@ from facegraph.stack import processes, staging
 from facegraph.stack.control import await_ready, await_stop, control_lock, open_home, running_supervisor
 from facegraph.stack.jars import fetch_jars
 from facegraph.stack.logs import last_words, log_path, log_size
-from facegraph.stack.neo4j_server import Neo4jServer, memory_mb, server_of
+from facegraph.stack.neo4j_server import BRIEF_USE, Neo4jServer, memory_mb, server_of
 from facegraph.stack.ports import start_listener
 from facegraph.store.dump import copy_graph
 from facegraph.store.durable import make_folder
@@ -110,14 +110,14 @@ class BulkImporter:
         self.held.callback(staging.tidy, self.home)
         self.interrupted_the_stack = bool(running_supervisor(self.home))
         processes.stop_part(self.home, "neo4j", processes.NEO4J_GRACE_SECONDS)
-        self.closed = self._serve(self.server, staging.CLOSED)
+        self.closed = self._serve(self.server, staging.CLOSED, BRIEF_USE)
         return self.closed
 
-    def _serve(self, server: Neo4jServer, part: str) -> Graph:
+    def _serve(self, server: Neo4jServer, part: str, *flags: str) -> Graph:
         home, since = self.home, log_size(self.home, part)
 
         def start(port: int) -> subprocess.Popen[bytes]:
-            return processes.spawn(home, part, server.command(port, private=True))
+            return processes.spawn(home, part, server.command(port, *flags, private=True))
 
         if not (port := start_listener(home, part, start, self.held, private=True)):
             raise Unavailable(f"Neo4j did not start: {last_words(home, part, since)} (See {log_path(home, part)}.)")

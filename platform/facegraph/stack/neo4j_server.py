@@ -34,6 +34,8 @@ JAVA_FLAGS = (
     "-XX:-UsePerfData",  # or every killed server leaves a file in /tmp
 )
 
+BRIEF_USE = "-XX:TieredStopAtLevel=1"  # the optimising compiler costs more than it saves in a few seconds
+
 # docker-compose.yml gives its Neo4j the same, and a test compares the two.
 SHARED_CONFIGURATION = {
     "dbms.usage_report.enabled": "false",
@@ -98,7 +100,7 @@ class Neo4jServer:
             arguments.write(f'dbms set-initial-password -- "{quoted}"')
             arguments.flush()
             result = subprocess.run(
-                self.admin_command(Path(arguments.name), "-XX:TieredStopAtLevel=1"),
+                self.admin_command(Path(arguments.name), BRIEF_USE),
                 env={**os.environ, **self.admin_environment},
                 capture_output=True,
                 text=True,
@@ -115,7 +117,7 @@ class Neo4jServer:
     def admin_environment(self) -> dict[str, str]:
         return {"NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")}
 
-    def command(self, port: int, *, private: bool = False) -> list[str]:
+    def command(self, port: int, *flags: str, private: bool = False) -> list[str]:
         """Writes the configuration for this port, and gives the command that serves it until SIGTERM.
 
         A `private` one leaves the usual configuration as it is, for the supervisor's next restart.
@@ -137,7 +139,7 @@ class Neo4jServer:
             conf,
         )
         return [
-            *self._java(f"-Xmx{heap_mb}m"),
+            *self._java(f"-Xmx{heap_mb}m", *flags),
             "org.neo4j.server.CommunityEntryPoint",
             f"--home-dir={self.folder}",
             f"--config-dir={self.folder / conf}",

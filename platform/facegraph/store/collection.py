@@ -41,6 +41,7 @@ class Collection:
     threshold: float | None = None
     k: int | None = None
     settings: Document = field(default_factory=dict)
+    faiss_index: str | None = None
     calibration: Document | None = None
     stored_k: int = 10
     keep_pictures: bool = True
@@ -78,7 +79,7 @@ class Collection:
 
     @property
     def options(self) -> Document:
-        return {"method": self.method, "threshold": self.threshold, "k": self.k, "settings": self.settings}
+        return {name: getattr(self, name) for name in ("method", "threshold", "k", "settings", "faiss_index")}
 
     @classmethod
     def of(cls, node: Document) -> "Collection":

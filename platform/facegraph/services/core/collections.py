@@ -9,6 +9,7 @@ from facegraph import store
 from facegraph.clustering.options import Options, check_options, typed_settings
 from facegraph.errors import Conflict, InvalidInput, NotFound, PreconditionFailed
 from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
+from facegraph.neighbours.faiss_strings import check_factory, chosen_factory
 from facegraph.services.core.consistency import get_collection, lock_collection, locked, storable
 from facegraph.services.core.deps import Deps
 from facegraph.services.core.events import audit
@@ -18,7 +19,7 @@ from facegraph.store.migrations import FORMAT
 from facegraph.store.queries import as_properties
 from facegraph.values import Document
 
-OPTIONS = ("method", "threshold", "k", "settings")
+OPTIONS = ("method", "threshold", "k", "settings", "faiss_index")
 _RANGES = {
     "dimension": (MIN_DIMENSION, MAX_DIMENSION),
     "stored_k": (1, 50),
@@ -81,9 +82,12 @@ def options_after(collection: Collection, changes: Document) -> Options:
     kept = {} if changes.get("method") is not None else {name: getattr(collection, name) for name in OPTIONS}
     given = {name: changes[name] for name in OPTIONS if name in changes}
     chosen = {name: value for name, value in (kept | given).items() if value is not None}
+    chosen["faiss_index"] = chosen_factory(changes.get("faiss_index", collection.faiss_index))  # it is no method's
     options = Options(**{"method": collection.method, **chosen}, model=collection.model)
     check_options(options, for_run=True)
-    return Options(options.method, options.threshold, options.k, typed_settings(options), options.model)
+    if options.faiss_index is not None:
+        check_factory(options.faiss_index, collection.dimension)
+    return replace(options, settings=typed_settings(options))
 
 
 def check_name(name: str) -> None:

@@ -52,7 +52,7 @@ def write_report(
     check_size(chosen, len(source.faces.ids))
     if len(source.faces.ids) < 2:
         raise InvalidInput("A report needs at least two faces. Give it more.")
-    study = Study(source.faces, neighbour_count(chosen), model, progress)
+    study = Study(source.faces, neighbour_count(chosen), model, progress, chosen.faiss_index)
     if options is None:
         given = source.identity_ids or []
         labels, threshold, warnings = coded(given), None, []

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from facegraph import neighbours
 from facegraph.clustering.calibration import Calibration, calibrate_in_parts
 from facegraph.clustering.confidence import confidence
 from facegraph.clustering.evidence import cluster_with_evidence
@@ -17,7 +18,7 @@ from facegraph.clustering.pipeline import applied_threshold, labels_in_parts, ne
 from facegraph.clustering.registry import get_method
 from facegraph.ingest.faces import Faces
 from facegraph.metrics.quality import Measures, identity_quality
-from facegraph.neighbours import release_pages, require_memory, search_in_parts, workshop_for
+from facegraph.neighbours import kept_graph, release_pages, require_memory, search_in_parts, workshop_for
 from facegraph.neighbours.threads import map_in_threads
 from facegraph.parts import PART_FACES, Array, LocalWorkshop, blocks, unnamed_array
 from facegraph.progress import Progress, silent
@@ -29,13 +30,27 @@ MEDIA_COLUMNS = ("media", "left", "top", "right", "bottom")
 class Study:
     """Faces with their neighbour lists, to be clustered in any number of ways. It calibrates at most once."""
 
-    def __init__(self, faces: Faces, k: int, model: str | None = None, progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        faces: Faces,
+        k: int,
+        model: str | None = None,
+        progress: Progress = silent,
+        faiss_index: str | None = None,
+    ) -> None:
         (count, dimension), self.part_faces = faces.embeddings.shape, part_faces()
         require_memory(count, dimension, max(min(k, count - 1), 0), part_faces=self.part_faces)
         vectors = _unit_vectors(faces, self.part_faces)
         release_pages(faces.embeddings)
         self.faces, self.model, self.progress = faces, faces.model or model, progress
-        self.graph = search_in_parts(LocalWorkshop(vectors, self.part_faces, progress), k)
+        shop = LocalWorkshop(vectors, self.part_faces, progress)
+        if faiss_index is None:
+            self.graph = search_in_parts(shop, k)
+        else:
+            self.graph = kept_graph(shop, lambda: neighbours.search_with_faiss(shop, k, faiss_index))
+        said = {} if faiss_index is None else shop["faiss"].documents
+        self.notes: list[str] = said.get("notes", [])
+        self.warnings: list[str] = said.get("warnings", [])
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -49,6 +64,7 @@ class Study:
             calibration = self.calibration if needs_calibration(options) else None
             labels = labels_in_parts(workshop_for(self.graph, self.part_faces, progress), options, calibration)
             warnings = [calibration.warning] if calibration and calibration.warning else []
+            warnings += self.warnings
             return Clustered(self, options, labels, applied_threshold(options, calibration), warnings)
 
         options = replace(options, model=self.model)
@@ -56,7 +72,7 @@ class Study:
             self.graph, options, weak=faces.weak, photo=faces.photo, progress=progress, part_faces=self.part_faces
         )
         self.calibration = outcome.calibration  # read without the weak faces
-        return Clustered(self, options, outcome.labels, outcome.threshold, outcome.warnings)
+        return Clustered(self, options, outcome.labels, outcome.threshold, outcome.warnings + self.warnings)
 
 
 @dataclass(frozen=True)
@@ -80,14 +96,15 @@ class Clustered:
         lines = [self.study.calibration.describe()] if get_method(self.options.method).has_field("calibration") else []
         if self.options.threshold is None and self.threshold is not None:
             lines.append(f"Estimated threshold: {self.threshold:.4f}. Give --threshold to choose another.")
-        return lines + [f"Warning: {warning}" for warning in self.warnings]
+        return self.study.notes + lines + [f"Warning: {warning}" for warning in self.warnings]
 
 
 def cluster_faces(faces: Faces, options: Options, progress: Progress = silent) -> Clustered:
     check_options(options)
     check_size(options, len(faces.ids))
     require_memory_for(options, len(faces.ids), faces.embeddings.shape[1], neighbour_count(options), part_faces())
-    return Study(faces, neighbour_count(options), options.model, progress).cluster(options, progress)
+    study = Study(faces, neighbour_count(options), options.model, progress, options.faiss_index)
+    return study.cluster(options, progress)
 
 
 def part_faces() -> int:

@@ -18,7 +18,7 @@ def neighbour_lists(shop: RunWorkshop, claim: Run, k: int) -> FaceGraph:
     if shop.find("graph") is None:
         options, dimension = Options(**claim.params.options), shop.collection.dimension or 0
         require_memory_for(options, len(shop.rows), dimension, k, shop.part_faces)
-    graph = lists_after(shop, last_lists(shop, claim), k)
+    graph = lists_after(shop, last_lists(shop, claim), k, claim.params.options.get("faiss_index"))
     if cells := graph.cells:
         rows = shop.snapshot.rows
         shop.once("index", lambda: cells.renumbered(shop.rows, rows).covering(shop.folder.vectors(rows)).arrays())
@@ -26,12 +26,14 @@ def neighbour_lists(shop: RunWorkshop, claim: Run, k: int) -> FaceGraph:
 
 
 def last_lists(shop: RunWorkshop, claim: Run) -> Bundle | None:
-    """What the last published run left, unless this one is to do everything."""
+    """What the last published run left, unless this one is to do everything, or to search in another way."""
     name = shop.collection.lists
-    return None if not name or getattr(claim.params, "full", False) else load_bundle(shop.folder, name)
+    last = None if not name or getattr(claim.params, "full", False) else load_bundle(shop.folder, name)
+    then = last.documents.get("outcome", {}).get("options", {}) if last else {}
+    return last if then.get("faiss_index") == claim.params.options.get("faiss_index") else None
 
 
-def lists_after(shop: RunWorkshop, last: Made | None, k: int) -> FaceGraph:
+def lists_after(shop: RunWorkshop, last: Made | None, k: int, faiss_index: str | None) -> FaceGraph:
     """The lists of the workshop's faces, given the `rows`, `neighbours` and `similarities` of an earlier run's."""
 
     def search() -> FaceGraph:
@@ -43,6 +45,8 @@ def lists_after(shop: RunWorkshop, last: Made | None, k: int) -> FaceGraph:
             if patched := neighbours.update_neighbours(shop, k, *old, cells):
                 return patched
             shop.keep("search-begun", {})  # so that the run does not try to patch again after each stage
+        if faiss_index:
+            return neighbours.search_with_faiss(shop, k, faiss_index, with_cells=True)
         return neighbours.search_afresh(shop, k)
 
     return neighbours.kept_graph(shop, search)

@@ -48,7 +48,7 @@ def _cluster(shop: RunWorkshop, last: Bundle | None, graph: FaceGraph, options: 
     weak = faces.get("weak", np.zeros(graph.n, bool))
     if weak.any():
         strong = shop.among("strong", np.flatnonzero(~weak))
-        lists_after(strong, last and _seen_by_the_method(last), graph.k)
+        lists_after(strong, last and _seen_by_the_method(last), graph.k, options.faiss_index)
         arrays |= {f"strong_{name}": {"rows": strong.rows, **strong["graph"]}[name] for name in _LISTS}
 
     choice = shop.once("choice", lambda: Bundle(choice=_choose(strong, last, options))).documents["choice"]
@@ -62,10 +62,11 @@ def _cluster(shop: RunWorkshop, last: Bundle | None, graph: FaceGraph, options: 
         before[places[places >= 0]] = last["labels"][places >= 0]
         outcome = replace(outcome, labels=numbered_as_before(outcome.labels, before))
 
+    searched = shop.find("faiss")
     rest = {
         "threshold": outcome.threshold,
         "calibration": outcome.calibration.to_dict(),
-        "warnings": outcome.warnings + choice["notes"],
+        "warnings": outcome.warnings + choice["notes"] + ([] if searched is None else searched.documents["warnings"]),
         "incremental": choice["goes_on"] and get_method(options.method).goes_on,
         "options": asdict(options),
         "settled": choice["settled"],

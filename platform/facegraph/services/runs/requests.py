@@ -31,6 +31,7 @@ def describe_run(run: Run) -> Document:
     return describe_job(run) | {
         **run.pick(*_FACTS),
         "settings": run.params.options["settings"],
+        "faiss_index": run.params.options.get("faiss_index"),
         "dry_run": run.params.dry_run,
         "rollback_to": run.params.rollback_to,
         "counts": run.model_dump(include=_COUNTS, exclude_none=True),
