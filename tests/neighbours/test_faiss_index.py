@@ -17,8 +17,8 @@ from shared_data import people
 from web import path
 
 K = 10
-RAW, TRUTH = people([6] * 250, 64)
-VECTORS = unit_rows(RAW, [""] * len(RAW))
+RAW, TRUTH = people([6] * 500, 64)
+VECTORS = unit_rows(RAW[:1500], [""] * 1500)
 
 
 def searched(factory, vectors=VECTORS, **more):
@@ -36,7 +36,7 @@ def test_the_lists_hold_the_matches_with_their_exact_similarities(factory):
     np.testing.assert_allclose(graph.similarities, np.take_along_axis(cosines, graph.neighbours, 1), atol=1e-6)
     assert (np.diff(graph.similarities) <= 0).all()
     assert all(len({face, *others}) == K + 1 for face, others in enumerate(graph.neighbours.tolist()))
-    assert (TRUTH[graph.neighbours] == TRUTH[:, None]).sum() >= 0.99 * 5 * len(TRUTH)
+    assert (TRUTH[graph.neighbours] == TRUTH[: graph.n, None]).sum() >= 0.99 * 5 * graph.n
     assert graph.recall >= 0.99 and not said["warnings"] and f"{graph.recall:.4f}" in said["notes"][0]
 
 
@@ -84,7 +84,7 @@ def test_the_command_and_the_function_take_an_index(offline):
 
 def test_a_collection_keeps_its_index_and_no_file_holds_it(deps, api, command, cypher, workers, name):
     assert api.editor.put(path(name), json={"faiss_index": "PQ7"}).json()["faiss_index"] == "PQ7"  # no dimension yet
-    load(deps, name, RAW[:1200])
+    load(deps, name, RAW)
     for refused in (
         api.editor.post(path(name, "runs"), json={}),
         api.editor.put(path(name), json={"faiss_index": "IVF16"}),
@@ -96,7 +96,7 @@ def test_a_collection_keeps_its_index_and_no_file_holds_it(deps, api, command, c
     assert poor["recall"] < 0.99 and "No setting reached" in poor["warnings"][-1]
     done = command("run", "-c", name, "--index", "PQ8x3", "--json")
     assert (done["faiss_index"], done["warnings"]) == ("PQ8x3", []) and done["recall"] >= 0.99
-    assert groups(membership(cypher, name)) == true_groups(TRUTH[:1200]) and problems(deps, name) == []
+    assert groups(membership(cypher, name)) == true_groups(TRUTH) and problems(deps, name) == []
     assert {file.suffix for file in deps.folder(read_collection(deps, name)).path.glob("jobs/*/*")} <= {".npy", ".json"}
     # Another index searches afresh, although the last lists lack no face.
     assert command("run", "-c", name, "--index", "PQ1x1", "--dry-run", "--json")["recall"] == poor["recall"]

@@ -56,7 +56,7 @@ class _Index:
         self.core: Any = self.layers[-1]
         self.knob, self.deepest = "", 0
         if hasattr(self.core, "nprobe"):
-            self.knob, self.deepest = "nprobe", self.core.nlist
+            self.knob, self.deepest = "nprobe", self.core.nlist  # type: ignore[attr-defined]
         elif _graph_of(self.core):
             self.knob, self.deepest = "efSearch" if hasattr(self.core, "hnsw") else "search_L", _DEEPEST_IN_A_GRAPH
         if hasattr(self.core, "do_polysemous_training"):

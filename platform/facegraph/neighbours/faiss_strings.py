@@ -64,7 +64,9 @@ def _fault(factory: str, dimension: int) -> str | None:
     try:
         trial = subprocess.run(command, capture_output=True, text=True, timeout=_SECONDS, stdin=subprocess.DEVNULL)
     except subprocess.TimeoutExpired as error:
-        raise Unavailable(f"faiss had not made the index {factory!r} after {_SECONDS} s. Try again, or choose another.") from error
+        raise Unavailable(
+            f"faiss had not made the index {factory!r} after {_SECONDS} s. Try again, or choose another."
+        ) from error
     if trial.returncode == _REFUSED:
         return faiss_said(trial.stdout)
     return "its numbers are too large or too small for faiss" if trial.returncode else None
