@@ -28,12 +28,16 @@ CONTESTANTS = {
     "auto": ("facegraph `auto`", ["--method", "auto"]),
     "search": ("facegraph", ["search"]),
     "search-wide": ("facegraph, with no projection", ["search_wide"]),
+    "search-faiss": ("facegraph, `--index PCA160,IVF2048,Flat`", ["search_faiss", "PCA160,IVF2048,Flat"]),
+    "search-pq": ("facegraph, `--index OPQ40_160,IVF2048,PQ40`", ["search_faiss", "OPQ40_160,IVF2048,PQ40"]),
     "update": ("facegraph, after 1% new faces", ["update"]),
     "lookup": ("facegraph, one lookup", ["lookup"]),
     "faiss-exact": ("faiss exact + Infomap", ["faiss_infomap", "Flat"]),
-    "faiss-pca": ("faiss + Infomap", ["faiss_infomap", "PCA160,IVF1024,Flat"]),
-    "faiss-pca-999": ("faiss", ["faiss_search", "PCA160,IVF1024,Flat", "0.999"]),
-    "faiss-ivf": ("faiss", ["faiss_search", "IVF2048,Flat"]),
+    "faiss-pca": ("faiss + Infomap", ["faiss_infomap", "PCA160,IVF2048,Flat"]),
+    "faiss-pca-1024": ("faiss + Infomap", ["faiss_infomap", "PCA160,IVF1024,Flat"]),
+    "faiss-pca-999": ("faiss", ["faiss_search", "PCA160,IVF2048,Flat", "0.999"]),
+    "faiss-ivf": ("faiss + Infomap", ["faiss_infomap", "IVF2048,Flat"]),
+    "faiss-ivf-1024": ("faiss", ["faiss_search", "IVF1024,Flat"]),
     "faiss-hnsw": ("faiss", ["faiss_search", "HNSW32"]),
     "dlib": ("dlib Chinese Whispers", ["dlib_whispers"]),
     "dbscan": ("scikit-learn DBSCAN", ["dbscan"]),
@@ -48,7 +52,8 @@ ROWS = [
     ("arc200k", ["faiss-hnsw", "search-wide"]),
     ("dlib13k", ["auto", *QUADRATIC]),
     ("dlib200k", ["auto", "search", "faiss-ivf"]),
-    ("arc200k", ["faiss-ivf", "faiss-pca-999"]),
+    ("arc200k", ["faiss-ivf", "faiss-pca-1024", "faiss-pca-999", "search-faiss", "search-pq"]),
+    ("dlib200k", ["faiss-ivf-1024"]),
     ("dlib200k", ["infomap", "faiss-exact"]),
     ("arc100k", ["infomap"]),
     ("arc1m", ["infomap", "search", "lookup"]),
@@ -107,6 +112,14 @@ def cluster_command(faces, output, options):
     return [FACEGRAPH, "cluster", faces, "-o", output, *options]
 
 
+def choose_kernels():
+    """Give every side's OpenBLAS the best kernels that the processor has. faiss's does not know the newer ones."""
+    from numpy._core._multiarray_umath import __cpu_features__ as has
+
+    if kernels := "SkylakeX" if has.get("AVX512_SKX") else "Haswell" if has.get("AVX2") else None:
+        os.environ.setdefault("OPENBLAS_CORETYPE", kernels)
+
+
 def warm_up(folder):
     subprocess.run([*STEPS, "warm-up", folder], check=True)
     command = cluster_command(folder / "warm-up.npy", folder / "warm-up.csv", ["--method", "infomap", "--scores"])
@@ -133,6 +146,7 @@ def run_row(contestant, name, folder, limit):
 
 def main():
     arguments = parse_arguments()
+    choose_kernels()
     deadline = perf_counter() + 60 * arguments.minutes
     folder = arguments.folder
     (folder / "results").mkdir(parents=True, exist_ok=True)
@@ -160,7 +174,11 @@ def main():
 
     files = {row: result_file(*row) for row in chosen_rows(SETS, CONTESTANTS)}
     results = {row: json.loads(file.read_text()) for row, file in files.items() if file.exists()}
-    tables = report(results, {name: title for name, (title, _) in CONTESTANTS.items()})
+    tables = report(
+        results,
+        {name: title for name, (title, _) in CONTESTANTS.items()},
+        subprocess.check_output([*STEPS, "kernels"], text=True).strip(),
+    )
     print(tables)
     if arguments.into:
         between = r"(?s)(?<=<!-- scale -->\n).*(?=<!-- /scale -->)"

@@ -5,7 +5,6 @@ import platform
 from math import isnan
 
 import psutil
-from threadpoolctl import threadpool_info
 
 from scale_data import SETS
 
@@ -15,7 +14,7 @@ CLUSTERING = {"Pairwise F": "f", "BCubed F": "bcubed", "Pairwise F, real faces":
 RECALLS = {"Recall": "recall", "Recall, rare people": "rare_recall", "Recall, strangers too": "plain_recall"}
 
 
-def report(results, titles):
+def report(results, titles, blas):
     """`results` maps (contestant, set) to its figures."""
     clustering, searches, lookups = [], [], []
     for (contestant, name), figures in sorted(results.items(), key=lambda item: list(SETS).index(item[0][1])):
@@ -37,7 +36,6 @@ def report(results, titles):
             lookups.append([head[0], f"{figures['lookup_p95'] * 1000:.1f} ms", *recalls])
 
     machine = f"{os.cpu_count()} cores ({platform.machine()}), {psutil.virtual_memory().total / 2**30:.0f} GiB"
-    blas = ", ".join(f"{found['internal_api']} ({found.get('architecture')} kernels)" for found in threadpool_info())
     parts = [
         f"Measured on {machine}, {blas}, with k = 50.\nAll faces beyond the {_REAL_FACES:,} of LFW are synthetic.",
         _table(["Ratio", "Target", "Measured"], _targets(results)),
@@ -52,14 +50,17 @@ def _targets(results):
     def of(contestant, name="arc200k", figure="seconds"):
         return results.get((contestant, name), {}).get(figure, float("nan"))
 
-    def quickest(contestants, recall):
-        reached = [name for name in contestants if of(name, figure="recall") >= recall]
-        return min((of(name, figure="search_seconds") for name in reached), default=float("nan"))
+    def quickest(contestants, name="arc200k", figure="search_seconds"):
+        reached = [one for one in contestants if of(one, name, "recall") >= 0.99]
+        return min((of(one, name, figure) for one in reached), default=float("nan"))
 
-    plain, projected = ["faiss-ivf", "faiss-hnsw"], ["faiss-pca", "faiss-pca-999"]
+    plain, projected = ["faiss-ivf", "faiss-ivf-1024", "faiss-hnsw"], ["faiss-pca", "faiss-pca-1024", "faiss-pca-999"]
+    pipeline = quickest(["faiss-pca", "faiss-pca-1024", "faiss-ivf"], figure="seconds")
     searching = of("search", figure="search_seconds")
     updating = of("update", figure="search_seconds") / of("update", figure="full_seconds")
     rows = [
+        ("The best tuned faiss + Infomap over `infomap`, time at 213,233", "≥", 4, pipeline / of("infomap")),
+        ("The same over `auto`", "≥", 4, pipeline / of("auto")),
         ("faiss exact + Infomap over `infomap`, time at 213,233", "≥", 10, of("faiss-exact") / of("infomap")),
         (
             "Pairwise F that `infomap` loses to it",
@@ -67,8 +68,14 @@ def _targets(results):
             0.003,
             of("faiss-exact", figure="f") - of("infomap", figure="f"),
         ),
-        ("faiss IVF or HNSW at recall 0.99 over our search, time", "≥", 2, quickest(plain, 0.99) / searching),
-        ("faiss IVF with PCA at recall 0.99 over our search, time", "≥", 2, quickest(projected, 0.99) / searching),
+        ("faiss IVF or HNSW at recall 0.99 over our search, time", "≥", 2, quickest(plain) / searching),
+        ("faiss IVF with PCA at recall 0.99 over our search, time", "≥", 2, quickest(projected) / searching),
+        (
+            "faiss IVF at recall 0.99 over our search on `lfw-dlib`, time",
+            "≥",
+            2.5,
+            quickest(plain, "dlib200k") / of("search", "dlib200k", "search_seconds"),
+        ),
         ("`auto` over `infomap`, time at 213,233", "≤", 2, of("auto") / of("infomap")),
         ("Search after 1% new faces over a full search, time", "≤", 0.25, updating),
     ]

@@ -28,6 +28,25 @@ def search_wide(crowd):
     return search(crowd)
 
 
+def search_faiss(crowd, factory):
+    """facegraph's faiss back end, which has to find its own setting."""
+    from facegraph.neighbours import search_with_faiss
+    from facegraph.parts import LocalWorkshop
+
+    started = perf_counter()
+    graph = search_with_faiss(LocalWorkshop(crowd.vectors()), K, factory)
+    return {"search_seconds": perf_counter() - started, "lists": graph.neighbours[crowd.truth()["faces"]]}
+
+
+def kernels():
+    """Those that numpy's BLAS and faiss's use in a contestant's process."""
+    import faiss  # noqa: F401
+    from threadpoolctl import threadpool_info
+
+    found = [one for one in threadpool_info() if one["user_api"] == "blas"]
+    print(" and ".join(f"{one['internal_api']} {one['version']} ({one.get('architecture')} kernels)" for one in found))
+
+
 def update(crowd):
     """The last 1% of the faces arrive after a full search of the others."""
     from facegraph.neighbours import find_neighbours, update_neighbours
@@ -81,7 +100,13 @@ def prepare(crowd):
 
 
 def run(crowd, output, contestant, *arguments):
-    steps = {"search": search, "search_wide": search_wide, "update": update, "lookup": lookup}
+    steps = {
+        "search": search,
+        "search_wide": search_wide,
+        "search_faiss": search_faiss,
+        "update": update,
+        "lookup": lookup,
+    }
     if contestant not in steps:
         import scale_peers
 
@@ -104,6 +129,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["warm-up", folder]:
             warm_up(Path(folder))
+        case ["kernels"]:
+            kernels()
         case ["prepare", folder, name]:
             prepare(Crowd(name, Path(folder)))
         case ["truth", folder, name]:

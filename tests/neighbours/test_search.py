@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from facegraph.neighbours import find_neighbours, plan, probing, search_in_parts, threads
+from facegraph.neighbours import find_neighbours, plan, probing, search_in_parts, shortlists, threads
 from facegraph.neighbours.probing import Effort
 from facegraph.parts import LocalWorkshop
 from facegraph.vectors import read_only, unit_rows
-from shared_data import labelled
+from shared_data import labelled, people
 from true_neighbours import assert_well_formed, share_found, true_similarities
 
 
@@ -125,3 +125,16 @@ def test_progress_reaches_the_end_and_can_cancel(crowd):
 
     with pytest.raises(InterruptedError):
         find_neighbours(crowd[:400], 5, cancel)
+
+
+@pytest.mark.parametrize("dimension", [2, 33, 128])
+def test_rough_scores_are_close_to_the_true_ones(dimension):
+    vectors = unit_rows(
+        np.vstack([np.eye(dimension)[:2], -np.eye(dimension)[:2], people([4] * 10, dimension)[0]]), [""] * 44
+    )
+    rows, best = np.arange(44, dtype=np.int32), shortlists.empty(44, 43)
+    rough = shortlists.roughly(vectors, rows)
+    shortlists.keep_best(rough, rows, best, rows, rows, shortlists.panels(rough, rows))
+    others, scores = shortlists.unpack(best)
+    assert all({face, *own} == set(rows) for face, own in enumerate(others))
+    np.testing.assert_allclose(scores, np.take_along_axis(vectors @ vectors.T, others, 1), atol=1e-4)

@@ -161,7 +161,7 @@ def _search(shop: Workshop, k: int, effort: Effort) -> Bundle:
 
     def merged() -> Made:
         shop.progress("neighbours", 0, n)
-        probed = shop.gather(f"{name}-probe", _probe, parts, n, k=k, near=effort.near, far=effort.far)
+        probed = shop.gather(f"{name}-probe", _probe, parts, n, k=k, **vars(effort))
         shop.progress("merge", 0, 1)
         shop.once(f"{name}-bars", lambda: {"bars": probed["similarities"][:, -1].copy()})
         shop.each(f"{name}-offer", _offer, parts, name=name)
@@ -176,14 +176,14 @@ def _faces_by_cell(shop: Workshop, part: int) -> Rows:
     return np.array(shop["search-plan"]["faces"][span(len(shop.vectors), shop.parts(), part)])
 
 
-def _probe(shop: Workshop, part: int, k: int, near: int, far: int) -> Made:
+def _probe(shop: Workshop, part: int, k: int, near: int, far: int, rough: bool) -> Made:
     cells, planned, faces = shop["search-cells"], shop["search-plan"], _faces_by_cell(shop, part)
     prober = Prober(shop.vectors, _points(shop), cells["centroids"], planned["home"])
     prober = replace(prober, regions=_regions(cells), grouped=(planned["faces"], planned["starts"]))
     neighbours, similarities = np.empty((len(faces), k), np.int32), np.empty((len(faces), k), np.float32)
 
     def search(block: slice) -> None:
-        found = prober.search(faces[block], k, planned["first_cells"][faces[block]], Effort(near, far), floor)
+        found = prober.search(faces[block], k, planned["first_cells"][faces[block]], Effort(near, far, rough), floor)
         neighbours[block], similarities[block] = found
 
     # A block gathers each cell's members once, so larger ones are quicker. A face's list does not depend on its block.

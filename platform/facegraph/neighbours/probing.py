@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from facegraph.neighbours import kernels, shortlists
 from facegraph.neighbours.cells import group_by_cell
-from facegraph.neighbours.shortlists import Keys, Rows, Scores
+from facegraph.neighbours.shortlists import Keys, Pairs, Rows, Scores
 from facegraph.vectors import Vectors, read_only
 
 # A batch of members stays in the core's own cache while all their visitors pass.
@@ -18,7 +18,6 @@ _BATCH_VALUES = 1 << 17
 _MOST_IN_A_BATCH = 1024
 _MAX_PROBES_HELD = 1 << 21
 _CELLS_LOOKED_AT = 2000
-_UNWATCHED = np.empty((0, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,10 @@ class Effort:
 
     near: int  # when its list is already full of matches
     far: int  # when it is not
+    rough: bool = True  # a second try is not, since near copies of a picture may be what the first one mixed up
 
     def doubled(self) -> "Effort":
-        return Effort(2 * self.near, 2 * self.far)
+        return Effort(2 * self.near, 2 * self.far, rough=False)
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,16 @@ def nearest_cells(points: Vectors, centroids: Vectors, count: int, regions: Regi
     best, cells = shortlists.empty(len(points), min(count, len(centroids))), np.arange(len(centroids), dtype=np.int32)
     slots, nobody = np.arange(len(points), dtype=np.int32), np.full(len(points), -1, np.int32)
     points, centroids, looked_at = read_only(points), read_only(centroids), max(_CELLS_LOOKED_AT, 10 * count)
+    rough = shortlists.roughly(points, slots)
     if regions and len(centroids) > 1.5 * looked_at:
         nearest = nearest_cells(points, regions.middles, ceil(len(regions.middles) * looked_at / len(centroids)))
         among = Prober(centroids, centroids, regions.middles, regions.of_cell)
         for some in nearest[:, :1], nearest[:, 1:]:
-            among.probe(nobody, points, best, slots, some)
+            among.probe(nobody, rough, best, slots, some)
         slots = slots[shortlists.unpack(best[:, 0])[0] < 0]  # whose regions held too few
         best[slots] = shortlists.empty(len(slots), best.shape[1])
-    for some, packed in _batches(centroids, cells) if len(slots) else ():
-        shortlists.keep_best(points, nobody, best, slots, some, packed, _UNWATCHED)
+    for some, packed in _batches(centroids, cells, rough=True) if len(slots) else ():
+        shortlists.keep_best(rough, nobody, best, slots, some, packed)
     return shortlists.unpack(best[:, ::-1])[0]
 
 
@@ -65,7 +66,7 @@ def best_among(points: Vectors, faces: Rows, members: Rows, k: int, *, itself: b
     best, slots, own = shortlists.empty(len(faces), k), np.arange(len(faces), dtype=np.int32), read_only(points[faces])
     left_out = np.full(len(faces), -1, np.int32) if itself else np.array(faces, np.int32)
     for some, packed in _batches(read_only(points), members):
-        shortlists.keep_best(own, left_out, best, slots, some, packed, _UNWATCHED)
+        shortlists.keep_best(own, left_out, best, slots, some, packed)
     return best
 
 
@@ -76,11 +77,15 @@ def finished_lists(vectors: Vectors, faces: Rows, best: Keys) -> tuple[Rows, Sco
     return shortlists.unpack(np.sort(keys)[:, ::-1])
 
 
-def _batches(points: Vectors, members: Rows) -> Iterator[tuple[Rows, Vectors]]:
+def _batches(points: Vectors, members: Rows, *, rough: bool = False) -> Iterator[tuple[Rows, Vectors | Pairs]]:
     """The members, some at a time, each with their panels."""
     step = min(_BATCH_VALUES // points.shape[1] // 32 * 32, _MOST_IN_A_BATCH)
     for start in range(0, len(members), step):
-        yield members[start : start + step], shortlists.panels(points, members[start : start + step])
+        some = members[start : start + step]
+        if rough:
+            yield some, shortlists.panels(shortlists.roughly(points, some), np.arange(len(some), dtype=np.int32))
+        else:
+            yield some, shortlists.panels(points, some)
 
 
 @dataclass(frozen=True)
@@ -104,9 +109,10 @@ class Prober:
         """The lists of `faces`: from `first_cells` (faces, any), and then from as many more as `effort` gives each."""
         best, points = shortlists.empty(len(faces), k), read_only(self.points[faces])
         everyone = np.arange(len(faces), dtype=np.int32)
+        probing = shortlists.roughly(points, everyone) if effort.rough else points
         # Its own cell goes first, since that sets a bar which spares a face's shortlist most later candidates.
         for cells in first_cells[:, :1], first_cells[:, 1:]:
-            self.probe(faces, points, best, everyone, cells)
+            self.probe(faces, probing, best, everyone, cells)
 
         full_of_matches = shortlists.unpack(best[:, 0])[1] >= floor
         for slots, depth in (everyone[full_of_matches], effort.near), (everyone[~full_of_matches], effort.far):
@@ -117,7 +123,7 @@ class Prober:
                 cells = nearest_cells(points[some], self.centroids, depth, self.regions)
                 for probed in first_cells[some].T:
                     cells[cells == probed[:, None]] = -1
-                self.probe(faces, points, best, some, cells)
+                self.probe(faces, probing, best, some, cells)
 
         # The cells of a remote face may hold fewer than k others.
         short = shortlists.unpack(best[:, 0])[0] < 0
@@ -130,14 +136,14 @@ class Prober:
         everyone = np.arange(len(self.points), dtype=np.int32)
         return finished_lists(self.vectors, faces, best_among(self.points, faces, everyone, k))
 
-    def probe(self, faces: Rows, points: Vectors, best: Keys, slots: Rows, cells: Rows) -> None:
+    def probe(self, faces: Rows, points: Vectors | Pairs, best: Keys, slots: Rows, cells: Rows) -> None:
         """Compare the face in slots[i] with the members of cells[i], where -1 is no cell."""
         visits, starts = group_by_cell(cells.ravel(), len(self.centroids))
         visitors = slots[visits // cells.shape[1]]
         for cell in np.flatnonzero(np.diff(starts)).tolist():
             coming = visitors[starts[cell] : starts[cell + 1]]
-            for some, packed in _batches(self.points, self.members(cell)):
-                shortlists.keep_best(points, faces, best, coming, some, packed, _UNWATCHED)
+            for some, packed in _batches(self.points, self.members(cell), rough=points.dtype == np.int32):
+                shortlists.keep_best(points, faces, best, coming, some, packed)
 
 
 def complete_lists(
