@@ -55,8 +55,12 @@ class LiveStack:
 
     def identities(self, collection):
         """Each face's identity id, in the order of import."""
-        query = "MATCH (f:Face {collection: $name}) WHERE f._row >= 0 RETURN f.identity_id ORDER BY f._row"
-        return np.array(self.cypher(query, name=collection)).ravel()
+        query = """MATCH (f:Face {collection: $name}) WHERE $start <= f._row < $start + 100000
+            WITH f ORDER BY f._row RETURN collect(coalesce(f.identity_id, ''))"""
+        found = []
+        while part := self.cypher(query, name=collection, start=len(found))[0][0]:
+            found += part
+        return np.array(found)
 
     def rest(self, method, path, **options):
         return self.api.request(method, path, **options).raise_for_status().json()

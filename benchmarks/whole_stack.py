@@ -87,7 +87,7 @@ def _page(limit, cursor):
 
 
 class Peak(threading.Thread):
-    """The most memory that the process had resident, mapped vectors included."""
+    """The most memory of its own that the process had resident, so mapped files aside."""
 
     def __init__(self, pid):
         super().__init__(daemon=True)
@@ -96,7 +96,8 @@ class Peak(threading.Thread):
 
     def run(self):
         while not self.done.wait(0.1):
-            self.bytes = max(self.bytes, self.process.memory_info().rss)
+            memory = self.process.memory_info()
+            self.bytes = max(self.bytes, memory.rss - memory.shared)
 
 
 def large(stack, arguments):

@@ -169,12 +169,16 @@ def _shrink_batches():
     from facegraph.services.faces import adding
     from facegraph.services.jobs import claims
     from facegraph.services.membership import writing
-    from facegraph.services.runs import edge_writer
+    from facegraph.services.runs import edge_writer, planning, score_writer, steps, switching
 
     for module, name, value in (
         (adding, "CHUNK", 30),
         (deleting, "_FACES_A_BATCH", 3),
         (edge_writer, "_EDGES_A_BATCH", 400),
+        (planning, "_A_BATCH", 12),
+        (steps, "AT_ONCE", 24),
+        (switching, "_A_BATCH", 10),
+        (score_writer, "_FACES_A_BATCH", 25),
         (claims, "_REPORT_SECONDS", 3600),  # or a slower machine would take more steps
     ):
         assert hasattr(module, name)

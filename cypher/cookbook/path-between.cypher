@@ -5,6 +5,7 @@ MATCH (:Identity {collection: $collection, id: $first})-[:MERGED_INTO*0..]->(a:I
 MATCH (:Identity {collection: $collection, id: $second})-[:MERGED_INTO*0..]->(b:Identity {status: 'active'})
 WITH a, b WHERE a <> b
 MATCH path = shortestPath((a)-[:MEMBER_OF|APPEARS_IN*..24]-(b))
+WHERE all(node IN nodes(path) WHERE node:Face OR node:Media OR node:Identity)
 WITH [node IN nodes(path) WHERE NOT node:Face] AS chain
 UNWIND range(0, size(chain) - 3, 2) AS at
 RETURN at / 2 + 1 AS step, chain[at].id AS source, chain[at].name AS source_name, chain[at + 1].id AS media,

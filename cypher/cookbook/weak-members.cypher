@@ -4,10 +4,10 @@
 MATCH (:Identity {collection: $collection, id: $identity})-[:MERGED_INTO*0..]->(identity:Identity {status: 'active'})
 MATCH (face:Face)-[:MEMBER_OF]->(identity)
 WITH identity, face ORDER BY face.confidence, face.id LIMIT $limit
-OPTIONAL MATCH (face)-[edge:SIMILAR_TO]->(other:Face)
-WHERE other.identity_id <> identity.id
-WITH face, edge, other ORDER BY edge.similarity DESC
-WITH face, head(collect(other)) AS rival, max(edge.similarity) AS similarity
-RETURN face.id AS face, face.confidence AS confidence, rival.id AS rival_face, rival.identity_id AS rival_identity,
-  similarity AS rival_similarity
+OPTIONAL MATCH (face)-[edge:SIMILAR_TO]->(other:Face)-[:MEMBER_OF]->(theirs:Identity)
+WHERE theirs <> identity
+WITH face, edge, other, theirs ORDER BY edge.similarity DESC
+WITH face, head(collect(other.id)) AS rival_face, head(collect(theirs.id)) AS rival_identity,
+  max(edge.similarity) AS similarity
+RETURN face.id AS face, face.confidence AS confidence, rival_face, rival_identity, similarity AS rival_similarity
 ORDER BY confidence, face

@@ -152,10 +152,20 @@ def test_if_match_stops_a_lost_update(api, own_case, cypher):
     settled(cypher, own_case.name)
 
 
-def test_a_read_during_a_long_publish_gets_503(api, cypher, name, monkeypatch):
+def test_lists_say_that_a_run_is_publishing(api, cypher, name):
+    api.editor.put(path(name))
+    cypher("MATCH (c:Collection {name: $name}) SET c.moving = 'run-1'", name=name)
+    answers = [api.reader.get(path(name, *more)).json() for more in ([], ["identities"], ["faces"])]
+    cypher("MATCH (c:Collection {name: $name}) REMOVE c.moving", name=name)
+    assert [answer["publishing"] for answer in answers] == ["run-1"] * 3
+    assert api.reader.get(path(name)).json()["publishing"] is None
+
+
+def test_a_read_gets_503_while_membership_is_half_written_and_no_worker_goes_on(api, cypher, name, monkeypatch):
+    """As format 1 left a run that was stopped while it published."""
     api.editor.put(path(name))
     cypher("MATCH (c:Collection {name: $name}) SET c.publishing = 'test'", name=name)
-    monkeypatch.setattr(consistency.stable_read, "__defaults__", (0.1,))
+    monkeypatch.setattr(consistency, "PATIENCE_SECONDS", 0.1)
     busy = api.reader.get(path(name, "identities"))
     cypher("MATCH (c:Collection {name: $name}) REMOVE c.publishing", name=name)
     assert (busy.status_code, busy.headers["Retry-After"], busy.json()["status"]) == (503, "2", 503)

@@ -76,23 +76,22 @@ def test_a_worker_that_was_taken_for_dead_publishes_nothing(deps, bolt, name):
     assert read_collection(deps, name).epoch == 1 and problems(deps, name) == []
 
 
-def test_a_polling_reader_never_gets_a_mix_of_two_runs(deployment, deps, client, bolt, name):
+def test_a_polling_reader_is_always_served_and_gets_whole_identities(deployment, deps, client, bolt, name):
     def faces(items):
-        return frozenset(groups({face["id"]: face["identity_id"] for face in items})), all(
-            f["identity_id"] for f in items
-        )
+        assert all(face["identity_id"] for face in items)
+        return groups({face["id"]: face["identity_id"] for face in items})
 
     def identities(items):
-        return tuple(sorted(identity["size"] for identity in items))
+        assert sum(identity["size"] for identity in items) == len(PAIRS)
+        return {identity["size"] for identity in items}
 
     def poll(view):
         seen = set()
         while True:
             last = done.is_set()
             response = client.get(path(name, view.__name__))
-            assert response.status_code in (200, 503), response.text
-            if response.is_success:
-                seen.add(view(response.json()["items"]))
+            assert response.status_code == 200, response.text
+            seen |= view(response.json()["items"])
             if last:
                 return seen
 
@@ -106,11 +105,11 @@ def test_a_polling_reader_never_gets_a_mix_of_two_runs(deployment, deps, client,
     with ThreadPoolExecutor() as pool:
         polls = {view: pool.submit(poll, view) for view in (faces, identities)}
         try:
-            answers += [recluster(threshold) for threshold in (TOGETHER, APART, TOGETHER)]
+            answers += [recluster(threshold) for threshold in (TOGETHER, APART, -0.9, TOGETHER)]
         finally:
             done.set()
     for view, polled in polls.items():
-        assert len(polled.result()) == 2 and polled.result() == {answer[view] for answer in answers}
+        assert polled.result() == set().union(*(answer[view] for answer in answers))
 
 
 def test_sixteen_clients_lose_nothing(deployment, deps, client, bolt, name, tmp_path):

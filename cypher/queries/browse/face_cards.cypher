@@ -2,8 +2,9 @@
 UNWIND $ids AS id
 MATCH (f:Face {collection: $collection, id: id})
 USING INDEX f:Face(collection, id)
-OPTIONAL MATCH (f)-[:MEMBER_OF]->(i)
-RETURN f {.*, _added: null, _was: null, _was_since: null, _was_until: null} AS face, i.name AS name, i.size AS size,
+OPTIONAL MATCH (f)-[:MEMBER_OF]->(i:Identity)
+RETURN f {.*, identity_id: i.id, _added: null, _was: null, _was_since: null, _was_until: null} AS face,
+  i.name AS name, i.size AS size,
   f._anchor IS NOT NULL OR EXISTS {
     MATCH (f)<-[b:BINDS]-(d) WHERE b.released_by IS NULL AND NOT d.undone AND d.kind IN $vouching
   } AS vouched,

@@ -4,5 +4,6 @@ USING INDEX i:Identity(collection, id)
 MATCH (i)<-[:MEMBER_OF]-(f)
 WITH i, f LIMIT 500
 MATCH (f)-[edge:SIMILAR_TO]-(other)
-WHERE other.identity_id <> i.id
-RETURN other.identity_id AS id, max(edge.similarity) AS similarity ORDER BY similarity DESC, id SKIP $skip LIMIT $limit
+MATCH (other)-[:MEMBER_OF]->(rival:Identity)
+WHERE rival <> i
+RETURN rival.id AS id, max(edge.similarity) AS similarity ORDER BY similarity DESC, id SKIP $skip LIMIT $limit

@@ -4,8 +4,8 @@ MATCH (d:Decision {collection: $collection, id: id})
 USING INDEX d:Decision(collection, id)
 WITH d, [side IN [0, 1] | COLLECT { MATCH (d)-[b:BINDS]->(f) WHERE b.side = side RETURN f.id ORDER BY f._row }] AS sides
 WITH d, sides, [side IN [0, 1] | COLLECT {
-  MATCH (d)-[b:BINDS]->(f) WHERE b.side = side AND f.identity_id IS NOT NULL
-  RETURN DISTINCT f.identity_id AS home ORDER BY home LIMIT $shown
+  MATCH (d)-[b:BINDS]->()-[:MEMBER_OF]->(i:Identity) WHERE b.side = side
+  RETURN DISTINCT i.id AS home ORDER BY home LIMIT $shown
 }] AS homes
 RETURN properties(d) AS decision, homes,
        [side IN sides | side[..$shown]] AS sides,

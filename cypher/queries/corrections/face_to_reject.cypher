@@ -1,5 +1,5 @@
 // No row unless the face is in the identity. `returning` is an id that merged into it, and of which it has no other face.
-MATCH (f:Face {collection: $collection, _row: $row})-[:MEMBER_OF]->(i {id: $identity})
+MATCH (f:Face {collection: $collection, _row: $row})-[:MEMBER_OF]->(i:Identity {id: $identity})
 USING INDEX f:Face(collection, _row)
 RETURN i.size AS size, f.confidence AS confidence, coalesce(f._cluster, i.id) AS cluster, head(COLLECT {
   UNWIND reverse([was IN coalesce(f._was, []) | was]) + coalesce(f._anchor, []) AS id

@@ -1,7 +1,7 @@
 // What it overruled binds again, unless someone else has said the same.
 MATCH (d:Decision {collection: $collection, id: $id})
 USING INDEX d:Decision(collection, id)
-SET d.undone = true, d.undone_by = $by, d.undone_at = datetime()
+SET d.undone = true, d.undone_by = $by, d.undone_at = datetime(), d._undone = $seq
 WITH d, head(COLLECT {
   MATCH (d)-[:BINDS {side: 0}]->(f) WITH f LIMIT 1
   MATCH (f)<-[:BINDS]-(twin {undone: false})

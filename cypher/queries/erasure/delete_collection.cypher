@@ -1,3 +1,4 @@
 MATCH (c:Collection {name: $collection})
 WHERE c.erasing
-DELETE c
+OPTIONAL MATCH (l:Landing {collection: $collection})
+DELETE c, l

@@ -22,6 +22,10 @@ CALL (bare) {
   WITH n LIMIT $limit WHERE bare DETACH DELETE n RETURN count(*) AS identities
 }
 CALL (bare) {
+  MATCH (n:Unseen) WHERE n.collection = $collection AND n.id IS NOT NULL
+  WITH n LIMIT $limit WHERE bare DETACH DELETE n RETURN count(*) AS unseen
+}
+CALL (bare) {
   MATCH (n:Media) WHERE n.collection = $collection AND n.id IS NOT NULL
   WITH n LIMIT $limit WHERE bare DETACH DELETE n RETURN count(*) AS media
 }
@@ -41,4 +45,4 @@ CALL () {
   MATCH (n:Receipt) WHERE n.collection = $collection
   WITH n LIMIT $limit DELETE n RETURN count(*) AS receipts
 }
-RETURN links, faces, edges, identities, media, decisions, changes, schedules, receipts
+RETURN links, faces, edges, identities, unseen, media, decisions, changes, schedules, receipts

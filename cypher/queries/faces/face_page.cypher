@@ -7,4 +7,7 @@ AND all(filter IN $filters WHERE any(name IN filter.names WHERE f[name] IN filte
     OR (name IN f._json AND any(part IN filter.parts WHERE normalize(f[name]) CONTAINS part))
 END))
 WITH f ORDER BY f.collection, f._row LIMIT $limit
-RETURN f {.*, _added: null, _was: null, _was_since: null, _was_until: null}
+RETURN f {
+  .*, identity_id: head([(f)-[:MEMBER_OF]->(home:Identity) | home.id]),
+  _added: null, _was: null, _was_since: null, _was_until: null
+}

@@ -2,4 +2,5 @@
 UNWIND $ids AS id
 MATCH (f:Face {collection: $collection, id: id})
 USING INDEX f:Face(collection, id)
-RETURN collect([id, f.identity_id, f.confidence, f:Waiting])
+WITH id, f, head([(f)-[:MEMBER_OF]->(home:Identity) | home.id]) AS identity
+RETURN collect([id, identity, f.confidence, f:Waiting OR (identity IS NULL AND f.identity_id IS NOT NULL)])

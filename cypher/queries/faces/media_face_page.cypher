@@ -8,5 +8,8 @@ RETURN COLLECT {
       OR (name IN f._json AND any(part IN filter.parts WHERE normalize(f[name]) CONTAINS part))
   END))
   WITH f, seen ORDER BY f._row LIMIT $limit
-  RETURN {face: f {.*, _added: null, _was: null, _was_since: null, _was_until: null}, box: seen.box, time: seen.time}
+  RETURN {face: f {
+    .*, identity_id: head([(f)-[:MEMBER_OF]->(home:Identity) | home.id]),
+    _added: null, _was: null, _was_since: null, _was_until: null
+  }, box: seen.box, time: seen.time}
 }

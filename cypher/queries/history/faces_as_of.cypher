@@ -13,4 +13,4 @@ CALL () {
   RETURN face
 }
 WITH face ORDER BY face.id LIMIT $limit
-RETURN properties(face)
+RETURN face {.*, identity_id: head([(face)-[:MEMBER_OF]->(home:Identity) | home.id])}

@@ -1,5 +1,5 @@
 // The membership goes into the face's history. Those that ended before the oldest kept run drop out of it, unless a
-// rejection rests on them.
+// rejection rests on them. Without $unlink, the face is still read as a member.
 UNWIND $items AS row
 MATCH (f:Face {collection: $collection, _row: row})
 USING INDEX f:Face(collection, _row)
@@ -14,6 +14,6 @@ SET f._was = [n IN kept | f._was[n]] + f.identity_id,
     f._was_until = [n IN kept | f._was_until[n]] + $seq,
     f._left = $seq
 REMOVE f.identity_id, f.identity_quality, f.confidence, f._since
-WITH f
+WITH f WHERE $unlink
 MATCH (f)-[member:MEMBER_OF]->()
 DELETE member

@@ -2,7 +2,4 @@
 UNWIND $rows AS row
 MATCH (f:Face {collection: $collection, _row: row})
 USING INDEX f:Face(collection, _row)
-RETURN collect([
-  f._row, f.identity_id, f._cluster, f._anchor, f._was,
-  f.confidence, f.identity_quality, coalesce(f._edges, -1), coalesce(f._since, -1)
-])
+RETURN collect([f._row, f.identity_id, f._cluster, f._anchor, f._was, f.confidence])

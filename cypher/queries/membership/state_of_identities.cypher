@@ -10,7 +10,4 @@ CALL () {
   USING INDEX f:Face(collection, _cluster)
   RETURN f
 }
-RETURN collect([
-  f._row, f.identity_id, f._cluster, f._anchor, f._was,
-  f.confidence, f.identity_quality, coalesce(f._edges, -1), coalesce(f._since, -1)
-])
+RETURN collect([f._row, f.identity_id, f._cluster, f._anchor, f._was, f.confidence])

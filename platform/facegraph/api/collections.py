@@ -32,6 +32,7 @@ class Collection(CollectionSettings):
     identities = fields.Integer(required=True)
     calibration = fields.Dict(allow_none=True)
     last_run = fields.String(allow_none=True)
+    publishing = fields.String(allow_none=True, **about("The run that is rewriting its identities just now."))
     created_at = fields.DateTime()
     version = fields.Integer(required=True, **about("Rises when its settings change."))
 

@@ -27,11 +27,16 @@ class RollbackRequest(Schema):
 
 
 class RunRequest(MethodOptions, RollbackRequest):
-    pass
+    full = fields.Boolean(
+        load_default=False, **about("Search, cluster and score every face, and not only what changed.")
+    )
 
 
 class Run(Job, MethodOptions):
     dry_run = fields.Boolean()
+    full = fields.Boolean()
+    incremental = fields.Boolean(allow_none=True, **about("Whether it clustered only what changes could reach."))
+    published_at = fields.DateTime(allow_none=True, **about("When all its identities were readable. Edges follow."))
     rollback_to = fields.String(allow_none=True)
     schedule = fields.String(allow_none=True)
     reason = fields.String(allow_none=True, **about("Why it waits for approval."))
@@ -58,8 +63,8 @@ def list_runs(collection: str, query: Document) -> Page:
 @routes.post(f"{COLLECTION}/runs", May.RUN, Run, 202, body=RunRequest)
 def request_run(collection: str, body: Document) -> WithHeaders:
     """Queue a run. Options left out stay as the collection has them"""
-    dry_run = body.pop("dry_run")
-    return _queued(runs.request_run(g.deps, collection, body, dry_run=dry_run, actor=g.actor))
+    dry_run, full = body.pop("dry_run"), body.pop("full")
+    return _queued(runs.request_run(g.deps, collection, body, dry_run=dry_run, full=full, actor=g.actor))
 
 
 @routes.get(f"{COLLECTION}/runs/<id>", May.READ, Run)

@@ -18,6 +18,7 @@ class ScheduleRule(Schema):
     cron = text(MAX_NAME_LENGTH, allow_none=True, **about("Such as `0 3 * * *`, or `@daily`."))
     timezone = text(MAX_NAME_LENGTH, allow_none=True, **about("The cron line's IANA zone. UTC by default."))
     after_faces = whole(1, 2**31 - 1, strict=True, allow_none=True, **about("Run once this many faces are new."))
+    full = fields.Boolean(**about("Whether its runs do every face, and not only what changed."))
     enabled = fields.Boolean()
 
 

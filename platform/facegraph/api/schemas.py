@@ -96,6 +96,8 @@ def page_of(item: type[Schema]) -> type[Schema]:
         "items": fields.List(fields.Nested(item), required=True),
         "next_cursor": fields.String(allow_none=True, required=True, **about("Null on the last page.")),
     }
+    if getattr(item, "shows_membership", False):
+        members["publishing"] = fields.String(**about("Only while this run has published some identities, not all."))
     return type(f"{item.__name__}Page", (Schema,), members)
 
 

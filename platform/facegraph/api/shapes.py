@@ -32,6 +32,8 @@ class Embedding(fields.Field[NDArray[np.float64]]):
 
 
 class Face(Schema):
+    shows_membership = True
+
     id = fields.String(required=True)
     identity_id = fields.String(allow_none=True, required=True, **about("Null until it is clustered, or if ignored."))
     confidence = fields.Float(allow_none=True, required=True, **about("How well it fits its identity, from 0 to 1."))
@@ -44,6 +46,8 @@ _Measures = Schema.from_dict({name: fields.Float(allow_none=True) for name in ME
 
 
 class Identity(_Measures):  # type: ignore[valid-type,misc]
+    shows_membership = True
+
     id = fields.String(required=True)
     name = fields.String(allow_none=True, required=True)
     size = fields.Integer(required=True)

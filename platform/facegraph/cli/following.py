@@ -1,6 +1,7 @@
 """How a command asks for a run, waits for it, and says how it went."""
 
 import shlex
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from facegraph.services.core import Deps
 
 _MOVES_SHOWN = 20
+_READABLE = "The identities are readable. Their edges follow."
 
 
 def request(deps: "Deps", collection: str, options: Document, *, wait: bool = True, **how: Any) -> Document:
@@ -46,7 +48,7 @@ def await_run(deps: "Deps", queued: Document) -> Document:
     from facegraph.services.runs import get_run
 
     try:
-        with progress_bars() as progress:
+        with progress_bars(dict.fromkeys(("write scores", "write edges"), _READABLE)) as progress:
             await_job(deps, queued["id"], progress)
     except KeyboardInterrupt:
         click.echo(f"The run goes on. To stop it: facegraph cancel {queued['id']}", err=True)
@@ -70,6 +72,8 @@ def run_summary(found: Document) -> str:
         + ".",
         found["calibration"],
     ]
+    if found["published_at"]:
+        lines.append(_times(found))
     if found["dry_run"] or found["status"] == "awaiting_approval":
         moves = found["result"]["moves"][:_MOVES_SHOWN]
         lines += [f"  {move['faces']:,} from {move['from']} to {move['to'] or 'a new identity'}" for move in moves]
@@ -78,6 +82,15 @@ def run_summary(found: Document) -> str:
         lines += [f"  It would split the named identity {id_}." for id_ in found["result"]["named_splits"]]
         lines.append("Nothing was changed.")
     return "\n".join(lines)
+
+
+def _times(found: Document) -> str:
+    def after(moment: datetime) -> str:
+        return f"after {(moment - found['started_at']).total_seconds():,.1f} s"
+
+    edges = f"were written {after(found['finished_at'])}" if found["finished_at"] else "are still being written"
+    reach = " Only what had changed was clustered again." if found["incremental"] else ""
+    return f"The identities were readable {after(found['published_at'])}, and the edges {edges}.{reach}"
 
 
 def say_if_unclustered(deps: "Deps", collection: str) -> None:

@@ -1,7 +1,7 @@
 """Shows the stages of long work on stderr."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from time import monotonic
 from typing import Any
@@ -53,9 +53,18 @@ class _Lines:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Progress]:
-    display = _Bars() if sys.stderr.isatty() else _Lines()
+def progress_bars(news: Mapping[str, str] | None = None) -> Iterator[Progress]:
+    """`news` has a line for some stages, which is said once, as the first of them begins."""
+    display, said = _Bars() if sys.stderr.isatty() else _Lines(), set()
+
+    def show(stage: str, done: int, total: int) -> None:
+        if (line := (news or {}).get(stage)) and line not in said:
+            said.add(line)
+            display.close()
+            print(line, file=sys.stderr, flush=True)
+        display(stage, done, total)
+
     try:
-        yield display
+        yield show
     finally:
         display.close()

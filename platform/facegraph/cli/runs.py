@@ -29,12 +29,14 @@ def _follow(deps: "Deps", queued: Document, no_wait: bool, as_json: bool) -> Non
 @main.command()
 @collection_option
 @method_options
+@click.option("--full", is_flag=True, help="Search, cluster and score every face, and not only what changed.")
 @_dry_run
 @_waiting
-def run(collection: str, choice: MethodFlags, dry_run: bool, no_wait: bool, as_json: bool) -> None:
+def run(collection: str, choice: MethodFlags, full: bool, dry_run: bool, no_wait: bool, as_json: bool) -> None:
     """Cluster a collection on a worker, keeping its ids, names and decisions.
 
     With no option it repeats the last choice, which at first is auto. --method starts from that method's defaults.
+    It says when the identities are readable, and ends once their edges are written too.
 
     \b
     Example:
@@ -42,7 +44,7 @@ def run(collection: str, choice: MethodFlags, dry_run: bool, no_wait: bool, as_j
       facegraph run -c case-7 --method infomap --threshold 0.52 --dry-run
     """
     with connect() as deps:
-        queued = request(deps, collection, choice._asdict(), wait=not no_wait, dry_run=dry_run)
+        queued = request(deps, collection, choice._asdict(), wait=not no_wait, dry_run=dry_run, full=full)
         _follow(deps, queued, no_wait, as_json)
 
 

@@ -87,7 +87,7 @@ def review_candidates(
     }
 
 
-def best_questions(found: Sequence[Arrays], labels: Labels) -> Arrays:
+def best_questions(found: Sequence[Arrays], labels: NDArray[np.integer]) -> Arrays:
     """The most useful of several sets of questions, asking about each pair of identities once."""
     asked = {name: np.concatenate([one[name] for one in found]) for name in found[0]}
     order = _top(asked["priority"].astype(float), len(asked["priority"]))

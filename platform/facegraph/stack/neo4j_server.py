@@ -31,6 +31,7 @@ JAVA_FLAGS = (
     "-Dlog4j2.disable.jmx=true",
     "-XX:+ExitOnOutOfMemoryError",  # a restart recovers; a server that limps on does not
     "-XX:+UseParallelGC",  # edges are written in three quarters of the time that they take with G1
+    *(f"-XX:-Use{other}GC" for other in ("Serial", "G1", "Z")),  # JAVA_TOOL_OPTIONS may name one, and two are refused
     "-XX:-UsePerfData",  # or every killed server leaves a file in /tmp
 )
 

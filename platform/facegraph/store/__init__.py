@@ -24,6 +24,7 @@ from facegraph.store import (
     scores,
     search,
     startup,
+    switching,
 )
 from facegraph.store.collection import Collection, Phase
 from facegraph.store.graph import Interrupted, Tx

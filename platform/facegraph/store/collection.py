@@ -8,23 +8,23 @@ from enum import Enum
 from facegraph.values import Document
 
 ROWS_A_READ = 50_000
-FLAGS = ("holding", "publishing", "finishing")
+_PHASE_FLAGS = ("holding", "moving", "finishing")
+FLAGS = (*_PHASE_FLAGS, "switching", "publishing")
 
 
 class Phase(Enum):
-    """What a run is doing to the collection. The value has the flags that are stored for it, each with the run's id."""
+    """What a run is doing to the collection. The value has the flags that are stored for it, each with the run's id.
+
+    In all but the first, the quick worker leaves scores alone.
+    """
 
     IDLE = ()
-    PLANNING = ("holding",)  # it matches ids, and changes of membership wait for it
-    PUBLISHING = FLAGS  # it rewrites membership, and reads wait too
+    PLANNING = ("holding",)  # it matches ids and scores
+    PUBLISHING = ("moving", "finishing")  # it rewrites membership, some whole identities at a time
     FINISHING = ("finishing",)  # it has published, and still writes scores and edges
 
-    @property
-    def holds_membership(self) -> bool:
-        return self in (Phase.PLANNING, Phase.PUBLISHING)
-
     def flags(self, run: str) -> dict[str, str | None]:
-        return {flag: run if flag in self.value else None for flag in FLAGS}
+        return {flag: run if flag in self.value else None for flag in _PHASE_FLAGS}
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,16 @@ class Collection:
     changed: int = 0  # the seq of the last write that could change a run's answer
     clustered: int = -1  # `changed`, as the last published run saw it
     clustered_rows: int = 0  # `rows`, likewise
+    scored_k: int | None = None  # `stored_k`, likewise
     last_run: str | None = None
     feed_floor: int = 0  # changes up to this seq have been pruned
     history_floor: int = 0  # memberships that ended by this seq may be forgotten
 
     holding: str | None = None  # these three are read as `phase`
-    publishing: str | None = None
+    moving: str | None = None
     finishing: str | None = None
+    switching: int | None = None  # the seq of the moves that a run is writing beside the membership that is read
+    publishing: str | None = None  # the run that has membership half written, so that reads must wait
     erasing: bool = False
     has_photos: bool = False  # some face has _weak or _photo
 
@@ -89,9 +92,14 @@ class Collection:
 
     @property
     def phase(self) -> Phase:
-        if self.publishing:
+        if self.moving or self.publishing:
             return Phase.PUBLISHING
         return Phase.PLANNING if self.holding else Phase.FINISHING if self.finishing else Phase.IDLE
+
+    @property
+    def holds_membership(self) -> bool:
+        """Whether decisions and live faces must wait."""
+        return bool(self.switching or self.publishing)
 
     def spans(self, size: int = ROWS_A_READ) -> list[tuple[int, int]]:
         """Its rows in parts: the first of each, and the one past its last."""

@@ -29,6 +29,7 @@ class Tx:
 
     def __init__(self, runner: neo4j.Transaction | neo4j.Session) -> None:
         self.runner = runner
+        self.last_steps: list[Callable[[], object]] = []
         self.callbacks: list[Callable[[], object]] = []
 
     def rows(self, query: str, parameters: Mapping[str, object], *, native: bool = True) -> Iterator[object]:
@@ -36,6 +37,9 @@ class Tx:
         for record in self.runner.run(query, dict(parameters)):
             values = list(map(_native, record) if native else record)
             yield values[0] if len(values) == 1 else neo4j.Record(zip(record.keys(), values, strict=True))
+
+    def before_commit(self, step: Callable[[], object]) -> None:
+        self.last_steps.append(step)
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         self.callbacks.append(callback)
@@ -77,6 +81,8 @@ class Graph:
         with self.session() as session, session.begin_transaction() as transaction:
             tx = Tx(transaction)
             yield tx
+            for step in tx.last_steps:
+                step()
         for callback in tx.callbacks:
             callback()
 

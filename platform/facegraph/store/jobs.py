@@ -132,6 +132,18 @@ class RunParams:
     chosen: bool  # by a person, so they become the collection's own
     dry_run: bool
     rollback_to: str | None
+    full: bool = False
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The collection when a run began to plan. What changed after `seq` is planned again as it is published."""
+
+    seq: int
+    rows: int
+
+    def bundle(self, what: str) -> str:
+        return f"{what}{self.seq}"
 
 
 class Preview(TypedDict):
@@ -147,7 +159,11 @@ class Run(BaseJob, frozen=True):
     params: Json[RunParams]
     result: Json[Preview] | None = None
     snapshot: Json[Snapshot] | None = None
-    journal: str | None = None
+    basis: Json[Basis] | None = None
+    switched: int = 0  # how far it has come with the switch that is under way
+    journal: str | None = None  # of a run that began to publish in format 1
+    incremental: bool | None = None
+    published_at: datetime | None = None
     seq: int | None = None  # at which it published
     schedule: str | None = None
     reason: str | None = None  # why it waits for approval

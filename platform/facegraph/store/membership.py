@@ -8,11 +8,10 @@ from facegraph.identities.kinds import Kind
 from facegraph.identities.lineage import Status
 from facegraph.store.collection import Collection
 from facegraph.store.graph import Tx
-from facegraph.store.nodes import Identity
 from facegraph.store.queries import Properties, Record, many, one, write
 
-FaceState = tuple[int, str | None, str | None, str | None, list[str] | None, float | None, float | None, int, int]
-"""Row, identity, cluster, anchor, former identities, confidence, identity's quality, edges' mark, and since."""
+FaceState = tuple[int, str | None, str | None, str | None, list[str] | None, float | None]
+"""Row, identity, cluster, anchor, former identities, and confidence."""
 
 Joining = tuple[str, list[int], list[float | None]]
 """An identity, the rows of the faces that join it, and their confidences."""
@@ -42,6 +41,7 @@ class Step(TypedDict, total=False):
     record_splits: Sequence[tuple[str, str]]
     score_identities: Sequence[Properties]
     score_faces: Sequence[FaceScore]
+    mark_stale: Sequence[str]
 
 
 class Binding(Record, frozen=True):
@@ -58,13 +58,13 @@ class Binding(Record, frozen=True):
 
 
 @one
-def state_of_rows(tx: Tx, collection: str, start: int, end: int) -> list[FaceState]: ...
-@one
 def state_of_faces(tx: Tx, collection: str, rows: Sequence[int]) -> list[FaceState]: ...
 @one
 def state_of_identities(tx: Tx, collection: str, ids: Sequence[str], clusters: Sequence[str]) -> list[FaceState]: ...
 @one
-def identities_after(tx: Tx, collection: str, after: str, limit: int) -> list[Identity]: ...
+def active_measures(
+    tx: Tx, collection: str, ids: Sequence[str], names: Sequence[str]
+) -> list[tuple[str, list[int | float | None]]]: ...
 @many
 def standing_decisions(tx: Tx, collection: str) -> list[Binding]: ...
 @many
@@ -76,7 +76,9 @@ def create_identities(tx: Tx, collection: str, items: Sequence[Properties], seq:
 @write
 def revise_identities(tx: Tx, collection: str, items: Sequence[Properties]) -> None: ...
 @write
-def leave_identities(tx: Tx, collection: str, items: Sequence[int], seq: int, floor: int) -> None: ...
+def leave_identities(
+    tx: Tx, collection: str, items: Sequence[int], seq: int, floor: int, unlink: bool = True
+) -> None: ...
 @write
 def join_identities(tx: Tx, collection: str, items: Sequence[Joining], seq: int) -> None: ...
 @write
@@ -130,3 +132,5 @@ def write_step(tx: Tx, collection: Collection, step: Step, cause: str | None) ->
         score_identities(tx, name, measures)
     if scores := step.get("score_faces"):
         score_faces(tx, name, scores)
+    if stale := step.get("mark_stale"):
+        mark_stale(tx, name, stale)

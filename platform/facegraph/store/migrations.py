@@ -33,7 +33,7 @@ def migrate(graph: Graph, vault: Vault, keys: Keys) -> None:
             "Point FACEGRAPH_NEO4J_URI at the vault's own database, or run `facegraph restore BACKUP --replace`."
         )
     for number, statements in _migrations():
-        if number > (stamp.format if stamp else 0):
+        if number > (stamp.format if stamp else 0) or number == FORMAT:  # a format gains indexes until its release
             _apply(graph, statements)
     if stamp is None:
         ensure_secret(keys.path)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from facegraph.identities.kinds import Kind
 from facegraph.store.graph import Tx
 from facegraph.store.jobs import Run
-from facegraph.store.queries import many, one, write
+from facegraph.store.queries import Record, many, one, write
 
 EdgeValues = tuple[float | None, int | None, bool | None]
 """Similarity, rank, and whether it is used."""
@@ -15,6 +15,18 @@ StoredEdge = tuple[int, int, float | None, int | None, bool | None]
 
 NewEdges = tuple[int, int, list[int], list[float | None], list[int | None], list[bool | None]]
 """A face's node, its mark, and for its new edges: their targets' nodes, similarities, ranks and used flags."""
+
+
+class Surveyed(Record, frozen=True):
+    """Columns with an entry for each face, and "" or -1 where it has none."""
+
+    rows: list[int]
+    identities: list[str]
+    marks: list[int]
+    confidence: list[float]
+    quality: list[float]
+    earlier: list[str]  # empty unless it was asked for
+    ties: list[tuple[int, str | None, str | None, list[str] | None]]  # for the few: cluster, anchor and former ids
 
 
 @one
@@ -34,7 +46,13 @@ def failed_shards(tx: Tx, collection: str, run: str, number: int) -> list[str]: 
 @write
 def count_shard(tx: Tx, run: str | None, seconds: float) -> None: ...
 @one
-def memberships_ended_since(tx: Tx, collection: str, seq: int) -> list[tuple[int, str]]: ...
+def survey_rows(tx: Tx, collection: str, start: int, end: int, as_of: int | None) -> Surveyed: ...
+@one
+def stale_ids(tx: Tx, collection: str) -> list[str]: ...
+@many
+def changes_since(tx: Tx, collection: str, seq: int) -> list[tuple[list[int], list[str]]]: ...
+@many
+def decisions_since(tx: Tx, collection: str, seq: int) -> list[tuple[list[int], list[str]]]: ...
 @write
 def clear_stale(tx: Tx, collection: str) -> None: ...
 @one
@@ -42,7 +60,7 @@ def missized_identities(tx: Tx, collection: str) -> list[str]: ...
 @one
 def count_identities(tx: Tx, collection: str) -> int: ...
 @one
-def nodes_between(tx: Tx, collection: str, start: int, end: int) -> tuple[list[int], list[int]]: ...
+def nodes_of_rows(tx: Tx, collection: str, rows: Sequence[int]) -> tuple[list[int], list[int]]: ...
 @one
 def edges_of_nodes(tx: Tx, nodes: Sequence[int]) -> list[tuple[int, list[StoredEdge]]]: ...
 @write

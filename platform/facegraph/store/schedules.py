@@ -11,6 +11,7 @@ class Schedule(Record, frozen=True):
     cron: str | None = None
     timezone: str
     after_faces: int | None = None
+    full: bool = False
     enabled: bool
     due_at: datetime | None = None  # by the cron line
     last_at: datetime | None = None

@@ -123,7 +123,7 @@ def test_a_worker_that_stops_while_it_publishes_loses_the_run_to_another(store, 
         deployment.set_trap("publish", 12, signal_number=signal.SIGSTOP)
         asked = request_run(store, "case", COMPONENTS, actor=ACTOR)
         wait_until(deployment.sprung, what="the worker to stop")
-        assert read_collection(store, "case").publishing
+        assert read_collection(store, "case").moving
         [hung] = wait_until(lambda: health(store)["hung_workers"], what="health to say so")
         assert hung.endswith(f":{pid}") and health(store)["workers"][WORK] == 0
         deployment.parts["second worker"] = PARTS["worker"]

@@ -11,12 +11,13 @@ from facegraph.services.core import (
     Cursors,
     Deps,
     Page,
+    as_published,
     audit_read,
     identities_named,
     stable_read,
     storable,
 )
-from facegraph.store import Collection, Identity, Tx
+from facegraph.store import Identity, Tx
 from facegraph.store.core import Key
 from facegraph.store.identity_order import Order, ensure_index, sorted_identities
 
@@ -50,7 +51,7 @@ def list_identities(
     after = cursors.read(cursor, cast(Key | None, None))
     after = after and (after[0], after[1])
 
-    def read(tx: Tx, collection: Collection) -> list[Identity]:
+    def read(tx: Tx) -> list[Identity]:
         if named or name_contains:
             keys = identities_named(tx, name, order.key, min_size, named, name_contains)
             return _among(tx, name, keys, order, after, limit + 1)
@@ -67,11 +68,12 @@ def list_identities(
             return found + store.browse.unnamed_identities(tx, name, last_lacking, min_size, room)
         return found + store.browse.unscored_identities(tx, name, order.key, last_lacking, min_size, room)
 
-    found = [describe_identity(identity) for identity in stable_read(deps, name, read)]
+    found, collection = stable_read(deps, name, lambda tx, collection: (read(tx), collection))
     audit_read(
         deps, actor, "identities.list", name, sort=sort, min_size=min_size, name=named, name_contains=name_contains
     )
-    return cursors.page(found, limit, lambda identity: [identity[order.key], identity["id"]])
+    page = cursors.page(list(map(describe_identity, found)), limit, lambda item: [item[order.key], item["id"]])
+    return as_published(page, collection)
 
 
 def _among(

@@ -57,7 +57,7 @@ def neighbourhood(deps: Deps, name: str, identity: str, *, actor: str) -> Neighb
 
     def read(tx: Tx, collection: Collection) -> Neighbourhood:
         readable_identity(tx, collection, identity)
-        first = store.core.member_page(tx, name, identity, after="", limit=_MEMBERS_DRAWN)
+        first = store.core.members(tx, collection, identity, "", _MEMBERS_DRAWN)
         seeds = [face.id for face in first]
         members: list[str] = []
         edges: list[Edge] = []

@@ -1,6 +1,6 @@
 """What every other package stands on: the deps, a collection's lock, the audit log and the change feed, and paging.
 
-A write takes its collection's lock before it reads what it depends on. A read never mixes two runs.
+A write takes its collection's lock before it reads what it depends on. A read sees each identity whole.
 """
 
 from facegraph.services.core.collections import (
@@ -14,7 +14,16 @@ from facegraph.services.core.collections import (
     read_collection,
     unsaved_collection,
 )
-from facegraph.services.core.consistency import get_collection, lock_collection, locked, same_run, stable_read, storable
+from facegraph.services.core.consistency import (
+    get_collection,
+    land_whole,
+    lock_collection,
+    locked,
+    read_one_run,
+    same_run,
+    stable_read,
+    storable,
+)
 from facegraph.services.core.cron import next_time, zone_name
 from facegraph.services.core.deps import Deps, open_deps
 from facegraph.services.core.events import AUDIT_KEY, announce, audit, audit_read
@@ -27,7 +36,7 @@ from facegraph.services.core.lookup import (
     standing_identity,
     writable_identity,
 )
-from facegraph.services.core.paging import DEFAULT_LIMIT, NEWEST, Cursors, Page
+from facegraph.services.core.paging import DEFAULT_LIMIT, NEWEST, Cursors, Page, as_published
 from facegraph.services.core.references import (
     collection_meant,
     identities_named,

@@ -34,7 +34,7 @@ _NAME = re.compile(
 
 
 def describe_collection(collection: Collection) -> Document:
-    return {name: getattr(collection, name) for name in _SHOWN}
+    return {name: getattr(collection, name) for name in _SHOWN} | {"publishing": collection.moving}
 
 
 def list_collections(deps: Deps) -> list[Collection]:

@@ -1,8 +1,8 @@
-"""The two ways into a collection: a write under its lock, and a read that never mixes two runs."""
+"""The ways into a collection: a write under its lock, and a read that sees each large commit whole or not at all."""
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from facegraph import store
@@ -14,9 +14,12 @@ from facegraph.values import is_unicode
 
 Answer = TypeVar("Answer")
 
-PATIENCE_SECONDS = 8.0
+PATIENCE_SECONDS = 30.0
 _PAUSE_SECONDS = 0.05
+_GLANCE_SECONDS = 0.004
+_LANDING_SECONDS = 1.0  # a commit that seems to take longer may have lost its writer
 _TRIES_FOR_QUIET = 3
+_SECONDS_FOR_QUIET = 0.5
 
 
 def storable(text: str) -> bool:
@@ -34,49 +37,73 @@ def lock_collection(tx: Tx, name: str) -> Collection:
 
 @contextmanager
 def locked(deps: Deps, name: str, *, settled: bool = False) -> Iterator[tuple[Tx, Collection]]:
-    """A write. One that depends on membership asks for `settled`, and so waits until no run is about to change it."""
+    """A write. One that depends on membership asks for `settled`, and so waits while a run holds that."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         begun = False
         try:
             with deps.graph.write() as tx:
                 collection = lock_collection(tx, name)
-                if begun := not (settled and collection.phase.holds_membership):
+                if begun := not (settled and collection.holds_membership):
                     yield tx, collection
                     return
         except Interrupted:
             # Among several that wait for one lock, Neo4j can see a deadlock where there is only a queue.
             if begun:
                 raise
-        else:
-            _pause(name, deadline)
+        _pause(name, deadline)
 
 
-def stable_read(
-    deps: Deps, name: str, read: Callable[[Tx, Collection], Answer], patience: float = PATIENCE_SECONDS
-) -> Answer:
-    """Call `read`, again if need be, until no run has published during it.
+def land_whole(deps: Deps, tx: Tx, collection: Collection) -> None:
+    """Keep `stable_read` from seeing part of this locked transaction, which Neo4j applies a record at a time."""
 
-    It also starts again after a decision or an erasure, but only a few times, since those may never pause.
+    def begin() -> None:
+        with deps.graph.write() as own:
+            number = store.core.begin_landing(own, collection.name)
+        tx.after_commit(lambda: _end_landing(deps, collection.name, number))
+
+    tx.before_commit(begin)
+
+
+def stable_read(deps: Deps, name: str, read: Callable[[Tx, Collection], Answer]) -> Answer:
+    """Call `read`, again if need be, until no batch of a run or an erasure has landed during it.
+
+    One that is too long to fit between two batches takes the lock, so that they wait for it instead. It also starts
+    again after a decision, but only a few times, since those may never pause.
     """
-    deadline = time.monotonic() + patience
-    tries = 0
+    started = time.monotonic()
+    for tries in range(1, _TRIES_FOR_QUIET + 1):
+        with deps.graph.read() as tx:
+            landed, before = _between_commits(deps, tx, name)
+            outcome = _attempt(read, tx, before)
+        last = tries == _TRIES_FOR_QUIET or (tries > 1 and time.monotonic() - started > _SECONDS_FOR_QUIET)
+        with deps.graph.read() as tx:
+            begun, _, after = store.core.reading_point(tx, name)
+        after = _found(name, after)
+        if outcome and (begun, after.uid) == (landed, before.uid) and (last or after.edits == before.edits):
+            return outcome()
+        if last:
+            break
+    while True:
+        with locked(deps, name) as (_, collection), deps.graph.read() as tx:
+            if not collection.publishing:
+                return read(tx, collection)
+        _pause(name, started + PATIENCE_SECONDS)
+
+
+def read_one_run(deps: Deps, name: str, read: Callable[[Tx, Collection], Answer], patience: float) -> Answer:
+    """For a long read of a whole collection: it waits for a publish to end, and starts again if one begins."""
+    deadline, tries = time.monotonic() + patience, 0
     while True:
         with deps.graph.read() as tx:
             before = get_collection(tx, name)
-        if before.phase is not Phase.PUBLISHING:
+            outcome = None if before.phase is Phase.PUBLISHING else _attempt(read, tx, before)
+        if outcome:
             tries += 1
-            try:
-                with deps.graph.read() as tx:
-                    answer = read(tx, before)
-            except Interrupted:
-                pass
-            except Exception:
-                if _undisturbed(deps, before, tries):
-                    raise
-            else:
-                if _undisturbed(deps, before, tries):
-                    return answer
+            with deps.graph.read() as tx:
+                after = get_collection(tx, name)
+            if same_run(before, after) and (after.edits == before.edits or tries >= _TRIES_FOR_QUIET):
+                return outcome()
         _pause(name, deadline)
 
 
@@ -85,10 +112,43 @@ def same_run(before: Collection, after: Collection) -> bool:
     return after.phase is not Phase.PUBLISHING and (after.uid, after.epoch) == (before.uid, before.epoch)
 
 
-def _undisturbed(deps: Deps, before: Collection, tries: int) -> bool:
-    with deps.graph.read() as tx:
-        after = get_collection(tx, before.name)
-    return same_run(before, after) and (after.edits == before.edits or tries >= _TRIES_FOR_QUIET)
+def _attempt(read: Callable[[Tx, Collection], Answer], tx: Tx, collection: Collection) -> Callable[[], Answer] | None:
+    """A function that gives the answer or raises the error, since either counts only if the read was undisturbed."""
+    try:
+        answer = read(tx, collection)
+    except Interrupted:
+        return None
+    except Exception as error:
+
+        def fail(error: Exception = error) -> Answer:
+            raise error
+
+        return fail
+    return lambda: answer
+
+
+def _between_commits(deps: Deps, tx: Tx, name: str) -> tuple[int, Collection]:
+    """Wait until none is landing. Gives how many have, and the collection."""
+    seen, since, deadline = 0, 0.0, time.monotonic() + PATIENCE_SECONDS
+    while True:
+        begun, ended, found = store.core.reading_point(tx, name) if storable(name) else (0, 0, None)
+        collection = _found(name, found)
+        if collection.publishing:
+            _pause(name, deadline)
+        elif begun == ended:
+            return begun, collection
+        elif begun != seen:
+            seen, since = begun, time.monotonic()
+        elif time.monotonic() - since < _LANDING_SECONDS:
+            time.sleep(_GLANCE_SECONDS)
+        else:
+            with locked(deps, name):  # which is free only once that commit is over
+                _end_landing(deps, name, begun)
+
+
+def _end_landing(deps: Deps, name: str, number: int) -> None:
+    with suppress(Interrupted), deps.graph.write() as tx:
+        store.core.end_landing(tx, name, number)
 
 
 def _pause(name: str, deadline: float) -> None:

@@ -8,6 +8,7 @@ from itsdangerous import BadData, URLSafeSerializer
 
 from facegraph.errors import InvalidInput
 from facegraph.services.core.deps import Deps
+from facegraph.store import Collection
 from facegraph.values import Document, Item
 
 DEFAULT_LIMIT = 100
@@ -19,6 +20,16 @@ NEWEST = 2**62
 class Page:
     items: list[Document]
     next_cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class _Unfinished(Page):
+    publishing: str | None = None
+
+
+def as_published(page: Page, collection: Collection) -> Page:
+    """A list of faces or identities says so while it can have some of one run and some of the run before."""
+    return _Unfinished(page.items, page.next_cursor, collection.moving) if collection.moving else page
 
 
 class Cursors:

@@ -87,7 +87,7 @@ def undo(deps: Deps, name: str, decision_id: str, *, aware_of: Some[str] | None 
     with locked(deps, name, settled=True) as (tx, collection):
         if (before := find_decision(tx, collection, decision_id).decision).undone:
             return read_decision(tx, collection, decision_id)
-        undone = store.corrections.undo_decision(tx, name, decision_id, actor)
+        undone = store.corrections.undo_decision(tx, name, decision_id, actor, collection.seq)
         bound = undone.first + undone.second
         parted = before.kind in APART and RULES[before.kind].takes_out
         part = read_part(tx, collection, bound + undone.restored_rows, clusters=True)

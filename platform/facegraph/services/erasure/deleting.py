@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from facegraph import store
 from facegraph.parts import blocks
-from facegraph.services.core import Deps, announce, read_collection
+from facegraph.services.core import Deps, announce, land_whole, read_collection
 from facegraph.services.jobs import advance, claimed, end_job, remove_unreferenced, renew
 from facegraph.services.membership import settle_losses
 from facegraph.services.scores import load_index
-from facegraph.store import Collection, Phase, Tx
+from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
 from facegraph.store.durable import sync_folder
 from facegraph.store.jobs import Counts, Erasure, ErasureParams, JobStatus
@@ -70,13 +70,14 @@ def _delete_faces(
     gone = store.erasure.delete_faces(tx, name, rows)
     hashes, media = store.erasure.delete_media(tx, name, gone.media, subject.get("media"))
     touched = sorted({*gone.identities, *([subject["identity"]] if "identity" in subject else [])})
-    # A run that is publishing has identities half written, and settles them itself when it is through.
-    emptied = [] if collection.phase is Phase.PUBLISHING else settle_losses(deps, tx, collection, touched)
+    # A run that has identities half written settles them itself when it is through.
+    emptied = [] if collection.publishing else settle_losses(deps, tx, collection, touched)
     unnamed = store.membership.forget_descriptions(tx, name, gone.described)
     store.erasure.delete_receipts(tx, name)
     announce(tx, collection, "erased", erased=gone.faces, identities=sorted({*touched, *emptied, *unnamed}))
     counters = {"erasures": collection.erasures + 1, "edits": collection.edits + 1, "changed": collection.seq}
     update_collection(tx, collection, faces=collection.faces - len(gone.faces), **counters)
+    land_whole(deps, tx, collection)
     counts.update(faces=len(gone.faces), identities=len(emptied), media=media)
     return hashes
 

@@ -13,7 +13,7 @@ from facegraph.ingest.graphml import write_graphml
 from facegraph.ingest.sheet import check_sheet
 from facegraph.ingest.write import check_output, write_faces
 from facegraph.progress import Progress, silent
-from facegraph.services.core import Deps, audit_read, stable_read
+from facegraph.services.core import Deps, audit_read, read_one_run
 from facegraph.services.export.crops import check_folder, write_crops
 from facegraph.services.export.snapshots import PATIENCE_SECONDS, scan, scan_faces
 from facegraph.store import Collection, Tx
@@ -62,7 +62,7 @@ def export_collection(
             write_faces(path, [*RESULT_COLUMNS, "metadata", *["embedding"] * embeddings], source.rows(embeddings))
         return source.count
 
-    return stable_read(deps, name, write, PATIENCE_SECONDS)
+    return read_one_run(deps, name, write, PATIENCE_SECONDS)
 
 
 @dataclass

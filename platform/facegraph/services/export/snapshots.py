@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from facegraph import store
-from facegraph.services.core import Deps, audit_read, get_collection, same_run, stable_read
+from facegraph.services.core import Deps, audit_read, get_collection, read_one_run, same_run
 from facegraph.store import Collection, Face, Interrupted, Tx
 from facegraph.values import Document, Item
 from facegraph.vectors import Vectors
@@ -40,7 +40,7 @@ def collection_snapshot(deps: Deps, name: str, *, actor: str) -> Contents:
             ids, identity_ids, vectors, metadata, collection.model, evidence if collection.has_photos else None
         )
 
-    snapshot = stable_read(deps, name, read, PATIENCE_SECONDS)
+    snapshot = read_one_run(deps, name, read, PATIENCE_SECONDS)
     audit_read(deps, actor, "collection.snapshot", name, faces=len(snapshot.ids))
     return snapshot
 
@@ -50,7 +50,7 @@ def scan_faces(tx: Tx, collection: Collection) -> Iterator[Face]:
 
 
 def scan(tx: Tx, collection: Collection, read: Callable[[int, int], list[Item]]) -> Iterator[Item]:
-    """What `read` gives for each span of rows. Raises Interrupted as soon as a run publishes, so use stable_read."""
+    """What `read` gives for each span of rows. Raises Interrupted as soon as a run publishes, so use read_one_run."""
     for first, end in collection.spans(BATCH_ROWS):
         found = read(first, end)
         if not same_run(collection, get_collection(tx, collection.name)):

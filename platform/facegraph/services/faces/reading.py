@@ -10,6 +10,7 @@ from facegraph.services.core import (
     Cursors,
     Deps,
     Page,
+    as_published,
     audit_read,
     find_face,
     find_media,
@@ -70,11 +71,11 @@ def find_faces(
                 return found
             after = batch[-1].face.row
 
-    found = stable_read(deps, name, read)
+    found, collection = stable_read(deps, name, lambda tx, collection: (read(tx, collection), collection))
     items = [describe_face(one.face) | ({} if media is None else {"box": one.box, "time": one.time}) for one in found]
     page = cursors.page(items, limit, lambda _: found[limit - 1].face.row)
     audit_read(deps, actor, "faces.list", name, media=media, metadata=wanted, count=len(page.items))
-    return page
+    return as_published(page, collection)
 
 
 def face_neighbours(

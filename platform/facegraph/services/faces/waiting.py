@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 
 from facegraph import store
-from facegraph.errors import Unavailable
 from facegraph.services.core import Deps, stable_read
 from facegraph.values import Document
 
@@ -16,11 +15,7 @@ def await_identities(deps: Deps, name: str, ids: Sequence[str], seconds: float) 
     """Each face's state, once none is waiting or the time is up."""
     started = time.monotonic()
     while True:
-        try:
-            states = stable_read(deps, name, lambda tx, _: store.faces.live_states(tx, name, ids), 0)
-        except Unavailable:
-            # The faces are stored, so a run that is publishing only means that they wait.
-            states = [(id_, None, None, True) for id_ in ids]
+        states = stable_read(deps, name, lambda tx, _: store.faces.live_states(tx, name, ids))
         if not any(state[-1] for state in states) or (waited := time.monotonic() - started) >= seconds:
             found, keys = {state[0]: state for state in states}, ("id", "identity_id", "confidence", "waiting")
             return [dict(zip(keys, found.get(id_, (id_, None, None, False)), strict=True)) for id_ in ids]

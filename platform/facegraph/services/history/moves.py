@@ -78,7 +78,8 @@ def face_history(
     def read(tx: Tx, collection: Collection) -> Page:
         cursors = Cursors(deps, "face history", collection.uid, face)
         below = cursors.read(cursor, NEWEST)
-        moves = [move for move in reversed(moves_of(find_face(tx, collection, face))) if move.seq < below][: limit + 1]
+        made = (move for move in moves_of(find_face(tx, collection, face)) if move.seq != collection.switching)
+        moves = [move for move in made if move.seq < below][::-1][: limit + 1]
         causes = _causes(tx, collection, [move.seq for move in moves])
         items = [
             {"seq": move.seq, "identity_id": move.after, "previous_identity_id": move.before} | causes[move.seq]
@@ -120,7 +121,9 @@ def _events(tx: Tx, collection: Collection, identity: str) -> list[Document]:
         for move in moves_of(past):
             if identity in (move.before, move.after):
                 moves[move.seq][move] += past.faces
-    seqs = sorted({*moves, *store.history.identity_changes(tx, collection.name, identity)})
+    seqs = sorted(
+        {*moves, *store.history.identity_changes(tx, collection.name, identity)} - {collection.switching or -1}
+    )
     causes = _causes(tx, collection, seqs)
 
     # A large run publishes in many batches, which make one event.

@@ -31,11 +31,11 @@ def assign_waiting(deps: Deps, name: str) -> int:
     with deps.graph.read() as tx:
         rows = store.live.waiting_rows(tx, name, _BATCH)
         collection = get_collection(tx, name)
-    if not rows or collection.phase.holds_membership:
+    if not rows or collection.holds_membership:
         return 0
     near, calibration = _nearest(deps, collection, rows), calibration_of(deps, collection)
     with deps.graph.write() as tx:
-        if (now := lock_collection(tx, name)).phase.holds_membership or now.uid != collection.uid:
+        if (now := lock_collection(tx, name)).holds_membership or now.uid != collection.uid:
             return 0
         wanted = sorted({*rows, *(other for found in near.values() for other, _ in found)})
         faces = {face.row: face for face in store.live.candidates(tx, name, wanted)}

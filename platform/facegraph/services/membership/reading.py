@@ -1,9 +1,7 @@
-"""Reads the present membership and decisions, of a whole collection or of the part that a change can reach."""
+"""Reads the present membership and decisions of the part of a collection that a change can reach."""
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,83 +10,68 @@ from facegraph import store
 from facegraph.identities.decisions import Decision
 from facegraph.identities.lineage import Status, final_heir
 from facegraph.identities.state import Known, State
-from facegraph.progress import Progress
 from facegraph.store import Collection, Identity, Tx
-from facegraph.store.collection import ROWS_A_READ
-from facegraph.store.membership import Binding, FaceState
-from facegraph.store.nodes import Measured
+from facegraph.store.membership import Binding
 
 
 @dataclass(frozen=True)
 class Present:
-    """A state with what is stored beside it. The arrays have an entry for each face, NaN or -1 where there is none."""
-
     state: State
-    confidence: NDArray[np.float64]
-    identity_quality: NDArray[np.float64]
-    edge_marks: NDArray[np.int64]
-    since: NDArray[np.int64]
-    measures: Mapping[str, Measured]  # of the identities in `state.known`
-
-
-def read_whole(tx: Tx, collection: Collection, progress: Progress) -> Present:
-    def faces() -> Iterator[list[FaceState]]:
-        for start, end in collection.spans():
-            progress("match ids", start, 2 * collection.rows)
-            yield store.membership.state_of_rows(tx, collection.name, start, end)
-
-    def identities() -> Iterator[Identity]:
-        after = ""
-        while page := store.membership.identities_after(tx, collection.name, after, ROWS_A_READ // 2):
-            yield from (found for found in page if found.status is not Status.ERASED)
-            after = max(found.id for found in page)
-
-    standing = store.membership.standing_decisions(tx, collection.name)
-    return _present(faces(), identities(), _decisions(tx, collection.name, standing))
+    confidence: NDArray[np.float64]  # for each face, NaN where it has none
 
 
 def read_part(
-    tx: Tx, collection: Collection, rows: Iterable[int], identities: Iterable[str] = (), *, clusters: bool = False
+    tx: Tx,
+    collection: Collection,
+    rows: Iterable[int],
+    *,
+    clusters: bool = False,
+    along: Callable[[list[int]], Iterable[int]] = lambda rows: rows,
 ) -> Present:
-    """The given faces and identities, with all who share an identity with them.
+    """The given faces, with all who share an identity with them, and so on until nothing more is reached.
 
-    With `clusters`, also all who would share one if there were no decisions, and so on until nothing more is reached.
+    With `clusters`, also all who would share one if there were no decisions. `along` gives more rows that go with some.
     """
-    name = collection.name
-    faces = {face[0]: face for face in store.membership.state_of_faces(tx, name, list(rows))}
-    wanted, done = set(identities), set[str]()
+    name, asked, done = collection.name, set(rows), set[str]()
+    faces = {face[0]: face for face in store.membership.state_of_faces(tx, name, list(asked))}
     while True:
-        wanted |= {key for face in faces.values() for key in (face[1:3] if clusters else face[1:2]) if key}
-        if not (keys := sorted(wanted - done)):
+        keys = sorted({key for face in faces.values() for key in (face[1:3] if clusters else face[1:2]) if key} - done)
+        more = sorted(set(along(list(faces))) - asked - faces.keys())
+        if not (keys or more):
             break
-        done |= wanted
-        faces |= {face[0]: face for face in store.membership.state_of_identities(tx, name, keys, keys * clusters)}
+        done.update(keys)
+        asked.update(more)
+        found = store.membership.state_of_identities(tx, name, keys, keys * clusters)
+        found += store.membership.state_of_faces(tx, name, more) if more else []
+        faces |= {face[0]: face for face in found}
 
     inside = {face[1] for face in faces.values() if face[1]}
-    former = {id_ for face in faces.values() for id_ in face[4] or ()}
-    known = {one.id: one for one in store.core.identities_by_ids(tx, name, sorted(inside | former))}
+    past = {id_ for face in faces.values() for id_ in face[4] or ()}
+    known = {one.id: one for one in store.core.identities_by_ids(tx, name, sorted(inside | past))}
     # An id whose faces are elsewhere must not be given out here.
     ends = inside | {one.id for one in known.values() if one.status is Status.DISSOLVED}
     heirs = {one.id: one.merged_into for one in known.values()}
-    reachable = [one for one in known.values() if final_heir(one.id, heirs.get) in ends]
-    binding = store.membership.decisions_binding(tx, name, sorted(faces))
-    return _present([list(faces.values())], reachable, _decisions(tx, name, binding))
+    reachable = {id_: as_known(one) for id_, one in known.items() if final_heir(id_, heirs.get) in ends}
+    order = [faces[row] for row in sorted(faces)]
+    state = State(
+        rows=np.array(sorted(faces), np.int64),
+        identity=[face[1] for face in order],
+        cluster=[face[2] for face in order],
+        anchor=[face[3] for face in order],
+        former=[face[4] for face in order],
+        known=reachable,
+        decisions=_decisions(tx, name, store.membership.decisions_binding(tx, name, sorted(faces))),
+    )
+    return Present(state, np.array([face[5] for face in order], float))
 
 
-def _present(parts: Iterable[list[FaceState]], identities: Iterable[Identity], decisions: list[Decision]) -> Present:
-    columns: list[list[Any]] = [[] for _ in range(9)]
-    for faces in parts:
-        for place, values in enumerate(zip(*sorted(faces, key=lambda face: face[0]), strict=True)):
-            # A million faces would otherwise hold a million copies of far fewer ids.
-            columns[place] += [value and sys.intern(value) for value in values] if place == 1 else values
-    rows, identity, cluster, anchor, former, confidence, quality, marks, since = columns
-    known, measures = {}, {}
-    for one in identities:
-        known[one.id] = Known(one.status, one.born, one.name, one.merged_into, one.notes is not None)
-        measures[one.id] = one.measures
-    state = State(np.array(rows, np.int64), identity, cluster, anchor, former, known, decisions)
-    scores = np.array(confidence, float), np.array(quality, float)
-    return Present(state, *scores, np.array(marks, np.int64), np.array(since, np.int64), measures)
+def as_known(identity: Identity, elsewhere: int = 0) -> Known:
+    described = identity.name, identity.merged_into, identity.notes is not None
+    return Known(identity.status, identity.born, *described, elsewhere)
+
+
+def standing_decisions(tx: Tx, name: str) -> list[Decision]:
+    return _decisions(tx, name, store.membership.standing_decisions(tx, name))
 
 
 def _decisions(tx: Tx, name: str, found: list[Binding]) -> list[Decision]:

@@ -9,7 +9,7 @@ from facegraph.identities.plan import Plan, reconcile
 from facegraph.identities.state import as_labels
 from facegraph.services.core import Deps
 from facegraph.services.membership.reading import Present
-from facegraph.services.membership.writing import Scores, apply_steps, mark_stale, steps_for
+from facegraph.services.membership.writing import apply_steps, mark_stale, steps_for
 from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
 
@@ -33,8 +33,8 @@ def rearrange(
     plan = reconcile(state, labels, vectors, wanted=[wanted.get(row) for row in rows] if wanted else None)
 
     # Until it is scored again, a face keeps its confidence, and one that only a person has placed has theirs.
-    scores = Scores(confidence=np.nan_to_num(part.confidence, nan=1.0).tolist())
-    apply_steps(tx, collection, steps_for(state, plan, scores), kind, cause)
+    confidence = np.nan_to_num(part.confidence, nan=1.0).tolist()
+    apply_steps(tx, collection, steps_for(state, plan, confidence), kind, cause)
     moved = [row for row, old, new in zip(rows, state.identity, plan.identity, strict=True) if old and old != new]
     store.membership.cut_crossing_edges(tx, collection.name, moved)
     mark_stale(deps, tx, collection, list(plan.fates))

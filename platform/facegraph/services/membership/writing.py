@@ -1,8 +1,7 @@
 """The one way that faces change identity in the graph, for runs, decisions and live faces."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 
 from facegraph import store
 from facegraph.identities.lineage import Status
@@ -12,25 +11,16 @@ from facegraph.services.core import Deps, announce
 from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
 from facegraph.store.membership import Retirement, Step
-from facegraph.store.nodes import Measured
 from facegraph.values import chunks
 
 
-@dataclass(frozen=True)
-class Scores:
-    """What is known of the scores when membership is written. The rest follow from the quick worker."""
-
-    confidence: Sequence[float | None]  # for each face of the state
-    identities: Mapping[str, Measured] = field(default_factory=dict)
-
-
-def steps_for(state: State, plan: Plan, scores: Scores) -> Iterator[Step]:
-    """What takes the graph from `state` to `plan`."""
+def steps_for(state: State, plan: Plan, confidence: Sequence[float | None]) -> Iterator[Step]:
+    """What takes the graph from `state` to `plan`. `confidence` has an entry for each face."""
     sizes: dict[str | None, int] = defaultdict(int)
     for id_ in plan.identity:
         sizes[id_] += 1
     active = [id_ for id_, fate in plan.fates.items() if fate.status is Status.ACTIVE]
-    items = {id_: {"id": id_, "size": sizes[id_], **scores.identities.get(id_, {})} for id_ in active}
+    items = {id_: {"id": id_, "size": sizes[id_]} for id_ in active}
     yield from (Step(create_identities=part) for part in chunks([items[i] for i in active if plan.fates[i].new]))
     yield from (Step(revise_identities=part) for part in chunks([items[i] for i in active if not plan.fates[i].new]))
 
@@ -44,7 +34,7 @@ def steps_for(state: State, plan: Plan, scores: Scores) -> Iterator[Step]:
         yield Step(
             leave_identities=[rows[face] for face in chunk if state.identity[face]],
             join_identities=[
-                (id_, [rows[face] for face in faces], [scores.confidence[face] for face in faces])
+                (id_, [rows[face] for face in faces], [confidence[face] for face in faces])
                 for id_, faces in joining.items()
             ],
         )

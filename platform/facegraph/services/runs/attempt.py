@@ -25,8 +25,6 @@ def require_current(snapshot: Snapshot, collection: Collection) -> None:
 
 def take_snapshot(deps: Deps, claim: Run) -> tuple[Snapshot, Collection]:
     with claimed(deps, claim) as (tx, collection):
-        if collection.phase is Phase.PLANNING:  # an earlier attempt's, since a collection has one run at a time
-            set_phase(tx, collection, Phase.IDLE, claim.id)
         jobs = store.jobs.unfinished(tx, collection.name)
         erasing = any(isinstance(job, Erasure) for job in jobs)
         snapshot = next(job.snapshot for job in jobs if isinstance(job, Run) and job.id == claim.id)
@@ -35,6 +33,7 @@ def take_snapshot(deps: Deps, claim: Run) -> tuple[Snapshot, Collection]:
             counters = collection.rows, collection.changed, collection.erasures, collection.epoch
             snapshot = Snapshot(f"{claim.id}.{secrets.token_hex(4)}", *counters, importing, deps.settings.shard_faces)
             store.jobs.update(tx, claim.id, snapshot=snapshot)
+            set_phase(tx, collection, Phase.IDLE, claim.id)  # an earlier attempt may have been planning
     if erasing:
         raise Postponed  # the old lists and index still have traces of the erased
     folder = deps.folder(collection)

@@ -1,30 +1,25 @@
 """Takes a run up to the point from which it can only roll forward."""
 
-from collections import Counter
-
 from facegraph import store
 from facegraph.clustering.options import Options, method_k, neighbour_count
-from facegraph.clustering.pipeline import Outcome
 from facegraph.errors import InvalidInput, Unavailable
-from facegraph.identities.plan import Plan
 from facegraph.services.core import Deps, get_collection, read_collection
 from facegraph.services.jobs import Cancelled, Reporter, Superseded, claimed, end_job, free_collection
-from facegraph.services.membership import Present, read_whole
 from facegraph.services.runs.attempt import Outdated, faces_of, require_current, take_snapshot
 from facegraph.services.runs.lists import neighbour_lists
 from facegraph.services.runs.outcome import run_outcome
-from facegraph.services.runs.planning import Rows, plan_rollback, plan_run, write_up
+from facegraph.services.runs.planning import Draft, draw_up
 from facegraph.services.runs.publishing import begin_publishing, publish
-from facegraph.services.runs.requests import published_at
+from facegraph.services.runs.requests import find_run, published_at
+from facegraph.services.runs.scoring import score_draft
 from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.store import Collection, Phase
 from facegraph.store.core import set_phase
-from facegraph.store.jobs import JobStatus, Preview, Run, Snapshot
+from facegraph.store.jobs import Basis, JobStatus, Run, Snapshot
 from facegraph.values import Document
 
-_BYTES_AN_EDGE = 100  # in Neo4j and in the journal
+_BYTES_AN_EDGE = 100  # in Neo4j and in the run's bundles
 _BYTES_A_NEW_FACE = 500
-_MOVES_SHOWN = 100
 
 
 def execute_run(deps: Deps, claim: Run) -> None:
@@ -62,63 +57,49 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
 
     shop = RunWorkshop(deps, claim, collection, snapshot, report)
     graph = neighbour_lists(shop, claim, k)
-    outcome, _incremental = run_outcome(shop, claim, graph, options)
-    collection, present, plan = _plan(deps, claim, snapshot, rows, outcome, report)
+    outcome, incremental = run_outcome(shop, claim, graph, options)
+    basis, as_of = _begin_planning(deps, claim, snapshot)
+    draft = draw_up(shop, basis, outcome.labels, as_of)
     facts = {
-        **plan.counts,
+        **draft.counts,
         "threshold": outcome.threshold,
         "k": method_k(options),
         "recall": float(graph.recall),
         "calibration": outcome.calibration.describe(),
         "warnings": outcome.warnings,
+        "incremental": incremental,
     }
-    if (reason := _needs_approval(claim, collection, plan)) or claim.params.dry_run:
-        _stop_short(deps, claim, facts | {"result": _preview(present, plan)}, report, reason)
+    if (reason := _needs_approval(claim, collection, draft)) or claim.params.dry_run:
+        _stop_short(deps, claim, facts | {"result": draft.preview}, report, reason)
         return False
 
-    report("score")
-    journal = write_up(collection, present, plan, graph, faces, outcome)
-    begin_publishing(deps, claim, snapshot, journal, facts, outcome.calibration)
+    score_draft(draft, graph, outcome, incremental)
+    begin_publishing(draft, claim, facts, outcome.calibration)
     return True
 
 
-def _plan(
-    deps: Deps, claim: Run, snapshot: Snapshot, rows: Rows, outcome: Outcome, report: Reporter
-) -> tuple[Collection, Present, Plan]:
-    """Decisions and live faces wait from here on, so the plan is made against a state that stays."""
+def _begin_planning(deps: Deps, claim: Run, snapshot: Snapshot) -> tuple[Basis, int | None]:
+    """The plan's basis, which lasts for as long as the phase does, and the seq that a rollback goes back to."""
     with claimed(deps, claim) as (tx, collection):
         require_current(snapshot, collection)
-        if not claim.params.dry_run:
+        basis = find_run(tx, collection, claim.id).basis
+        if not basis or collection.phase is not Phase.PLANNING:
+            basis = Basis(collection.seq, collection.rows)
+            store.jobs.update(tx, claim.id, basis=basis)
             set_phase(tx, collection, Phase.PLANNING, claim.id)
-    with deps.graph.read() as tx:
-        present = read_whole(tx, collection, report)
-        if target := claim.params.rollback_to:
-            seq = published_at(tx, collection, target)
-            return collection, present, plan_rollback(deps, tx, collection, present, seq)
-    return collection, present, plan_run(deps, collection, present, rows, outcome)
+        target = claim.params.rollback_to
+        return basis, published_at(tx, collection, target) if target else None
 
 
-def _needs_approval(claim: Run, collection: Collection, plan: Plan) -> str | None:
+def _needs_approval(claim: Run, collection: Collection, draft: Draft) -> str | None:
     if not claim.schedule or claim.approved_by:
         return None
-    if plan.named_splits:
-        return f"It would split the named identities {', '.join(plan.named_splits[:10])}."
-    moved, earlier = plan.counts["moved"], plan.counts["faces"] - plan.counts["placed"]
+    if named_splits := draft.preview["named_splits"]:
+        return f"It would split the named identities {', '.join(named_splits[:10])}."
+    moved, earlier = draft.counts["moved"], draft.counts["faces"] - draft.counts["placed"]
     if moved > collection.approval_share * earlier:
         return f"It would move {moved:,} of {earlier:,} faces, which is over {collection.approval_share:.1%}."
     return None
-
-
-def _preview(present: Present, plan: Plan) -> Preview:
-    """The largest flows of faces between identities. One that does not exist yet has no id."""
-    flows = Counter(
-        (old, new) for old, new in zip(present.state.identity, plan.identity, strict=True) if old and old != new
-    )
-    moves: list[dict[str, str | int | None]] = [
-        {"from": old, "to": new if new in present.measures else None, "faces": count}
-        for (old, new), count in flows.most_common(_MOVES_SHOWN)
-    ]
-    return Preview(moves=moves, named_splits=list(plan.named_splits))
 
 
 def _stop_short(deps: Deps, claim: Run, facts: Document, report: Reporter, reason: str | None) -> None:

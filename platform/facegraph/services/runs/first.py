@@ -9,24 +9,22 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from facegraph import store
 from facegraph.clustering.calibration import Calibration
 from facegraph.clustering.options import method_k, neighbour_count
 from facegraph.identities.plan import reconcile
 from facegraph.identities.state import State, as_labels
 from facegraph.progress import Progress
 from facegraph.services.core import OPTIONS, Deps, locked, options_after
-from facegraph.services.jobs import Reporter, seize
+from facegraph.services.jobs import Reporter, claimed, end_job, seize
 from facegraph.services.runs.attempt import take_snapshot
 from facegraph.services.runs.lists import neighbour_lists
 from facegraph.services.runs.outcome import run_outcome
-from facegraph.services.runs.planning import Journal
-from facegraph.services.runs.publishing import begin_publishing, publish
+from facegraph.services.runs.publishing import commit_run, declare_published
 from facegraph.services.runs.requests import queue_run
 from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.services.scores import Brief, Scored, score_in_parts
 from facegraph.store import Collection
-from facegraph.store.jobs import Run, RunParams, Shard, Snapshot
+from facegraph.store.jobs import JobStatus, Run, RunParams, Shard, Snapshot
 from facegraph.store.vault import RUN_BUNDLES, Arrays
 from facegraph.values import Document
 
@@ -85,6 +83,7 @@ def first_run(deps: Deps, draft: Collection, faces: Arrays, changes: Document, p
         "recall": float(graph.recall),
         "calibration": outcome.calibration.describe(),
         "warnings": outcome.warnings,
+        "incremental": False,
     }
     report("bulk load")
     return FirstRun(changes, labels, ids, scored, facts, outcome.calibration, report)
@@ -102,19 +101,14 @@ def record_first_run(deps: Deps, name: str, run: FirstRun, announce: Callable[[s
             folder.bundle_path(bundle).rename(folder.bundle_path(snapshot.bundle(what)))
         else:
             folder.remove(bundle)
-    none = dict.fromkeys(("source", "faces"), run.labels[:0])
-    begin_publishing(
-        deps,
-        claim,
-        snapshot,
-        Journal(iter([{}]), none, run.scored.questions(run.labels), []),
-        run.facts,
-        run.calibration,
-    )
+    shop = RunWorkshop(deps, claim, collection, snapshot, Reporter(deps, claim))
+    shop.keep("review", run.scored.questions(run.labels))
+    with claimed(deps, claim) as (tx, collection):
+        commit_run(shop, tx, collection, run.facts, run.calibration, "review", collection.stored_k)
     announce(claim.id)
-    publish(deps, claim, Reporter(deps, claim))
     run.timings("switch stores")
-    with deps.graph.write() as tx:
+    with claimed(deps, claim) as (tx, collection):
+        declare_published(shop, tx, collection)
         timings = {stage: round(seconds, 3) for stage, seconds in run.timings.seconds.items()}
-        store.jobs.update(tx, claim.id, timings=timings, edges_rewritten_for=len(run.labels))
+        end_job(deps, tx, claim, JobStatus.SUCCEEDED, timings=timings, edges_rewritten_for=len(run.labels))
     return claim.id

@@ -33,6 +33,9 @@ def describe_run(run: Run) -> Document:
         "settings": run.params.options["settings"],
         "faiss_index": run.params.options.get("faiss_index"),
         "dry_run": run.params.dry_run,
+        "full": run.params.full,
+        "incremental": run.incremental,
+        "published_at": run.published_at,
         "rollback_to": run.params.rollback_to,
         "counts": run.model_dump(include=_COUNTS, exclude_none=True),
         "timings": run.timings | ({} if run.shard_seconds is None else {"shards": run.shard_seconds}),
@@ -41,12 +44,22 @@ def describe_run(run: Run) -> Document:
 
 
 def request_run(
-    deps: Deps, name: str, changes: Document, *, actor: str, dry_run: bool = False, rollback_to: str | None = None
+    deps: Deps,
+    name: str,
+    changes: Document,
+    *,
+    actor: str,
+    dry_run: bool = False,
+    rollback_to: str | None = None,
+    full: bool = False,
 ) -> Document:
-    """Options left out stay as the collection has them. Those given become its own once the run publishes."""
+    """Options left out stay as the collection has them. Those given become its own once the run publishes.
+
+    Without `full`, it may cluster only what has changed since the last run.
+    """
     deps.require_space()
     with locked(deps, name) as (tx, collection):
-        run = queue_run(deps, tx, collection, changes, actor=actor, dry_run=dry_run, rollback_to=rollback_to)
+        run = queue_run(deps, tx, collection, changes, actor=actor, dry_run=dry_run, rollback_to=rollback_to, full=full)
     return describe_run(run)
 
 
@@ -60,6 +73,7 @@ def queue_run(
     schedule: str | None = None,
     dry_run: bool = False,
     rollback_to: str | None = None,
+    full: bool = False,
 ) -> Run:
     """Call it under the collection's lock. Gives the last run asked for instead, if that will do the same."""
     if rollback_to:
@@ -67,7 +81,7 @@ def queue_run(
         changes = find_run(tx, collection, rollback_to).params.options
     changes = {key: value for key, value in changes.items() if value is not None}
     chosen = options_after(collection, changes)
-    params = RunParams({name: getattr(chosen, name) for name in OPTIONS}, bool(changes), dry_run, rollback_to)
+    params = RunParams({name: getattr(chosen, name) for name in OPTIONS}, bool(changes), dry_run, rollback_to, full)
 
     runs = unfinished(tx, collection.name, Run)
     if runs and _will_do(runs[-1], collection, params, schedule):

@@ -22,11 +22,11 @@ from facegraph.store import Collection, Tx
 from facegraph.store.schedules import Schedule
 from facegraph.values import Document
 
-_DEFAULTS: Document = {"cron": None, "timezone": "UTC", "after_faces": None, "enabled": True}
+_DEFAULTS: Document = {"cron": None, "timezone": "UTC", "after_faces": None, "full": False, "enabled": True}
 
 
 def create_schedule(deps: Deps, name: str, fields: Document, *, actor: str) -> Document:
-    """`fields` has `cron` (and `timezone`), `after_faces`, or both, and perhaps `enabled`."""
+    """`fields` has `cron` (and `timezone`), `after_faces`, or both, and perhaps `full` and `enabled`."""
     now = datetime.now(UTC)
     rule = _checked_rule(_DEFAULTS, fields, now)
     deps.require_space()

@@ -10,7 +10,8 @@ from facegraph.services.core import Deps, locked, next_time
 from facegraph.services.jobs import end_job
 from facegraph.services.runs import queue_run
 from facegraph.store import Collection, Tx
-from facegraph.store.jobs import JobStatus
+from facegraph.store.jobs import JobStatus, Run
+from facegraph.store.schedules import Schedule
 from facegraph.values import Document
 
 GRACE = timedelta(minutes=1)
@@ -44,8 +45,8 @@ def _fire(deps: Deps, name: str, id_: str, now: datetime) -> bool:
         schedule = store.schedules.find(tx, name, id_)
         if not schedule or (name, id_) not in {(due.collection, due.id) for due in store.schedules.due(tx, now)}:
             return False
-        reason = _reason_to_skip(collection)
-        run, reason = (None, reason) if reason else _ask_for_run(deps, tx, collection, id_)
+        reason = _reason_to_skip(tx, collection, schedule)
+        run, reason = (None, reason) if reason else _ask_for_run(deps, tx, collection, schedule)
         changes = {
             "last_at": now,
             "last_outcome": "skipped" if reason else "queued",
@@ -59,9 +60,9 @@ def _fire(deps: Deps, name: str, id_: str, now: datetime) -> bool:
     return run is not None
 
 
-def _ask_for_run(deps: Deps, tx: Tx, collection: Collection, id_: str) -> tuple[str | None, str | None]:
+def _ask_for_run(deps: Deps, tx: Tx, collection: Collection, schedule: Schedule) -> tuple[str | None, str | None]:
     """The run's id, or else the reason that none is needed."""
-    run = queue_run(deps, tx, collection, {}, actor=f"schedule:{id_}", schedule=id_)
+    run = queue_run(deps, tx, collection, {}, actor=f"schedule:{schedule.id}", schedule=schedule.id, full=schedule.full)
     if run.status is JobStatus.AWAITING_APPROVAL:
         return None, f"{run.id} waits for approval, and nothing has changed since."
     # Or each night would leave one more run waiting, with its files.
@@ -71,9 +72,10 @@ def _ask_for_run(deps: Deps, tx: Tx, collection: Collection, id_: str) -> tuple[
     return run.id, None
 
 
-def _reason_to_skip(collection: Collection) -> str | None:
+def _reason_to_skip(tx: Tx, collection: Collection, schedule: Schedule) -> str | None:
     if not collection.faces:
         return "The collection has no faces."
-    if collection.changed <= collection.clustered:
+    last = store.jobs.find(tx, collection.last_run) if schedule.full and collection.last_run else None
+    if collection.changed <= collection.clustered and not (isinstance(last, Run) and last.incremental):
         return f"No face, decision or setting has changed since the run {collection.last_run}."
     return None

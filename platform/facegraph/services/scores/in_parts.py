@@ -11,7 +11,7 @@ from facegraph.clustering.base import Mask
 from facegraph.clustering.calibration import Calibration
 from facegraph.clustering.confidence import Surroundings
 from facegraph.identities.edges import edge_marks, stored_edges
-from facegraph.identities.groups import packed
+from facegraph.identities.groups import Numbers, packed
 from facegraph.identities.review import best_questions, review_candidates
 from facegraph.metrics import MEASURES
 from facegraph.metrics.quality import identity_quality, inter_connectivity
@@ -55,6 +55,10 @@ class Scored:
 
     parts: list[Bundle]
 
+    @classmethod
+    def kept(cls, shop: Workshop, name: str) -> "Scored":
+        return cls(shop.results(name, int(shop[name]["parts"][0])))
+
     @cached_property
     def _places(self) -> dict[int, tuple[int, int]]:
         listed = enumerate(part["labels"].tolist() for part in self.parts)
@@ -76,7 +80,7 @@ class Scored:
             found[part["rows"]] = part["confidence"]
         return found
 
-    def questions(self, labels: Labels, *earlier: Arrays) -> Arrays:
+    def questions(self, labels: Numbers, *earlier: Arrays) -> Arrays:
         """The review queue. `labels` are by row, as are the ends of a question."""
         asked = [{name: part[f"question_{name}"] for name in RUN_BUNDLES["review"]} for part in self.parts]
         return best_questions([*asked, *earlier], labels)

@@ -51,7 +51,7 @@ def rescore_stale(deps: Deps, name: str) -> int:
         vectors = deps.folder(collection).vectors(get_collection(tx, name).rows)
         scored = list(_score(deps, tx, collection, vectors, [stale for stale in batch if stale.members]))
     with locked(deps, name) as (tx, now):
-        if now.phase.holds_membership or (now.epoch, now.erasures) != (collection.epoch, collection.erasures):
+        if now.phase is not Phase.IDLE or (now.epoch, now.erasures) != (collection.epoch, collection.erasures):
             return len(batch)
         unchanged = store.scores.freshen_identities(tx, name, [(one.stored.id, one.stored.version) for one in batch])
         kept = [fresh for fresh in scored if fresh.id in unchanged]

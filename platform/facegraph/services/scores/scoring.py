@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facegraph import store
 from facegraph.clustering.calibration import Calibration
 from facegraph.clustering.confidence import Surroundings, confidence
+from facegraph.metrics import MEASURES
 from facegraph.metrics.quality import Measures, identity_quality
 from facegraph.neighbours import FaceGraph
+from facegraph.store import Collection, Tx
 from facegraph.store.nodes import Measured
 from facegraph.vectors import Labels
 
@@ -46,6 +49,14 @@ def as_stored(measures: Measures) -> list[Measured]:
         for values in measures.values()
     ]
     return [dict(zip(measures, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def stored_measures(
+    tx: Tx, collection: Collection, ids: Sequence[str], names: Sequence[str] = MEASURES
+) -> dict[str, Measured]:
+    """Of those of the identities that are active."""
+    found = store.membership.active_measures(tx, collection.name, ids, names) if ids else []
+    return {id_: {n: v for n, v in zip(names, values, strict=True) if v is not None} for id_, values in found}
 
 
 def worth_writing(stored: Measured, new: Measured) -> Measured:
