@@ -124,8 +124,9 @@ def to_labels(stack):
     (started, _), (ended, bundle) = await_bundle("faces"), await_bundle("labels")
     labels = np.load(bundle / "labels.npy")
     stack.api.post(f"{stack.status['api_url']}/api/v1/jobs/{run}/cancel")
-    while stack.rest("GET", f"/crowd/runs/{run}")["status"] == "running":
+    while (state := stack.rest("GET", f"/crowd/runs/{run}"))["status"] == "running":
         sleep(0.2)
+    say("The coordinator's stages, and all parts as `shards`, in seconds", state["timings"])
     return ended - started, labels
 
 

@@ -101,9 +101,9 @@ class Workshop(ABC):
     def among(self, name: str, rows: NDArray[np.integer]) -> "Workshop":
         """A workshop for just these faces. Discarding `name` drops all that it keeps."""
 
-    @abstractmethod
-    def _do(self, stage: str, work: Work, parts: list[int], count: int, params: dict[str, Json]) -> None:
-        """See to it that these parts are kept, or raise."""
+    def _hand_out(self, stage: str, work: Work, parts: list[int], count: int, params: dict[str, Json]) -> None:
+        """Leave these parts to others and raise, or return, if they are to be done here."""
+        return
 
     def __getitem__(self, name: str) -> Bundle:
         if (bundle := self.find(name)) is None:
@@ -122,7 +122,9 @@ class Workshop(ABC):
     def each(self, stage: str, work: Work, count: int, /, **params: Json) -> list[Bundle]:
         """The bundles of work(workshop, part, **params) for each part. They are called `stage`-0, `stage`-1, ..."""
         if missing := [part for part in range(count) if self.find(f"{stage}-{part}") is None]:
-            self._do(stage, work, missing, count, params)
+            self._hand_out(stage, work, missing, count, params)
+        for part in missing:
+            self.keep(f"{stage}-{part}", self._made(work, part, count, params))
         return self.results(stage, count)
 
     def gather(self, stage: str, work: Work, count: int, rows: int, /, **params: Json) -> Bundle:
@@ -135,7 +137,19 @@ class Workshop(ABC):
         return whole
 
     def _in_turn(self, stage: str, work: Work, count: int, params: dict[str, Json]) -> Iterable[Made]:
-        return self.each(stage, work, count, **params)
+        """A part that is done here need not be kept."""
+        kept = [self.find(f"{stage}-{part}") for part in range(count)]
+        if missing := [part for part in range(count) if kept[part] is None]:
+            self._hand_out(stage, work, missing, count, params)
+        return (self._made(work, part, count, params) if one is None else one for part, one in enumerate(kept))
+
+    def _made(self, work: Work, part: int, count: int, params: dict[str, Json]) -> Made:
+        whole = self.progress
+        try:
+            self.progress = _share_of(whole, part, count)
+            return work(self, part, **params)
+        finally:
+            self.progress = whole
 
     def _assembled(self, parts: Iterable[Made], count: int, rows: int) -> Made:
         whole: dict[str, Array] = {}
@@ -222,21 +236,6 @@ class LocalWorkshop(Workshop):
 
     def among(self, name: str, rows: NDArray[np.integer]) -> "LocalWorkshop":
         return LocalWorkshop(self._picked(name, self.vectors, rows), self.part_faces, self.progress, self._folder)
-
-    def _do(self, stage: str, work: Work, parts: list[int], count: int, params: dict[str, Json]) -> None:
-        for part in parts:
-            self.keep(f"{stage}-{part}", self._made(work, part, count, params))
-
-    def _in_turn(self, stage: str, work: Work, count: int, params: dict[str, Json]) -> Iterable[Made]:
-        return (self._made(work, part, count, params) for part in range(count))
-
-    def _made(self, work: Work, part: int, count: int, params: dict[str, Json]) -> Made:
-        whole = self.progress
-        try:
-            self.progress = _share_of(whole, part, count)
-            return work(self, part, **params)
-        finally:
-            self.progress = whole
 
     def _overflows(self, size: int) -> bool:
         if len(self.vectors) <= self.part_faces or size < _LEAST_FILE_BYTES:

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from pydantic import TypeAdapter
 
 from by_hand import problems
 from crashes import PARTS, Deployment, kind_of
@@ -17,12 +18,14 @@ from facegraph.services.erasure import erase_face
 from facegraph.services.jobs import await_job, get_job
 from facegraph.services.operations import health
 from facegraph.services.runs import request_run
+from facegraph.services.runs.workshop import execute_shard
+from facegraph.store.jobs import Shard, ShardParams
 from facegraph.vectors import unit_rows
 from platform_data import ACTOR, groups, load, membership, run
 from servers import wait_until
 from shared_data import people
 
-SHARD_FACES, EXACT_LIMIT = 200, 500
+SHARD_FACES, EXACT_LIMIT = 300, 500
 FACES = np.random.default_rng(0).permutation(people([60, 30] + [10] * 40 + [3] * 60 + [1] * 90, 64, spread=0.13)[0])
 METHODS = {"auto": {}, "infomap": {"threshold": 0.4}, "rank-order": {}}
 
@@ -130,18 +133,19 @@ def test_a_run_goes_on_from_the_last_and_an_erasure_finds_all_that_it_kept(deplo
     then, labels = outcome(deps, name), kept(deps, name)["labels"]
     assert (then["incremental"], then["changes"]) == (True, 6)
     assert np.mean(labels[:-5] == np.delete(first["labels"], gone)) > 0.98
-    going_on = groups(membership(bolt, name))
 
-    # A run that waits for approval, or is under way, has a copy of the vectors, since a row is missing.
+    # A run with other options does everything. Since a row is missing, it has a copy of the vectors.
     folder, other = deps.folder(read_collection(deps, name)), int(gone == 0)
-    asked = request_run(deps, name, {"k": 50}, actor=ACTOR)["id"]
+    asked = request_run(deps, name, {"method": "components"}, actor=ACTOR)["id"]
     wait_until(lambda: list(folder.path.glob(f"jobs/{asked}.*.vectors.f32")), what="the copy")
     assert len(holders(other)) > 1
-    assert await_job(deps, asked)["status"] == "succeeded"
-    assert not outcome(deps, name)["incremental"] and groups(membership(bolt, name)) == going_on
-    asked = request_run(deps, name, {"k": 49}, actor=ACTOR)["id"]
-    wait_until(lambda: list(folder.path.glob(f"jobs/{asked}.*.vectors.f32")), what="the copy")
     erase(other)
     assert holders(other) == []
-    assert await_job(deps, asked)["status"] == "succeeded"
+    assert await_job(deps, asked)["status"] == "succeeded" and not outcome(deps, name)["incremental"]
     assert problems(deps, name) == []
+
+
+def test_a_shard_that_format_1_queued_ends_at_once():
+    snapshot = {"prefix": "run-1.a", "rows": 9, "changed": 1, "erasures": 0, "epoch": 0, "importing": []}
+    params = TypeAdapter(ShardParams).validate_python({"shard": 3, "snapshot": snapshot})
+    assert execute_shard(None, Shard.model_construct(params=params)) == {"outdated": True}

@@ -21,6 +21,11 @@ from facegraph.progress import Progress, silent
 from facegraph.vectors import Vectors
 
 _PROJECTION_SAMPLE = 16_384
+# Probing takes half of a run, and longer in some regions than in others. Smaller parts let the workers end together.
+_LEAST_PROBING_FACES, _ENOUGH_PROBING_PARTS = 60_000, 16
+# The more faces, the more cells a large person lies in. Completing the lists again is cheaper than probing them all.
+_NEAR_RECALL = 0.85
+_MOST_COMPLETIONS, _COMPLETE = 3, 0.998
 _OFFERING_BLOCK_ENTRIES = 100_000
 
 
@@ -78,7 +83,7 @@ def search_afresh(shop: Workshop, k: int) -> FaceGraph:
     sample = Sample(shop["search-cells"]["sample"], planned["similarities"], planned["floor"].item())
     effort, cells = Effort(*planned["effort"].tolist()), len(planned["starts"]) - 1
     while True:
-        lists = _search(shop, k, effort)
+        lists = _search(shop, k, effort, sample)
         recall = sample.recall(lists["similarities"])
         if recall >= TARGET_RECALL or effort.near >= cells:
             break
@@ -148,36 +153,45 @@ def _plan(shop: Workshop, k: int) -> Made:
     true_neighbours, similarities = finished_lists(vectors, np.array(cells["sample"]), best)
     true_neighbours, similarities = true_neighbours[:, :k], similarities[:, :k]
     sample, home = Sample(cells["sample"], similarities, match_floor(vectors, similarities)), first_cells[:, 0].copy()
-    effort = plan.effort_needed(Prober(vectors, _points(shop), cells["centroids"], home), sample, true_neighbours)
+    prober = Prober(vectors, _points(shop), cells["centroids"], home)
+    effort = plan.effort_needed(prober, sample, true_neighbours, _NEAR_RECALL)
     faces, starts = group_by_cell(home, len(cells["centroids"]))
     numbers = {"floor": np.array([sample.floor]), "effort": np.array([effort.near, effort.far])}
     layout = {"first_cells": first_cells, "home": home, "faces": faces, "starts": starts}
     return {**layout, "similarities": similarities, **numbers}
 
 
-def _search(shop: Workshop, k: int, effort: Effort) -> Bundle:
+def _search(shop: Workshop, k: int, effort: Effort, sample: Sample) -> Bundle:
     """All faces' lists at one effort."""
     n, parts, name = len(shop.vectors), shop.parts(), f"search-depth{effort.near}"
 
+    def completed(source: str, turn: int) -> str:
+        shop.progress("merge", 0, 1)
+        shop.once(f"{source}+bars", lambda: {"bars": shop[source]["similarities"][:, -1].copy()})
+        shop.each(f"{name}-offer{turn}", _offer, parts, source=source)
+        shop.gather(f"{name}-merge{turn}", _merge, parts, n, source=source, offers=f"{name}-offer{turn}")
+        return f"{name}-merge{turn}"
+
     def merged() -> Made:
         shop.progress("neighbours", 0, n)
-        probed = shop.gather(f"{name}-probe", _probe, parts, n, k=k, **vars(effort))
-        shop.progress("merge", 0, 1)
-        shop.once(f"{name}-bars", lambda: {"bars": probed["similarities"][:, -1].copy()})
-        shop.each(f"{name}-offer", _offer, parts, name=name)
-        return shop.gather(f"{name}-merge", _merge, parts, n, name=name)
+        count, source = max(parts, min(n // _LEAST_PROBING_FACES, _ENOUGH_PROBING_PARTS)), f"{name}-probe"
+        shop.gather(source, _probe, count, n, parts=count, k=k, **vars(effort))
+        for turn in range(_MOST_COMPLETIONS):
+            if sample.recall(shop[source := completed(source, turn)]["similarities"]) >= _COMPLETE:
+                break
+        return shop[source]
 
     lists = shop.once(name, merged)
     shop.discard(f"{name}-")
     return lists
 
 
-def _faces_by_cell(shop: Workshop, part: int) -> Rows:
-    return np.array(shop["search-plan"]["faces"][span(len(shop.vectors), shop.parts(), part)])
+def _faces_by_cell(shop: Workshop, part: int, parts: int) -> Rows:
+    return np.array(shop["search-plan"]["faces"][span(len(shop.vectors), parts, part)])
 
 
-def _probe(shop: Workshop, part: int, k: int, near: int, far: int, rough: bool) -> Made:
-    cells, planned, faces = shop["search-cells"], shop["search-plan"], _faces_by_cell(shop, part)
+def _probe(shop: Workshop, part: int, parts: int, k: int, near: int, far: int, rough: bool) -> Made:
+    cells, planned, faces = shop["search-cells"], shop["search-plan"], _faces_by_cell(shop, part, parts)
     prober = Prober(shop.vectors, _points(shop), cells["centroids"], planned["home"])
     prober = replace(prober, regions=_regions(cells), grouped=(planned["faces"], planned["starts"]))
     neighbours, similarities = np.empty((len(faces), k), np.int32), np.empty((len(faces), k), np.float32)
@@ -194,10 +208,10 @@ def _probe(shop: Workshop, part: int, k: int, near: int, far: int, rough: bool) 
     return {"at": faces, "neighbours": neighbours, "similarities": similarities}
 
 
-def _offer(shop: Workshop, part: int, name: str) -> Made:
+def _offer(shop: Workshop, part: int, source: str) -> Made:
     """What a part's lists give away that would improve some list, in order of the face that it is for."""
-    planned, lists, faces = shop["search-plan"], shop[f"{name}-probe"], _faces_by_cell(shop, part)
-    given = shop.vectors, lists["neighbours"], lists["similarities"], shop[f"{name}-bars"]["bars"]
+    planned, lists, faces = shop["search-plan"], shop[source], _faces_by_cell(shop, part, shop.parts())
+    given = shop.vectors, lists["neighbours"], lists["similarities"], shop[f"{source}+bars"]["bars"]
     layout = planned["home"], planned["first_cells"], planned["floor"].item()
 
     def offers(some: Rows) -> tuple[Array, Array]:
@@ -210,11 +224,11 @@ def _offer(shop: Workshop, part: int, name: str) -> Made:
     return {"faces": pairs[order, 0], "others": pairs[order, 1], "similarities": similarities[order]}
 
 
-def _merge(shop: Workshop, part: int, name: str) -> Made:
-    rows, probed = span(len(shop.vectors), shop.parts(), part), shop[f"{name}-probe"]
+def _merge(shop: Workshop, part: int, source: str, offers: str) -> Made:
+    rows, probed = span(len(shop.vectors), shop.parts(), part), shop[source]
     neighbours, similarities = np.array(probed["neighbours"][rows]), np.array(probed["similarities"][rows])
-    for offers in shop.results(f"{name}-offer", shop.parts()):
-        own = slice(*np.searchsorted(offers["faces"], np.array([rows.start, rows.stop], np.int32)))
-        faces = offers["faces"][own] - np.int32(rows.start)
-        kernels.take_offers(neighbours, similarities, faces, offers["others"][own], offers["similarities"][own])
+    for offered in shop.results(offers, shop.parts()):
+        own = slice(*np.searchsorted(offered["faces"], np.array([rows.start, rows.stop], np.int32)))
+        faces = offered["faces"][own] - np.int32(rows.start)
+        kernels.take_offers(neighbours, similarities, faces, offered["others"][own], offered["similarities"][own])
     return {"neighbours": neighbours, "similarities": similarities}

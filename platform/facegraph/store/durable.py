@@ -23,9 +23,12 @@ def make_folder(path: Path) -> None:
 
 
 @contextmanager
-def synced(path: Path, mode: str = "wb") -> Iterator[BinaryIO]:
-    """A file that only its owner can read, made if it is missing, and on disk once the block ends."""
-    new = not path.exists()
+def synced(path: Path, mode: str = "wb", *, listed: bool = True) -> Iterator[BinaryIO]:
+    """A file that only its owner can read, made if it is missing, and on disk once the block ends.
+
+    Without `listed`, it is for the caller to sync the folder.
+    """
+    new = listed and not path.exists()
     make_folder(path.parent)
     with open(path, mode, opener=lambda name, flags: os.open(name, flags | os.O_CREAT, 0o600)) as file:
         yield file  # type: ignore[misc]

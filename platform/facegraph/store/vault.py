@@ -5,6 +5,7 @@ import mmap
 import os
 import secrets
 import shutil
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -145,11 +146,12 @@ class Folder:
         try:
             for key, array in arrays.items():
                 if not self._linked(array, draft / f"{key}.npy"):
-                    with synced(draft / f"{key}.npy") as file:
+                    with synced(draft / f"{key}.npy", listed=False) as file:
                         np.save(file, array, allow_pickle=False)
             for stem, document in chain(documents.items(), enumerate(steps)):
-                with synced(draft / f"{stem}.json") as file:
+                with synced(draft / f"{stem}.json", listed=False) as file:
                     file.write(json.dumps(document).encode())
+            sync_folder(draft)
             if not final.exists():
                 draft.rename(final)
                 sync_folder(final.parent)
@@ -172,7 +174,6 @@ class Folder:
             return False
         with synced(target, "r+b"):
             whole.flush()
-        sync_folder(target.parent)
         if source.parent == target.parent.parent:
             source.unlink(missing_ok=True)
         return True
@@ -200,7 +201,7 @@ class Folder:
 
     def drop_vector_copies(self) -> None:
         """Call it once the erased rows are zero, so that a copy begun later cannot hold them."""
-        for _ in range(2):  # the first pass can miss a draft that is just being renamed
+        for _ in range(3):  # a pass can miss a copy that is just being renamed, as each is twice
             for path in list(self.path.glob("jobs/*.f32")):
                 self.remove(path.name)
 
@@ -222,14 +223,27 @@ class Folder:
 
     def remove(self, name: str) -> None:
         """Renamed first, so that no reader finds half a bundle."""
-        vectors = name.endswith(".f32")
-        doomed = self.bundle_path(f"removed.{secrets.token_hex(8)}{'.f32' * vectors}")
+        doomed = self.bundle_path(f"removed.{secrets.token_hex(8)}{'.f32' * name.endswith('.f32')}")
         with suppress(FileNotFoundError):
             self.bundle_path(name).rename(doomed)
-            if vectors:
-                _wipe(doomed)
-            shutil.rmtree(doomed, ignore_errors=True)
-            doomed.unlink(missing_ok=True)
+        self._delete(doomed)
+
+    def remove_soon(self, names: Iterable[str], prefix: str) -> None:
+        """They are renamed to start with `prefix` now, and a thread frees their space, which takes longer."""
+        doomed = []
+        for name in names:
+            doomed.append(f"{prefix}{secrets.token_hex(8)}{'.f32' * name.endswith('.f32')}")
+            with suppress(FileNotFoundError):
+                self.bundle_path(name).rename(self.bundle_path(doomed[-1]))
+        threading.Thread(target=lambda: list(map(self._delete, map(self.bundle_path, doomed))), daemon=True).start()
+
+    @staticmethod
+    def _delete(path: Path) -> None:
+        with suppress(FileNotFoundError):
+            if path.suffix == ".f32":
+                _wipe(path)
+            shutil.rmtree(path, ignore_errors=True)
+            path.unlink(missing_ok=True)
 
 
 def _wipe(path: Path) -> None:

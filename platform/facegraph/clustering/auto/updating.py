@@ -15,7 +15,7 @@ from facegraph.parts import Array, Workshop, blocks
 # A change reaches the clusters of the faces this far down a changed face's list, and of those that list it as high.
 _PLACES = 3
 # A reached cluster of at least this size starts whole, unless the change is this large a share of it.
-_ESTABLISHED = 8
+_ESTABLISHED = 30
 _SHAKING_SHARE = 0.1
 # An erased face may have been all that held two people together.
 _MOST_REBUILT = 1000

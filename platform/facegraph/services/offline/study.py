@@ -59,7 +59,9 @@ class Study:
     def cluster(self, options: Options, progress: Progress = silent) -> "Clustered":
         check_options(options)
         check_size(options, self.graph.n)
-        faces = self.faces
+        faces, graph = self.faces, self.graph
+        if graph.n > self.part_faces:  # for which the search's own check does not vouch
+            require_memory_for(options, graph.n, graph.vectors.shape[1], graph.k, self.part_faces)
         if faces.weak is None and faces.photo is None:
             calibration = self.calibration if needs_calibration(options) else None
             labels = labels_in_parts(workshop_for(self.graph, self.part_faces, progress), options, calibration)

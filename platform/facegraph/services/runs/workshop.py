@@ -43,6 +43,7 @@ class RunWorkshop(Workshop):
         self.deps, self.claim, self.collection, self.snapshot = deps, claim, collection, snapshot
         self.folder, self.report, self.scope = deps.folder(collection), report, scope
         self.part_faces, self.progress = snapshot.part_faces or deps.settings.shard_faces, report
+        self._found: dict[str, Bundle] = {}
 
     @cached_property
     def rows(self) -> NDArray[np.int64]:
@@ -62,17 +63,19 @@ class RunWorkshop(Workshop):
         return self.snapshot.bundle(self.scope + name)
 
     def find(self, name: str) -> Bundle | None:
-        return load_bundle(self.folder, self.path_of(name))
+        if name not in self._found and (bundle := load_bundle(self.folder, self.path_of(name))) is not None:
+            self._found[name] = bundle
+        return self._found.get(name)
 
     def keep(self, name: str, made: Made) -> Bundle:
         self.folder.save(self.path_of(name), made, **getattr(made, "documents", {}))
         return self[name]
 
     def discard(self, *prefixes: str) -> None:
+        self._found = {name: bundle for name, bundle in self._found.items() if not name.startswith(prefixes)}
         doomed = tuple(map(self.path_of, prefixes))
-        for name in self.folder.bundles():
-            if name.startswith(doomed):
-                self.folder.remove(name)
+        if names := [name for name in self.folder.bundles() if name.startswith(doomed)]:
+            self.folder.remove_soon(names, self.snapshot.bundle("~"))
 
     def array(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
         shape, dtype = (shape,) if isinstance(shape, int) else shape, np.dtype(dtype)
@@ -88,10 +91,8 @@ class RunWorkshop(Workshop):
         inner.once("faces", lambda: {"rows": self.rows[rows]})
         return inner
 
-    def _do(self, stage: str, work: Work, parts: list[int], count: int, params: dict[str, Json]) -> None:
+    def _hand_out(self, stage: str, work: Work, parts: list[int], count: int, params: dict[str, Json]) -> None:
         if count == 1 or isinstance(self.claim, Shard):
-            for part in parts:
-                self.keep(f"{stage}-{part}", work(self, part, **params))
             return
         _ = self.vectors  # if they must be copied, then once, and not by each worker
         deps, claim, function = self.deps, self.claim, f"{work.__module__}:{work.__qualname__}"
