@@ -23,9 +23,8 @@ from facegraph.vectors import Vectors
 _PROJECTION_SAMPLE = 16_384
 # Probing takes half of a run, and longer in some regions than in others. Smaller parts let the workers end together.
 _LEAST_PROBING_FACES, _ENOUGH_PROBING_PARTS = 60_000, 16
-# The more faces, the more cells a large person lies in. Completing the lists again is cheaper than probing them all.
-_NEAR_RECALL = 0.85
-_MOST_COMPLETIONS, _COMPLETE = 3, 0.998
+# Completing the lists again costs far less than probing again, and a third time finds next to nothing.
+_MOST_COMPLETIONS = 2
 _OFFERING_BLOCK_ENTRIES = 100_000
 
 
@@ -154,7 +153,7 @@ def _plan(shop: Workshop, k: int) -> Made:
     true_neighbours, similarities = true_neighbours[:, :k], similarities[:, :k]
     sample, home = Sample(cells["sample"], similarities, match_floor(vectors, similarities)), first_cells[:, 0].copy()
     prober = Prober(vectors, _points(shop), cells["centroids"], home)
-    effort = plan.effort_needed(prober, sample, true_neighbours, _NEAR_RECALL)
+    effort = plan.effort_needed(prober, sample, true_neighbours)
     faces, starts = group_by_cell(home, len(cells["centroids"]))
     numbers = {"floor": np.array([sample.floor]), "effort": np.array([effort.near, effort.far])}
     layout = {"first_cells": first_cells, "home": home, "faces": faces, "starts": starts}
@@ -177,7 +176,7 @@ def _search(shop: Workshop, k: int, effort: Effort, sample: Sample) -> Bundle:
         count, source = max(parts, min(n // _LEAST_PROBING_FACES, _ENOUGH_PROBING_PARTS)), f"{name}-probe"
         shop.gather(source, _probe, count, n, parts=count, k=k, **vars(effort))
         for turn in range(_MOST_COMPLETIONS):
-            if sample.recall(shop[source := completed(source, turn)]["similarities"]) >= _COMPLETE:
+            if sample.recall(shop[source := completed(source, turn)]["similarities"]) >= TARGET_RECALL:
                 break
         return shop[source]
 

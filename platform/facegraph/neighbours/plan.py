@@ -102,7 +102,7 @@ def move_centroids(centroids: Vectors, sample: Vectors, chosen: Rows) -> None:
     np.divide(sums, lengths, out=centroids, where=lengths > 0)
 
 
-def effort_needed(prober: Prober, sample: Sample, true_neighbours: Rows, near_recall: float = _NEAR_RECALL) -> Effort:
+def effort_needed(prober: Prober, sample: Sample, true_neighbours: Rows) -> Effort:
     """Read from the sample how far down a face's order of cells its matches lie."""
     cells = len(prober.centroids)
     (scores,) = map_in_threads(lambda faces: prober.points[faces] @ prober.centroids.T, [sample.faces])
@@ -114,6 +114,6 @@ def effort_needed(prober: Prober, sample: Sample, true_neighbours: Rows, near_re
     def depth_that_finds(share: float, wanted: NDArray[np.bool_]) -> int:
         return ceil(np.quantile(depths[wanted], share)) if wanted.any() else 1
 
-    near = depth_that_finds(near_recall, matches & full_of_matches)
+    near = depth_that_finds(_NEAR_RECALL, matches & full_of_matches)
     far = depth_that_finds(_FAR_RECALL, matches & ~full_of_matches)
     return Effort(max(near, FIRST_CELLS), max(near, far, least_far_cells(len(prober.points), cells)))

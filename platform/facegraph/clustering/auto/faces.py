@@ -64,7 +64,6 @@ def faces_of(shop: Workshop, name: str) -> Faces:
 
 
 def _traits(shop: Workshop, part: int, name: str) -> Made:
-    shop.progress("cluster", 0, 1)
     lists = shop[f"{name}-lists"]
     own, scale = span(len(lists["rows"]), shop.parts(), part), Distinct.from_arrays(lists).scale
     vectors, rows, mean, axes, k = (

@@ -58,11 +58,11 @@ def find_in_parts(
     graph, least = graph.nearest(K), -1.0 if floor is None else min(float(floor), ALMOST_ONE)
 
     def set_aside() -> Made:
-        shop.progress("cluster", 0, 1)
         with on_one_thread():
             return distinct_faces(graph, known, least).arrays()
 
     def find() -> Made:
+        shop.progress("cluster", 0, 1)
         distinct = Distinct.from_arrays(shop.once(f"{name}-distinct", set_aside))
         labels = np.arange(len(distinct.rows), dtype=np.int32)
         if len(labels) > 1:

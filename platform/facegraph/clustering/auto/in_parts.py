@@ -59,7 +59,6 @@ def _share(partition: Partition, part: int, parts: int) -> Numbers:
 
 
 def _listers(shop: Workshop, part: int, name: str) -> Made:
-    shop.progress("cluster", 0, 1)
     neighbours, starts = shop[f"{name}-lists"]["neighbours"], shop[f"{name}-starts"]["starts"]
     own, threads = span(len(neighbours), shop.parts(), part), thread_count()
     starts = starts[own.start : own.stop + 1] - starts[own.start]
@@ -74,7 +73,6 @@ def _listers(shop: Workshop, part: int, name: str) -> Made:
 
 
 def _links(shop: Workshop, part: int, name: str, done: int, parts: int) -> Made:
-    shop.progress("cluster", done, len(BARS))
     partition, filed = _partition(shop, name, done), shop[f"{name}-listers"]
     arriving = Arriving(shop[f"{name}-starts"]["starts"], filed["listers"], filed["places"])
     some = _share(partition, part, parts)
@@ -82,7 +80,6 @@ def _links(shop: Workshop, part: int, name: str, done: int, parts: int) -> Made:
 
 
 def _judge(shop: Workshop, part: int, name: str, done: int, parts: int, trust_model: bool, floor: float) -> Made:
-    shop.progress("cluster", done, len(BARS))
     partition, stage = _partition(shop, name, done), f"{name}-round{done}"
     given = faces_of(shop, name), partition, Clusters.of(partition, shop[f"{stage}-links"]), shop[stage]["collection"]
     return best_merges(*given, _share(partition, part, parts), usual_judge(trust_model), floor)._asdict()
