@@ -14,6 +14,8 @@ from pathlib import Path
 import crashes
 from facegraph.cli import main
 from facegraph.home import Home
+from facegraph.services.faces import adding
+from facegraph.services.loading import graph_tables
 from facegraph.settings import load_settings
 from facegraph.stack import ports, processes, staging
 from facegraph.store.tables import Tables
@@ -42,6 +44,18 @@ def _kill(victims, home, kill):
             kill(process.pid)
     if victims != "java":
         kill(os.getpid())
+
+
+def _shrink_batches():
+    """So that a small collection has many of them."""
+    for module, name, value in (
+        (adding, "CHUNK", 40),
+        (graph_tables, "_FACES_A_CHANGE", 25),
+        (graph_tables, "_BATCHES_A_TABLE", 2),
+        (graph_tables, "_ROWS_A_TABLE", 7),
+    ):
+        assert hasattr(module, name)
+        setattr(module, name, value)
 
 
 def _watch(step):
@@ -78,5 +92,6 @@ if __name__ == "__main__":
     home, kill = Home(load_settings()), crashes._kill
     crashes.PHASES = PHASES
     crashes._kill = lambda *_: _kill(sys.argv[1], home, kill)
+    _shrink_batches()
     _watch(crashes._count_steps(home.path))
     main(sys.argv[2:])

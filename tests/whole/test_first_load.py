@@ -117,7 +117,9 @@ class Site:
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    with running_stack(tmp_path_factory.mktemp("first") / "my hôme", FACEGRAPH_BULK_FACES=100) as stack:
+    with running_stack(
+        tmp_path_factory.mktemp("first") / "my hôme", FACEGRAPH_BULK_FACES=100, FACEGRAPH_SHARD_FACES=100
+    ) as stack:
         yield stack
 
 
@@ -142,6 +144,8 @@ def described(site, name, since):
     collection, homes = read_collection(site.deps, name), membership(site.bolt, name)
     names = {home: f"of {face}" for face, home in reversed(homes.items())}
     names |= {collection.last_run: "the run", name: "the name"}
+    [[job]] = site.bolt("MATCH (j:Job {collection: $name, kind: 'import'}) RETURN j.id", name=name)
+    names[job] = "the import"
     ids = re.compile("|".join(map(re.escape, names)))
     varying = {"uid", "generation", "timings", "snapshot", "journal", "step", "attempt", "tries", *RUN_BUNDLES}
     varying |= {"seq", "number", "born", "_since", "changed", "clustered"}

@@ -121,7 +121,8 @@ class BulkImporter:
 
         if not (port := start_listener(home, part, start, self.held, private=True)):
             raise Unavailable(f"Neo4j did not start: {last_words(home, part, since)} (See {log_path(home, part)}.)")
-        graph = Graph(f"bolt://127.0.0.1:{port}", home.settings.neo4j_user, home.neo4j_password, staging.DATABASE)
+        user = home.settings.neo4j_user if server is self.server else "neo4j"  # a new server has no other
+        graph = Graph(f"bolt://127.0.0.1:{port}", user, home.neo4j_password, staging.DATABASE)
         return self.held.enter_context(closing(graph))
 
     def _import(self, server: Neo4jServer) -> None:
