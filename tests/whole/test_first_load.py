@@ -204,7 +204,7 @@ def test_the_store_is_the_one_that_the_usual_path_makes(site):
     assert not usual["bulk"] and "the home has a collection" in said
     bulk, wanted = (described(site, name, events[-1][0]) for name in ("bulk", "usual"))
     for what in wanted:
-        assert bulk[what] == wanted[what] != [], what
+        assert bulk[what] == wanted[what] != [], (what, sorted(set(bulk[what]) ^ set(wanted[what]))[:2])
     assert problems(site.deps) == []
     assert_sound(site.bolt, "bulk")
 
