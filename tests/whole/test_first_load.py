@@ -154,12 +154,13 @@ def described(site, name, since):
         return sorted(
             (key, type(value).__name__ if key in varying or (is_time and key != "taken_at") else repr(value))
             for key, value in node.items()
+            if key not in ("basis", "shard_seconds")  # a worker's notes, for going on with the run
             for is_time in [isinstance(value, DateTime)]
         )
 
     nodes = site.bolt(
         """MATCH (n) WHERE (n.collection = $name OR n:Collection AND n.name = $name) AND NOT n:Change
-            AND NOT coalesce(n.kind = 'erase', false)
+            AND NOT coalesce(n.kind IN ['erase', 'shard'], false)
         RETURN labels(n), properties(n), [(n)-[r]->(m) | [type(r), properties(r), m.id]]""",
         name=name,
     )
@@ -203,8 +204,8 @@ def test_the_store_is_the_one_that_the_usual_path_makes(site):
     usual, said = site.load("usual")
     assert not usual["bulk"] and "the home has a collection" in said
     bulk, wanted = (described(site, name, events[-1][0]) for name in ("bulk", "usual"))
-    for what in wanted:
-        assert bulk[what] == wanted[what] != [], (what, sorted(set(bulk[what]) ^ set(wanted[what]))[:2])
+    differences = {what: sorted(set(bulk[what]) ^ set(wanted[what]))[:4] for what in wanted}
+    assert bulk == wanted and all(wanted.values()), json.dumps(differences)
     assert problems(site.deps) == []
     assert_sound(site.bolt, "bulk")
 
