@@ -159,7 +159,7 @@ def described(site, name, since):
         )
 
     nodes = site.bolt(
-        """MATCH (n) WHERE (n.collection = $name OR n:Collection AND n.name = $name) AND NOT n:Change
+        """MATCH (n) WHERE (n.collection = $name OR n:Collection AND n.name = $name) AND NOT n:Change AND NOT n:Landing
             AND NOT coalesce(n.kind IN ['erase', 'shard'], false)
         RETURN labels(n), properties(n), [(n)-[r]->(m) | [type(r), properties(r), m.id]]""",
         name=name,
