@@ -13,7 +13,7 @@ from shared_data import people
 COMPONENTS = {"method": "components", "threshold": 0.6}
 # Six pairs of people who look alike. Between the two thresholds, half of the faces change identity.
 PAIRS = people([8] * 12, 64, seed=1)[0] + 1.5 * np.repeat(people([1] * 6, 64, 0, seed=2)[0], 16, axis=0)
-APART, TOGETHER = 0.85, 0.55
+APART, TOGETHER, ALL_ONE = 0.85, 0.55, -0.9
 
 
 def work(deps):

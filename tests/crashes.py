@@ -28,6 +28,7 @@ PHASES = {
     "execute_run": "run",
     "execute_shard": "shard",
     "publish": "publish",
+    "finish_switch": "switch",
     "erase_rows": "erasure",
 }
 PARTS = {
@@ -158,6 +159,7 @@ def _serve(part, words, env):
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
     _shrink_batches()
+    _cut_runs_on_request(home)
     if exact_limit := env.get("FACEGRAPH_EXACT_LIMIT"):  # no setting: it sends a few faces down the path of a million
         import_module("facegraph.neighbours.plan").EXACT_LIMIT = int(exact_limit)
     _count_steps(home)
@@ -184,6 +186,14 @@ def _shrink_batches():
         assert hasattr(module, name)
         setattr(module, name, value)
     writing.chunks.__defaults__ = (25,)
+
+
+def _cut_runs_on_request(home):
+    """While the file `parts` is there, a run has parts that are smaller than any setting allows."""
+    from facegraph.services.runs import attempt
+
+    usual = attempt.Snapshot
+    attempt.Snapshot = lambda *given: usual(*given[:-1], 50 if (home / "parts").exists() else given[-1])
 
 
 def _count_steps(home):

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from by_hand import APART, COMPONENTS, PAIRS, TOGETHER, problems
+from by_hand import ALL_ONE, APART, COMPONENTS, PAIRS, TOGETHER, problems
 from crashes import PARTS, Deployment
 from facegraph import store
 from facegraph.broker import EXECUTE_JOB, WORK
@@ -105,7 +105,7 @@ def test_a_polling_reader_is_always_served_and_gets_whole_identities(deployment,
     with ThreadPoolExecutor() as pool:
         polls = {view: pool.submit(poll, view) for view in (faces, identities)}
         try:
-            answers += [recluster(threshold) for threshold in (TOGETHER, APART, -0.9, TOGETHER)]
+            answers += [recluster(threshold) for threshold in (TOGETHER, APART, ALL_ONE, TOGETHER)]
         finally:
             done.set()
     for view, polled in polls.items():

@@ -1,4 +1,4 @@
-"""SIGKILL at seeded moments. FAULT_ROUNDS=35 runs that many rounds on each broker, through every phase and victim."""
+"""SIGKILL at seeded moments. FAULT_ROUNDS=100 runs that many rounds on each broker, through every phase and victim."""
 
 import os
 import random
@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from neo4j.exceptions import DriverError, Neo4jError
 
-from by_hand import APART, PAIRS, TOGETHER, problems
+from by_hand import ALL_ONE, APART, PAIRS, TOGETHER, problems
 from crashes import Deployment
 from facegraph.errors import Unavailable
 from facegraph.services.core import read_collection
@@ -20,9 +20,9 @@ from platform_data import assert_sound, groups, membership
 from servers import wait_until
 from web import path
 
-PHASES = ("import", "assignment", "run", "publish", "erasure")
+PHASES = ("import", "assignment", "run", "shard", "publish", "switch", "erasure")
 IN_CI = {
-    "sqlite": [("publish", "worker"), ("import", "api")],
+    "sqlite": [("switch", "worker"), ("import", "api")],
     "redis": [("run", "redis"), ("erasure", "api"), ("publish", "neo4j")],
 }
 FACES = [
@@ -34,20 +34,27 @@ BUSY = """RETURN COUNT { (j:Job {collection: $name}) WHERE j.status IN ['queued'
     + COUNT { (:Waiting {collection: $name}) } + COUNT { (:Stale {collection: $name}) }"""
 
 
+VICTIMS = {"sqlite": ("worker", "api", "neo4j"), "redis": ("worker", "api", "redis", "neo4j")}
+
+
+def chosen(broker):
+    every = [(phase, victim) for victim, phase in product(VICTIMS[broker], PHASES)]
+    return (
+        list(islice(cycle(every), int(os.environ["FAULT_ROUNDS"]))) if "FAULT_ROUNDS" in os.environ else IN_CI[broker]
+    )
+
+
 def rounds():
-    for broker, victims in ("sqlite", ("worker", "api", "neo4j")), ("redis", ("worker", "api", "redis", "neo4j")):
-        every = [(phase, victim) for victim, phase in product(victims, PHASES)]
-        chosen = (
-            islice(cycle(every), int(os.environ["FAULT_ROUNDS"])) if "FAULT_ROUNDS" in os.environ else IN_CI[broker]
-        )
-        for seed, (phase, victim) in enumerate(chosen):
+    for broker in VICTIMS:
+        for seed, (phase, victim) in enumerate(chosen(broker)):
             yield pytest.param(broker, phase, victim, seed, id=f"{broker}-{seed}-{victim}-in-{phase}")
 
 
 class Round:
     """One client's work on a new collection. It repeats a request only if it had no answer, or a 503."""
 
-    def __init__(self, deployment, bolt, name, victim=None):
+    def __init__(self, deployment, bolt, name, victim=None, phases=PHASES):
+        self.phases = phases  # the slow ones are played only if they are among these
         self.deployment, self.bolt, self.name, self.victim = deployment, bolt, name, victim
 
     def play(self, before=lambda *phases: None):
@@ -68,6 +75,18 @@ class Round:
         before("run", "publish")
         self.run(TOGETHER)
         before()
+        if "switch" in self.phases:
+            before("switch")
+            self.run(ALL_ONE)
+            self.run(TOGETHER)
+            before()
+        if "shard" in self.phases:
+            self.run(APART)
+            before("shard")
+            (parts := self.deployment.home / "parts").touch()
+            self.run(TOGETHER, full=True)
+            parts.unlink()
+            before()
 
         faces = self.send("GET", "faces")["items"]
         wanted = [face for row, face in enumerate(FACES) if row not in ERASED]
@@ -88,8 +107,8 @@ class Round:
         assert_sound(self.bolt, self.name)
         return groups(membership(self.bolt, self.name))
 
-    def run(self, threshold):
-        self.send("POST", "runs", method="components", threshold=threshold)
+    def run(self, threshold, **how):
+        self.send("POST", "runs", method="components", threshold=threshold, **how)
         self.await_rest()
 
     def count(self):
@@ -145,7 +164,9 @@ def deployment_on(empty_store, own_neo4j, redis, bolt):
             running.clear_trap()
             counted = phases
 
-        running.undisturbed = Round(running, bolt, "undisturbed").play(measure)
+        running.undisturbed = Round(running, bolt, "undisturbed", phases={phase for phase, _ in chosen(broker)}).play(
+            measure
+        )
         assert len(running.undisturbed) == 5, "six pairs, two of which the decision joins"
         return running
 
@@ -158,7 +179,7 @@ def test_a_kill_loses_nothing(deployment_on, bolt, name, broker, phase, victim, 
     deployment = deployment_on(broker)
     chance = random.Random(f"{broker} {seed}")
     step = chance.randrange(deployment.lengths[phase])
-    if victim == "worker" and phase not in ("run", "publish"):
+    if victim == "worker" and phase not in ("run", "shard", "publish", "switch"):
         victim = "quick"
     deployment.revive()
     deployment.clear_trap()
@@ -169,7 +190,7 @@ def test_a_kill_loses_nothing(deployment_on, bolt, name, broker, phase, victim, 
             # Killed alone, a worker has its lease given up by its keeper. With the keeper, the lease must run out.
             deployment.set_trap(phase, step, deployment.pids(victim, with_keeper=chance.random() < 0.5))
 
-    partition = (played := Round(deployment, bolt, name, victim)).play(arm)
+    partition = (played := Round(deployment, bolt, name, victim, [phase])).play(arm)
     assert deployment.sprung() and played.victim is None, "the kill took place"
     print(f"{victim} killed at step {step} of {deployment.lengths[phase]}, {deployment.sprung()}")
     assert partition == deployment.undisturbed

@@ -4,24 +4,26 @@
 the release that brought that format wrote them. They are never made again.
 
 `released/a844471` has a home, and its backup, as that commit wrote them. Their third collection has names that were
-merged away, one of them with its faces erased.
+merged away, one of them with its faces erased. `stopped-runs` is another such home, whose worker was killed during a
+run that joins eight identities into four. Each collection is named for the phase that its run was in.
 """
 
 import tarfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
-from by_hand import cluster, problems
+from by_hand import cluster, problems, work
 from facegraph.progress import silent
 from facegraph.services.access import Filter, list_events, list_tokens
 from facegraph.services.backup import restore_backup
+from facegraph.services.browse import list_identities
 from facegraph.services.core import collection_meant, open_deps
 from facegraph.services.corrections import list_decisions
 from facegraph.services.erasure import erase_face
 from facegraph.services.export import export_collection
-from facegraph.services.runs import get_run
+from facegraph.services.runs import get_run, list_runs
 from facegraph.services.schedules import list_schedules
 from facegraph.services.startup import prepare_store
 from facegraph.settings import Settings
@@ -46,16 +48,32 @@ def test_a_backup_of_format_1_is_upgraded(empty_store, tmp_path):
     assert_upgraded(deps, tmp_path)
 
 
-@pytest.mark.slow
-def test_a_home_of_format_1_is_upgraded_in_place(tmp_path, monkeypatch):
-    with tarfile.open(RELEASED / "a844471" / "home.tar.xz") as archive:
+@contextmanager
+def upgraded(file, tmp_path, monkeypatch):
+    with tarfile.open(RELEASED / "a844471" / file) as archive:
         archive.extractall(tmp_path / "home", filter="data")
     monkeypatch.setenv(*next(iter(QUICK_JAVA.items())))
     settings = Settings(home=tmp_path / "home", vault=None, ledger=None, key_file=None, **SMALL)
     with neo4j_running(settings, silent), closing(open_deps(settings)) as deps:
         prepare_store(deps)
         assert missing_indexes(deps.graph) == []
+        yield deps
+
+
+@pytest.mark.slow
+def test_a_home_of_format_1_is_upgraded_in_place(tmp_path, monkeypatch):
+    with upgraded("home.tar.xz", tmp_path, monkeypatch) as deps:
         assert_upgraded(deps, tmp_path)
+
+
+@pytest.mark.slow
+def test_runs_that_format_1_left_half_done_are_finished(tmp_path, monkeypatch):
+    with upgraded("stopped-runs.tar.xz", tmp_path, monkeypatch) as deps:
+        work(deps)
+        assert problems(deps) == []
+        for name in ("planning", "publishing", "finishing"):
+            assert [run["status"] for run in list_runs(deps, name).items] == ["succeeded"] * 2
+            assert [one["size"] for one in list_identities(deps, name, actor=ACTOR).items] == [12] * 4
 
 
 def assert_upgraded(deps, tmp_path):

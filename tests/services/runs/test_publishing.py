@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from by_hand import APART, PAIRS, TOGETHER, problems, work
+from by_hand import ALL_ONE, APART, PAIRS, TOGETHER, problems, work
 from facegraph import store as queries
 from facegraph.errors import Conflict, InvalidInput, Unavailable
 from facegraph.services import browse, erasure, faces, history
@@ -20,7 +20,6 @@ from facegraph.services.live import settle
 from facegraph.services.runs import get_run, planning, request_run, steps, switching
 from platform_data import ACTOR, assert_sound, groups, load, membership
 
-ALL_ONE = -0.9
 BY = {"actor": ACTOR}
 
 
