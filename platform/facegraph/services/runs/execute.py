@@ -18,6 +18,7 @@ from facegraph.store.core import set_phase
 from facegraph.store.jobs import Basis, JobStatus, Run, Snapshot
 from facegraph.values import Document
 
+_BYTES_A_NEIGHBOUR = 50  # in the lists, and in the working files of the search and the method
 _BYTES_AN_EDGE = 100  # in Neo4j and in the run's bundles
 _BYTES_A_NEW_FACE = 500
 
@@ -53,7 +54,8 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
     if not len(rows):
         raise InvalidInput(f"The collection {collection.name!r} has no faces to cluster. Import some first.")
     new = max(len(rows) - collection.clustered_rows, 0)
-    deps.require_space(16 * k * len(rows) + new * (collection.stored_k * _BYTES_AN_EDGE + _BYTES_A_NEW_FACE))
+    scratch = _BYTES_A_NEIGHBOUR * k * len(rows)
+    deps.require_space(scratch + new * (collection.stored_k * _BYTES_AN_EDGE + _BYTES_A_NEW_FACE))
 
     shop = RunWorkshop(deps, claim, collection, snapshot, report)
     graph = neighbour_lists(shop, claim, k)
@@ -75,6 +77,7 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
 
     score_draft(draft, graph, outcome, incremental)
     begin_publishing(draft, claim, facts, outcome.calibration)
+    shop.discard("vectors")
     return True
 
 

@@ -28,7 +28,7 @@ def neighbour_lists(shop: RunWorkshop, claim: Run, k: int) -> FaceGraph:
 def last_lists(shop: RunWorkshop, claim: Run) -> Bundle | None:
     """What the last published run left, unless this one is to do everything, or to search in another way."""
     name = shop.collection.lists
-    last = None if not name or getattr(claim.params, "full", False) else load_bundle(shop.folder, name)
+    last = None if not name or claim.params.full else load_bundle(shop.folder, name)
     then = last.documents.get("outcome", {}).get("options", {}) if last else {}
     return last if then.get("faiss_index") == claim.params.options.get("faiss_index") else None
 
