@@ -66,6 +66,7 @@ def costs(stack, crowd, parts):
     say("Import, and first run", f"{importing:.0f} s + {running:.0f} s: {stages(run)}")
     say("Identities readable", f"{readable:.0f} s, {readable / offline:.2f} times `cluster`")
     say("Edges written", f"{whole:.0f} s, {whole / offline:.2f} times `cluster`")
+    peak.done.set()
     say("The worker's own memory at its peak", f"{peak.bytes / 2**30:.1f} GiB")
     for stem, more in (("few", vectors[cut : cut + 100]), ("more", vectors[cut + 100 :])) if held_back else ():
         stack.load("crowd", more, stem)
