@@ -21,15 +21,30 @@ from pathlib import Path
 from time import perf_counter, sleep
 
 import numpy as np
+import psutil
 from sklearn.metrics.cluster import pair_confusion_matrix
 
 from live_stack import live_stack
 from scale_data import SETS, Crowd
-from whole_stack import Peak, first_run, say
+from whole_stack import first_run, say
 
 _PAGE = 100
 _PAUSE_SECONDS = 0.05
 _IDLE_SECONDS = 20
+
+
+class Peak(threading.Thread):
+    """The most memory of its own that the process had resident, so mapped files aside."""
+
+    def __init__(self, pid):
+        super().__init__(daemon=True)
+        self.process, self.bytes, self.done = psutil.Process(pid), 0, threading.Event()
+        self.start()
+
+    def run(self):
+        while not self.done.wait(0.1):
+            memory = self.process.memory_info()
+            self.bytes = max(self.bytes, memory.rss - memory.shared)
 
 
 def stages(run):

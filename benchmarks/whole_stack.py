@@ -1,9 +1,9 @@
 """What the platform costs on top of the clustering, through a real stack.
 
-Usage: python benchmarks/whole_stack.py [overhead] [large] [growth] [backup] [--crowd arc1m] [--folder FOLDER]
+Usage: python benchmarks/whole_stack.py [overhead] [latency] [growth] [backup] [--crowd arc1m] [--folder FOLDER]
 
 overhead  LFW's import and run, against `facegraph cluster` and a bare driver loop.
-large     A crowd of synthetic faces around LFW: time, memory, F, a run after 1% more, and latency against LFW's.
+latency   Requests to a crowd of synthetic faces around LFW, against the same requests to LFW alone.
 growth    The size of the store after 100 runs with 0.1% new faces each.
 backup    Backing up, checking and restoring a crowd, against its import and first run.
 """
@@ -11,12 +11,10 @@ backup    Backing up, checking and restoring a crowd, against its import and fir
 import argparse
 import json
 import tempfile
-import threading
 from pathlib import Path
 from time import perf_counter
 
 import numpy as np
-import psutil
 
 from bare_loop import bare_loop
 from live_stack import live_stack
@@ -86,21 +84,7 @@ def _page(limit, cursor):
     return {"limit": limit} | ({"cursor": cursor} if cursor else {})
 
 
-class Peak(threading.Thread):
-    """The most memory of its own that the process had resident, so mapped files aside."""
-
-    def __init__(self, pid):
-        super().__init__(daemon=True)
-        self.process, self.bytes, self.done = psutil.Process(pid), 0, threading.Event()
-        self.start()
-
-    def run(self):
-        while not self.done.wait(0.1):
-            memory = self.process.memory_info()
-            self.bytes = max(self.bytes, memory.rss - memory.shared)
-
-
-def large(stack, arguments):
+def latency(stack, arguments):
     crowd = Crowd(arguments.crowd, arguments.folder)
     crowd.prepare()
     lfw, vectors = Crowd("arc13k", arguments.folder).vectors(), crowd.vectors()
@@ -108,30 +92,9 @@ def large(stack, arguments):
     probes = rng.choice(lfw, _REQUESTS + 20) + rng.normal(0, 0.02, (_REQUESTS + 20, lfw.shape[1]))
     first_run(stack, "small", lfw)
     small = latencies(stack, "small", probes)
-    before = stack.sizes()
-
-    cut = len(vectors) * 100 // 101
-    peak = Peak(stack.status["pids"]["worker"])
-    importing, running, run = first_run(stack, "large", vectors[:cut])
-    say(f"Import of {cut:,} faces", f"{importing:.0f} s")
-    say("First run", f"{running:.0f} s: {run['timings']}")
-    more = stack.load("large", vectors[cut:], "more")
-    again, output = stack.timed("run", "-c", "large", "--json")
-    say("Run after 1% more", f"{again:.0f} s, {again / running:.0%} of the first: {json.loads(output)['timings']}")
-    say("Import of that 1%", f"{more:.1f} s")
-    peak.done.set()
-    say("The worker's peak memory", f"{peak.bytes / 2**30:.1f} GiB")
-
-    stack.command("export", "-c", "large", "-o", file := stack.home.parent / "out.csv")
-    labels = np.unique(np.loadtxt(file, str, delimiter=",", skiprows=1, usecols=1), return_inverse=True)[1]
-    say("Pairwise F of all, and of the real faces", "{f:.3f}, {real_f:.3f}".format(**crowd.scores(labels)))
+    first_run(stack, "large", vectors)
     for what, milliseconds in latencies(stack, "large", probes).items():
         say(f"p95 of {what}", f"{small[what]:.0f} ms to {milliseconds:.0f} ms, {milliseconds / small[what]:.1f} times")
-    graph, vault = np.subtract(stack.sizes(), before)
-    say("Bytes a face, in the graph and in the vault", f"{graph / len(vectors):,.0f}, {vault / len(vectors):,.0f}")
-    [[edges]] = stack.cypher("MATCH ()-[e]->() RETURN count(e)")
-    files = (stack.home / "neo4j").rglob("neo4j/neostore.relationshipstore.db")
-    say("Bytes an edge, without its properties", f"{sum(f.stat().st_size for f in files) / edges:.0f}")
 
 
 def growth(stack, arguments):
@@ -166,7 +129,7 @@ def backup(stack, arguments):
 
 
 def main():
-    parts = {"overhead": overhead, "large": large, "growth": growth, "backup": backup}
+    parts = {"overhead": overhead, "latency": latency, "growth": growth, "backup": backup}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", choices=[*parts, []])
     parser.add_argument("--crowd", default="arc1m", choices=[name for name in SETS if name.startswith("arc")])

@@ -1,4 +1,6 @@
-"""What a command says of a run that changed nothing."""
+"""What a command says of a run."""
+
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -13,6 +15,7 @@ def dry_run(listed, moved):
         "status": "succeeded",
         "dry_run": True,
         "rollback_to": None,
+        "published_at": None,
         "method": "auto",
         "threshold": None,
         "calibration": "",
@@ -33,3 +36,10 @@ def test_a_whole_list_of_moves_has_no_such_remark(listed):
     told = run_summary(dry_run(listed, 2 * listed))
     assert told.count("to a new identity") == listed
     assert "largest moves" not in told
+
+
+def test_it_says_when_the_identities_were_readable_and_when_the_edges_were_written():
+    start, second = datetime(2026, 1, 1, tzinfo=UTC), timedelta(seconds=1)
+    run = dry_run(0, 0) | {"dry_run": False, "incremental": False, "started_at": start, "published_at": start + second}
+    assert "readable after 1.0 s, and the edges are still being written" in run_summary(run | {"finished_at": None})
+    assert "edges were written after 3.0 s" in run_summary(run | {"finished_at": start + 3 * second})

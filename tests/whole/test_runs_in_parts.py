@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 
 import numpy as np
 import pytest
@@ -28,6 +29,8 @@ from shared_data import people
 SHARD_FACES, EXACT_LIMIT = 300, 500
 FACES = np.random.default_rng(0).permutation(people([60, 30] + [10] * 40 + [3] * 60 + [1] * 90, 64, spread=0.13)[0])
 METHODS = {"auto": {}, "infomap": {"threshold": 0.4}, "rank-order": {}}
+if "FAULT_ROUNDS" not in os.environ:
+    del METHODS["rank-order"]  # each method takes half a minute, and tests/clustering has this one's parts
 
 
 @pytest.fixture(scope="module")

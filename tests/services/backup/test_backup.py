@@ -35,7 +35,7 @@ from platform_data import ACTOR, assert_sound, load, membership
 from servers import Stack, free_port
 from shared_data import people
 
-WHOLE_GRAPH = """MATCH (n) WHERE n.collection IS NOT NULL OR n:Token
+WHOLE_GRAPH = """MATCH (n) WHERE (n.collection IS NOT NULL AND NOT n:Landing) OR n:Token
     RETURN labels(n), properties(n), [(n)-[r]->(m) | [type(r), properties(r), m.id]]"""
 
 

@@ -71,7 +71,7 @@ SPOIL = """MATCH (f:Face {collection: 'case', id: 'p0-0'})-[link:APPEARS_IN]->(m
     SET f += $odd, link += $on_link, g:`Of interest`:`a:b=c`
     CREATE (f)-[:`a=b` {n: 1}]->(g), (f)-[:KNOWS]->(g), (f)-[:KNOWS]->(:Own)
     WITH f MATCH (other:Face {collection: 'case'}) SET other.mixed = $values[other._row * 7 % size($values)]"""
-WHOLE = """MATCH (n) WHERE n.collection IS NOT NULL OR n:Token
+WHOLE = """MATCH (n) WHERE (n.collection IS NOT NULL AND NOT n:Landing) OR n:Token
     RETURN labels(n), properties(n), [(n)-[r]->(m) WHERE NOT m:Own | [type(r), properties(r), m.id]]"""
 
 

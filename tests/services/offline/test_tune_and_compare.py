@@ -20,8 +20,8 @@ from shared_data import shared
 @pytest.mark.slow
 def test_tuning_on_a_third_of_the_labels_helps_all_faces_and_searches_once(offline, monkeypatch):
     vectors, labels = shared("faces/cfp-arc.npy"), shared("faces/cfp-arc.labels.txt")
-    truth, searches, search = np.loadtxt(labels, int), [], study.find_neighbours
-    monkeypatch.setattr(study, "find_neighbours", lambda *given: searches.append(1) or search(*given))
+    truth, searches, search = np.loadtxt(labels, int), [], study.search_in_parts
+    monkeypatch.setattr(study, "search_in_parts", lambda *given: searches.append(1) or search(*given))
     np.savetxt("some.txt", np.where(np.arange(len(truth)) % 3, -1, truth), "%d")
 
     options = offline("tune --truth some.txt --method rank-order", vectors).stdout

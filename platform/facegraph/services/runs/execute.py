@@ -1,13 +1,13 @@
 """Takes a run up to the point from which it can only roll forward."""
 
 from facegraph import store
-from facegraph.clustering.options import Options, method_k, neighbour_count
+from facegraph.clustering.options import Options, neighbour_count
 from facegraph.errors import InvalidInput, Unavailable
 from facegraph.services.core import Deps, get_collection, read_collection
 from facegraph.services.jobs import Cancelled, Reporter, Superseded, claimed, end_job, free_collection
 from facegraph.services.runs.attempt import Outdated, faces_of, require_current, take_snapshot
 from facegraph.services.runs.lists import neighbour_lists
-from facegraph.services.runs.outcome import run_outcome
+from facegraph.services.runs.outcome import facts_of, run_outcome
 from facegraph.services.runs.planning import Draft, draw_up
 from facegraph.services.runs.publishing import begin_publishing, publish
 from facegraph.services.runs.requests import find_run, published_at
@@ -62,15 +62,7 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
     outcome, incremental = run_outcome(shop, claim, graph, options)
     basis, as_of = _begin_planning(deps, claim, snapshot)
     draft = draw_up(shop, basis, outcome.labels, as_of)
-    facts = {
-        **draft.counts,
-        "threshold": outcome.threshold,
-        "k": method_k(options),
-        "recall": float(graph.recall),
-        "calibration": outcome.calibration.describe(),
-        "warnings": outcome.warnings,
-        "incremental": incremental,
-    }
+    facts = facts_of(draft.counts, graph, options, outcome, incremental)
     if (reason := _needs_approval(claim, collection, draft)) or claim.params.dry_run:
         _stop_short(deps, claim, facts | {"result": draft.preview}, report, reason)
         return False

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.clustering.calibration import Calibration
-from facegraph.clustering.options import method_k, neighbour_count
+from facegraph.clustering.options import neighbour_count
 from facegraph.identities.plan import reconcile
 from facegraph.identities.state import State, as_labels
 from facegraph.progress import Progress
@@ -18,7 +18,7 @@ from facegraph.services.core import OPTIONS, Deps, locked, options_after
 from facegraph.services.jobs import Reporter, claimed, end_job, seize
 from facegraph.services.runs.attempt import take_snapshot
 from facegraph.services.runs.lists import neighbour_lists
-from facegraph.services.runs.outcome import run_outcome
+from facegraph.services.runs.outcome import facts_of, run_outcome
 from facegraph.services.runs.publishing import commit_run, declare_published
 from facegraph.services.runs.requests import queue_run
 from facegraph.services.runs.workshop import RunWorkshop
@@ -76,15 +76,7 @@ def first_run(deps: Deps, draft: Collection, faces: Arrays, changes: Document, p
     labels, ids = as_labels(plan.identity), [id_ for id_ in dict.fromkeys(plan.identity) if id_]
     brief = Brief(graph, labels, outcome.used, outcome.calibration, rows, draft.stored_k, photo=faces.get("photo"))
     scored = score_in_parts(shop, "scores", lambda: brief)
-    facts = {
-        **plan.counts,
-        "threshold": outcome.threshold,
-        "k": method_k(options),
-        "recall": float(graph.recall),
-        "calibration": outcome.calibration.describe(),
-        "warnings": outcome.warnings,
-        "incremental": False,
-    }
+    facts = facts_of(plan.counts, graph, options, outcome, incremental=False)
     report("bulk load")
     return FirstRun(changes, labels, ids, scored, facts, outcome.calibration, report)
 

@@ -7,7 +7,7 @@ import numpy as np
 from facegraph.clustering.base import numbered_as_before
 from facegraph.clustering.calibration import Calibration, calibrate_in_parts
 from facegraph.clustering.evidence import with_evidence
-from facegraph.clustering.options import Options
+from facegraph.clustering.options import Options, method_k
 from facegraph.clustering.pipeline import Outcome, cluster_in_parts
 from facegraph.clustering.registry import get_method
 from facegraph.clustering.updating import FEWEST_FACES, line_up, why_in_full
@@ -41,6 +41,19 @@ def run_outcome(shop: RunWorkshop, claim: Run, graph: FaceGraph, options: Option
     calibration = Calibration.from_dict(rest["calibration"])
     outcome = Outcome(np.array(kept["labels"]), kept["used"], rest["threshold"], calibration, rest["warnings"])
     return outcome, rest.get("incremental", False)
+
+
+def facts_of(counts: Document, graph: FaceGraph, options: Options, outcome: Outcome, incremental: bool) -> Document:
+    """What the Run node says of them."""
+    return {
+        **counts,
+        "threshold": outcome.threshold,
+        "k": method_k(options),
+        "recall": float(graph.recall),
+        "calibration": outcome.calibration.describe(),
+        "warnings": outcome.warnings,
+        "incremental": incremental,
+    }
 
 
 def _cluster(shop: RunWorkshop, last: Bundle | None, graph: FaceGraph, options: Options) -> Bundle:
