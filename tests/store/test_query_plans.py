@@ -46,6 +46,7 @@ def test_neo4j_plans_every_query_from_an_index(deps, gallery):
     "name",
     [
         "core/member_page",
+        "core/member_page_by_walking",
         "faces/face_page",
         "export/faces_in_rows",
         "browse/unnamed_identities",

@@ -53,6 +53,8 @@ def member_page(tx: Tx, collection: str, id: str, after: str, limit: int) -> lis
 @many
 def member_page_by_links(tx: Tx, collection: str, id: str, after: str, limit: int) -> list[Face]: ...
 @many
+def member_page_by_walking(tx: Tx, collection: str, id: str, after: str, limit: int) -> list[Face]: ...
+@many
 def media_called(tx: Tx, collection: str, whole: list[str], ending: str, limit: int) -> list[tuple[str, str]]: ...
 @write
 def edit_identity(tx: Tx, collection: str, id: str, changes: Properties) -> None: ...
@@ -79,9 +81,12 @@ def named_identity_keys(
 ) -> list[Key]: ...
 
 
-def members(tx: Tx, collection: Collection, identity: str, after: str, limit: int) -> list[Face]:
+def members(tx: Tx, collection: Collection, identity: Identity, after: str, limit: int) -> list[Face]:
     """A page of an identity's faces, in the order of their ids."""
-    return (member_page_by_links if collection.switching else member_page)(tx, collection.name, identity, after, limit)
+    query = member_page
+    if collection.switching:
+        query = member_page_by_walking if (identity.size or 0) ** 2 > limit * collection.faces else member_page_by_links
+    return query(tx, collection.name, identity.id, after, limit)
 
 
 def update_collection(tx: Tx, collection: Collection, **changes: object) -> None:

@@ -61,6 +61,8 @@ def as_read(deps, name):
     for identity in listed:
         members = browse.identity_faces(deps, name, identity["id"], limit=1000, **BY).items
         assert len(members) == identity["size"] and {face["identity_id"] for face in members} == {identity["id"]}
+        if len(members) > 50:  # a short page of a large identity is found another way during a switch
+            assert browse.identity_faces(deps, name, identity["id"], limit=5, **BY).items == members[:5]
         found[identity["id"]] = frozenset(face["id"] for face in members)
     homes = {face: id_ for id_, members in found.items() for face in members}
     assert len(homes) == sum(map(len, found.values())), "no face is in two identities"

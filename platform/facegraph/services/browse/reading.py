@@ -73,7 +73,7 @@ def identity_faces(
             if now.version != version and now.status != Status.ERASED:
                 raise Conflict(f"The identity {identity_id} has changed since that cursor. Start again without one.")
         identity = readable_identity(tx, collection, identity_id)
-        faces = store.core.members(tx, collection, identity_id, after, limit + 1)
+        faces = store.core.members(tx, collection, identity, after, limit + 1)
         # A live face joins without a run, so stable_read would not notice it.
         if find_identity(tx, collection, identity_id).version != (version or identity.version):
             raise Interrupted("The identity changed during the request. Try again.")

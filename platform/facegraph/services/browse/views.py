@@ -56,8 +56,7 @@ def neighbourhood(deps: Deps, name: str, identity: str, *, actor: str) -> Neighb
     """All of a small identity. Of a large one, a part that hangs together, since a random few would share no edge."""
 
     def read(tx: Tx, collection: Collection) -> Neighbourhood:
-        readable_identity(tx, collection, identity)
-        first = store.core.members(tx, collection, identity, "", _MEMBERS_DRAWN)
+        first = store.core.members(tx, collection, readable_identity(tx, collection, identity), "", _MEMBERS_DRAWN)
         seeds = [face.id for face in first]
         members: list[str] = []
         edges: list[Edge] = []
