@@ -106,6 +106,7 @@ def cypher(deps):
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="Leave out slow tests, and any with a server or a download.")
+    parser.addoption("--long", action="store_true", help="Also run the tests that CI has no time for.")
 
 
 def _is_quick(item):
@@ -124,6 +125,8 @@ def pytest_collection_modifyitems(config, items):
     costly = ("compiled_methods", "own_neo4j")
     shares = {item.path: fixture for fixture in costly for item in items if fixture in item.fixturenames}
     for item in items:
+        if item.get_closest_marker("long") and not (config.getoption("long") or "FAULT_ROUNDS" in os.environ):
+            item.add_marker(pytest.mark.skip(reason="It runs with --long."))
         item.add_marker(pytest.mark.xdist_group(shares.get(item.path, item.path.stem)))
 
 

@@ -26,9 +26,10 @@ from facegraph.stack.neo4j_server import Neo4jServer
 NEWEST_JARS = Path(__file__).with_name("newest-neo4j-jars.txt")
 SMALL = {"neo4j_heap_mb": 1024, "neo4j_page_cache_mb": 256}
 # The optimising compiler costs more than it saves in a server that lives for minutes, and verifying
-# the bytecode of jars whose sums were checked takes a fifth of each start.
+# the bytecode of jars whose sums were checked takes a fifth of each start. Several servers share the cores, so each
+# collects on one thread. This variable, unlike JAVA_TOOL_OPTIONS, overrides the command line.
 QUICK_JAVA = {
-    "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 "
+    "_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:-UseParallelGC -XX:+UseSerialGC "
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings"
 }
 # These say where downloads come from and go. Any other setting could aim a test at someone's real data.

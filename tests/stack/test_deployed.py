@@ -91,6 +91,7 @@ def test_its_commands_and_settings_do_the_main_job(deployment, servers, faces):
     assert (deployment.folder / "keys" / "key").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.long
 def test_up_uses_an_outside_neo4j_and_redis_and_leaves_them_running(deployment, servers, faces):
     given = deployment.command_line("api").env
     names = ("NEO4J_URI", "NEO4J_PASSWORD", "BROKER_URL", "KEY_FILE", "LEDGER")

@@ -132,6 +132,7 @@ def test_killed_parts_come_back_and_leave_no_orphan(stack, saved):
     assert not alive(old)
 
 
+@pytest.mark.long
 def test_neo4j_comes_back_from_a_query_that_the_guard_lets_fill_its_heap(stack, saved):
     result = stack.run("cypher", "WITH 10 ^ 9 AS n RETURN size([i IN range(1, toInteger(n)) | i + 1])", check=False)
     assert "very large value" in result.stderr
@@ -163,6 +164,7 @@ def test_with_the_stack_down_a_command_says_so(stack):
         assert result.returncode == 1 and "facegraph up" in result.stderr and "Traceback" not in result.stderr
 
 
+@pytest.mark.long
 def test_the_foreground_serves_the_same_data_until_sigterm(stack, saved):
     stack.run("down")
     with subprocess.Popen(stack.command("up", "--foreground"), env=stack.env, stderr=subprocess.PIPE) as service:

@@ -263,6 +263,7 @@ def rounds():
 
 
 @pytest.mark.parametrize(("phase", "victims", "is_up", "seed"), list(rounds()))
+@pytest.mark.long
 def test_a_kill_leaves_the_empty_home_or_the_whole_collection(site, phase, victims, is_up, seed):
     site.empty()
     if not hasattr(site, "lengths"):
@@ -291,7 +292,7 @@ def test_a_kill_leaves_the_empty_home_or_the_whole_collection(site, phase, victi
     assert problems(site.deps) == []
 
 
-@pytest.mark.skipif("FAULT_ROUNDS" not in os.environ, reason="It takes a minute, so it goes with the fault rounds.")
+@pytest.mark.long
 def test_a_home_that_comes_into_use_meanwhile_is_loaded_the_usual_way(site):
     site.empty()
     process = site.start_load("bulk")

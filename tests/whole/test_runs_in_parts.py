@@ -2,7 +2,7 @@
 
 import csv
 import json
-import os
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -29,8 +29,6 @@ from shared_data import people
 SHARD_FACES, EXACT_LIMIT = 300, 500
 FACES = np.random.default_rng(0).permutation(people([60, 30] + [10] * 40 + [3] * 60 + [1] * 90, 64, spread=0.13)[0])
 METHODS = {"auto": {}, "infomap": {"threshold": 0.4}, "rank-order": {}}
-if "FAULT_ROUNDS" not in os.environ:
-    del METHODS["rank-order"]  # each method takes half a minute, and tests/clustering has this one's parts
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +74,7 @@ def with_no_server(tmp_path, monkeypatch, method, options):
         return groups({row["face_id"].replace(":", ""): row["identity_id"] for row in csv.DictReader(file)})
 
 
+@pytest.mark.long
 def test_three_workers_of_which_one_dies_in_each_stage_give_what_one_gives(
     deployment, deps, bolt, name, tmp_path, monkeypatch
 ):
@@ -116,8 +115,10 @@ def test_three_workers_of_which_one_dies_in_each_stage_give_what_one_gives(
 def test_a_run_goes_on_from_the_last_and_an_erasure_finds_all_that_it_kept(deployment, deps, bolt, name):
     def holders(row):
         wanted = unit_rows(FACES[row : row + 1]).tobytes()
-        files = deps.folder(read_collection(deps, name)).path.rglob("*")
-        return [file.name for file in files if file.is_file() and wanted in file.read_bytes()]
+        while True:
+            with suppress(FileNotFoundError):  # a run renames and removes its files meanwhile
+                files = deps.folder(read_collection(deps, name)).path.rglob("*")
+                return [file.name for file in files if file.is_file() and wanted in file.read_bytes()]
 
     def erase(row):
         erase_face(deps, name, f"f{row}", actor=ACTOR)
@@ -141,7 +142,7 @@ def test_a_run_goes_on_from_the_last_and_an_erasure_finds_all_that_it_kept(deplo
     folder, other = deps.folder(read_collection(deps, name)), int(gone == 0)
     asked = request_run(deps, name, {"method": "components"}, actor=ACTOR)["id"]
     wait_until(lambda: list(folder.path.glob(f"jobs/{asked}.*.vectors.f32")), what="the copy")
-    assert len(holders(other)) > 1
+    wait_until(lambda: len(holders(other)) > 1, what="the copy to be filled")
     erase(other)
     assert holders(other) == []
     assert await_job(deps, asked)["status"] == "succeeded" and not outcome(deps, name)["incremental"]

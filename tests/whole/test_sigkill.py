@@ -23,7 +23,7 @@ from web import path
 PHASES = ("import", "assignment", "run", "shard", "publish", "switch", "erasure")
 IN_CI = {
     "sqlite": [("switch", "worker"), ("import", "api")],
-    "redis": [("run", "redis"), ("erasure", "api"), ("publish", "neo4j")],
+    "redis": [("run", "redis"), ("erasure", "api"), ("publish", "worker")],
 }
 FACES = [
     {"id": f"f{row}", "embedding": vector.tolist(), "metadata": {"media": f"m{row % 10}"}}

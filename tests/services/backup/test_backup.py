@@ -164,6 +164,7 @@ def test_the_command_verifies_without_a_store_and_says_how_current_the_ledger_is
     assert not cli.home.exists()
 
 
+@pytest.mark.long
 def test_the_command_restores_into_a_new_home_and_over_a_damaged_one(source, tmp_path):
     cli = Stack(tmp_path / "home")
     write_private(cli.home / "ports.json", json.dumps({"neo4j": free_port()}))
