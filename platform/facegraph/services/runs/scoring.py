@@ -1,14 +1,15 @@
 """Has the identities of a run's plan scored: all of them, or only those that a change can have reached."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facegraph import store
 from facegraph.clustering.base import Mask
 from facegraph.clustering.pipeline import Outcome
 from facegraph.neighbours import FaceGraph
 from facegraph.parts import Made, blocks
+from facegraph.services.runs.lists import places_by_row
 from facegraph.services.runs.planning import Draft
+from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.services.scores import Brief, Scored, score_in_parts
 from facegraph.store.vault import Arrays
 
@@ -46,7 +47,7 @@ def scores_of(draft: Draft) -> Scored:
 def _reached(draft: Draft, graph: FaceGraph, used: Mask, last: Arrays) -> Mask:
     """The faces of each identity that is stale, or in which a face's membership, list or edges may have changed."""
     shop, survey, rows = draft.shop, draft.survey, draft.shop.rows
-    changed = (draft.group[rows] >= 0) | (survey.marks[rows] <= 0) | _other_lists(rows, graph, used, last)
+    changed = (draft.group[rows] >= 0) | (survey.marks[rows] <= 0) | _other_lists(shop, graph, used, last)
     with shop.deps.graph.read() as tx:
         stale = survey.numbers(store.runs.stale_ids(tx, shop.collection.name))
     identity = draft.identity[rows]
@@ -56,14 +57,12 @@ def _reached(draft: Draft, graph: FaceGraph, used: Mask, last: Arrays) -> Mask:
     return np.asarray(changed | reached[identity])
 
 
-def _other_lists(rows: NDArray[np.int64], graph: FaceGraph, used: Mask, last: Arrays) -> Mask:
+def _other_lists(shop: RunWorkshop, graph: FaceGraph, used: Mask, last: Arrays) -> Mask:
     """Whether each face's list, or which of its edges are used, differs from the last run's."""
     old_rows, changed = np.asarray(last["rows"]), np.ones(graph.n, bool)
     if last["neighbours"].shape[1] != graph.k:
         return changed
-    place = np.full(max(rows[-1], old_rows[-1]) + 1, -1, np.int32)
-    place[rows] = np.arange(len(rows))
-    now = np.append(place[old_rows], np.int32(-1))  # the last entry keeps -1, an erased neighbour, as it is
+    now = np.append(places_by_row(shop)[old_rows], np.int32(-1))  # the last entry keeps -1, an erased neighbour
     same_places = np.array_equal(now[:-1], np.arange(len(old_rows)))
     for block in blocks(len(old_rows), graph.k):
         faces, listed = now[:-1][block], last["neighbours"][block]
