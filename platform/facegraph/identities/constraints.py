@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from facegraph.identities.decisions import Decision, bound_groups
-from facegraph.identities.kinds import APART, ASIDE, RULES, TOGETHER
+from facegraph.identities.kinds import APART, ASIDE, RULES, TOGETHER, Kind
 from facegraph.identities.lineage import is_most
 from facegraph.identities.spanning import spanning_edges
 from facegraph.identities.state import State
@@ -23,7 +23,10 @@ Marks = dict[str, int]
 def apply_decisions(labels: Labels, state: State, vectors: Vectors) -> Labels:
     """`labels` has an entry for each face of `state`, -1 if it is not placed; `vectors` is indexed by row."""
     decisions = state.placed_decisions()
-    origins = labels.copy()
+    origins, unused = labels.copy(), count(int(labels.max(initial=-1)) + 1)
+    for decision in decisions:
+        if decision.kind is Kind.CONFIRM and len(decision.faces) == 1 and origins[decision.faces[0]] < 0:
+            origins[decision.faces] = next(unused)  # no group holds it, and no method has placed it
     for decision in decisions:
         if decision.kind in ASIDE:
             origins[decision.faces] = -1
@@ -49,9 +52,11 @@ def apply_decisions(labels: Labels, state: State, vectors: Vectors) -> Labels:
 
     result = joined.copy()
     fresh = count(int(joined.max(initial=-1)) + 1)
+    groups_in = defaultdict(list)
+    for group in groups:
+        groups_in[int(joined[group[0]])].append(group)
     for cluster, sides_here in keep_together.items():
-        members = np.flatnonzero(joined == cluster)
-        bound = [group for group in groups if joined[group[0]] == cluster]
+        members, bound = np.flatnonzero(joined == cluster), groups_in[cluster]
         for piece in _split(members, origins[members], vectors[state.rows[members]], bound, sides_here, marks):
             result[piece] = next(fresh)
     return result
@@ -61,7 +66,7 @@ def _join(origins: Labels, decisions: Sequence[Decision], groups: Sequence[list[
     """Put each bound group in one cluster. Faces that move alone are relabelled in `origins` too.
 
     A side brings along the cluster that holds most of it, and any cluster that is mostly its own. A stray face is
-    pulled out instead, or one misplaced face would merge two people.
+    pulled out instead, or one misplaced face would merge two people. Faces that join a named person may all be strays.
     """
     sizes = np.bincount(origins[origins >= 0])
     clusters = DisjointSet()
@@ -86,11 +91,14 @@ def _join(origins: Labels, decisions: Sequence[Decision], groups: Sequence[list[
 
     for decision in decisions:
         if decision.kind in TOGETHER and len(decision.faces) > 1:
+            first, second = decision.sides
+            joining = decision.kind is Kind.CONFIRM and bool(second)
+            sides = [(second, True)] if RULES[decision.kind].takes_out else [(first, not joining), (second, True)]
             homes = [
                 label
-                for side in (decision.sides[1:] if RULES[decision.kind].takes_out else decision.sides)
+                for side, leads in sides
                 for place, (label, share) in enumerate(shares(side))
-                if place == 0 or label >= len(sizes) or is_most(share, sizes[label])
+                if (leads and place == 0) or label >= len(sizes) or is_most(share, sizes[label])
             ]
             gather(decision.faces, homes)
     for group in groups:

@@ -1,5 +1,6 @@
 """What people have said about faces, and whether it can all be true."""
 
+import secrets
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,10 @@ from facegraph.identities.kinds import APART, ASIDE, TOGETHER, Kind
 
 @dataclass(frozen=True)
 class Decision:
-    """Binds two sets of faces. `confirm` and `ignore` leave the second empty, and `move` puts the moved face first."""
+    """Binds two sets of faces. `ignore` leaves the second empty, and `move` puts the moved face first.
+
+    `confirm` has a second only if it adds faces to a named person: some of that person's earlier faces.
+    """
 
     id: str
     kind: Kind
@@ -21,6 +25,10 @@ class Decision:
     @property
     def faces(self) -> list[int]:
         return [*self.sides[0], *self.sides[1]]
+
+
+def new_decision_id() -> str:
+    return f"d{secrets.token_hex(8)}"
 
 
 def bound_groups(decisions: Iterable[Decision]) -> DisjointSet:

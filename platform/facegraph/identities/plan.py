@@ -55,9 +55,8 @@ def reconcile(
             leaving[before][after] = arriving[after][before] = n
     changed = sorted({id_ for before, after in flows if before != after for id_ in (before, after) if id_})
     alive = set(ids.values())
-    fates = {
-        id_: _kept(id_ not in state.known, arriving[id_]) if id_ in alive else lost_to(leaving[id_]) for id_ in changed
-    }
+    stored = {id_ for id_, known in state.known.items() if not known.new}
+    fates = {id_: _kept(id_ not in stored, arriving[id_]) if id_ in alive else lost_to(leaving[id_]) for id_ in changed}
     counts = {
         "faces": len(identity) - identity.count(None),
         "identities": len(alive),

@@ -22,6 +22,7 @@ class Known:
     heir: str | None = None
     has_notes: bool = False
     elsewhere: int = 0  # how many faces outside the state were once in it
+    new: bool = False  # it is yet to be stored, and the caller has chosen its id
 
     @property
     def described(self) -> bool:

@@ -18,6 +18,7 @@ from facegraph.store import (
     live,
     media,
     membership,
+    names,
     review,
     runs,
     schedules,

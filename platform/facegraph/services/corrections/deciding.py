@@ -1,13 +1,12 @@
 """Records a person's correction, makes it hold at once, and takes it back."""
 
-import secrets
 from collections.abc import Collection as Some
 from collections.abc import Sequence
 from dataclasses import replace
 
 from facegraph import store
 from facegraph.errors import Conflict
-from facegraph.identities.decisions import Decision, in_the_way
+from facegraph.identities.decisions import Decision, in_the_way, new_decision_id
 from facegraph.identities.kinds import APART, ASIDE, RULES, TOGETHER, VOUCHING, Kind
 from facegraph.identities.naming import surprises
 from facegraph.identities.plan import Plan
@@ -47,7 +46,7 @@ def decide(
     deps.require_space()
     with locked(deps, name, settled=True) as (tx, collection):
         sides = find_sides(tx, collection, kind, faces, identities, version)
-        new = Decision(f"d{secrets.token_hex(8)}", kind, (sides.first, sides.second), sides.identities)
+        new = Decision(new_decision_id(), kind, (sides.first, sides.second), sides.identities)
         like = store.corrections.like_decisions(tx, name, kind, sides.first[:1] + sides.second[:1])
         twins = [one for one in like if sorted(map(sorted, one.sides)) == sorted(map(sorted, new.sides))]
         if own := next((twin for twin in twins if twin.by == actor), None):
