@@ -2,7 +2,18 @@
 
 from facegraph.store.graph import Tx
 from facegraph.store.nodes import Face
-from facegraph.store.queries import many
+from facegraph.store.queries import Record, many
+
+
+class Boxed(Record, frozen=True):
+    """A face with a place in a photo."""
+
+    identity: str | None
+    box: list[float]
+    media: str
+    uris: list[str]
+    width: int | None
+    height: int | None
 
 
 @many
@@ -11,3 +22,5 @@ def faces_in_rows(tx: Tx, collection: str, first: int, end: int) -> list[Face]: 
 def edges_in_rows(
     tx: Tx, collection: str, first: int, end: int, rows: int
 ) -> list[tuple[str, str, float, int | None, bool | None]]: ...
+@many
+def boxes_in_rows(tx: Tx, collection: str, first: int, end: int) -> list[Boxed]: ...

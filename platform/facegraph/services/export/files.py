@@ -1,6 +1,6 @@
 """Writes a collection to a file or a folder, as one run left it, without holding it in memory."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from facegraph.ingest.write import check_output, write_faces
 from facegraph.progress import Progress, silent
 from facegraph.services.core import Deps, audit_read, read_one_run
 from facegraph.services.export.crops import check_folder, write_crops
-from facegraph.services.export.snapshots import PATIENCE_SECONDS, scan, scan_faces
+from facegraph.services.export.snapshots import PATIENCE_SECONDS, chosen_identities, scan, scan_faces
 from facegraph.store import Collection, Tx
 from facegraph.values import Document
 
@@ -77,9 +77,8 @@ class _Source:
 
     def rows(self, embeddings: bool = False) -> Iterator[Document]:
         collection = self.collection
-        names = {id_: name for name, id_ in store.core.named_identity_keys(self.tx, collection.name)}
+        names, wanted = chosen_identities(self.tx, collection, self.min_size, self.named)
         vectors = self.deps.folder(collection).vectors(collection.rows) if embeddings else None
-        wanted = self._wanted(names)
         for face in scan_faces(self.tx, collection):
             if wanted is not None and face.identity_id not in wanted:
                 continue
@@ -98,14 +97,6 @@ class _Source:
                 "embedding": vector,
                 "row": face.row,
             }
-
-    def _wanted(self, names: Container[str]) -> set[str] | None:
-        """The identities whose faces are exported, or None for all faces."""
-        if not (self.min_size or self.named):
-            return None
-        name, most = self.collection.name, self.collection.identities
-        found = store.core.large_identity_keys(self.tx, name, "size", self.min_size, most)
-        return {id_ for _, id_ in found if id_ in names or not self.named}
 
     def nodes(self) -> Iterator[Document]:
         for row in self.rows():

@@ -45,6 +45,17 @@ def collection_snapshot(deps: Deps, name: str, *, actor: str) -> Contents:
     return snapshot
 
 
+def chosen_identities(
+    tx: Tx, collection: Collection, min_size: int, named: bool
+) -> tuple[dict[str, str], set[str] | None]:
+    """All names by id, and the identities whose faces are exported, or None for all faces."""
+    names = {id_: str(name) for name, id_ in store.core.named_identity_keys(tx, collection.name)}
+    if not (min_size or named):
+        return names, None
+    found = store.core.large_identity_keys(tx, collection.name, "size", min_size, collection.identities)
+    return names, {id_ for _, id_ in found if id_ in names or not named}
+
+
 def scan_faces(tx: Tx, collection: Collection) -> Iterator[Face]:
     return scan(tx, collection, partial(store.export.faces_in_rows, tx, collection.name))
 
