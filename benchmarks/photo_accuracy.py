@@ -28,7 +28,7 @@ def main(photos: str, *models: str) -> None:
     total = len(list_media(Path(photos)).paths)
     print("| Model | Centre faces found | Weak | Pairwise precision | Recall | F |")
     print("| --- | ---: | ---: | ---: | ---: | ---: |")
-    for model in models or ["dlib"]:
+    for model in models or ["sface"]:
         faces = read_faces(photos, model=model)
         labels = cluster_faces(faces, Options(), silent).labels
         rows = {Path(face["media"]): row for row, face in enumerate(faces.metadata) if is_central(face)}

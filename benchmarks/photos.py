@@ -1,95 +1,96 @@
-"""Photos per hour of `facegraph import`, against a plain one-process dlib loop with the same detector settings.
+"""Photos an hour of `facegraph import` at 12 megapixels, against its own dlib path and a plain OpenCV loop.
 
-Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 200] [--large 60]
+Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 100] [--rounds 3]
 
-The import is the whole command, into a stack that has had one photo: its start, crops and Neo4j are in the time.
-The loop stores nothing. The 12-megapixel photos are enlarged from PHOTOS, with grain added so that they decode as
-slowly as a camera's.
+It needs opencv-python-headless, and all that `facegraph models download` gets. An import is the whole command, into a
+stack that has had one photo: its start, crops and Neo4j are in the time. The dlib path is what an installation with only
+dlib's files does. The loop has the same two models and the same smallest face, may use every core, stores nothing, and
+is timed without its start. Each photo has two of the PHOTOS enlarged, with grain so that it decodes as slowly as a
+camera's.
 """
 
 import argparse
 import json
-import math
 import os
 import shutil
 import tempfile
 import time
 from pathlib import Path
 
-import dlib
+import cv2
 import numpy as np
 from PIL import Image
 
 from facegraph.ingest.media import ModelSpec, list_media, resolve_model
-from facegraph.ingest.media.finder import ENLARGEMENT
+from facegraph.ingest.media.network import prepared
+from facegraph.ingest.media.published import PACKS
 from facegraph.settings import load_settings
 from live_stack import LiveStack, live_stack
 
-ROUNDS = 3
+SIZE, SCANNED = (4000, 3000), (2000, 1500)  # a face of 40 pixels is 20 wide for the detector
+PORTRAIT_SIDES = (2000, 1200, 800, 400, 200)  # their faces are about 0.4 as wide
 
 
-def plain_loop(paths: list[Path], model: ModelSpec) -> int:
-    detector, predictor = dlib.get_frontal_face_detector(), dlib.shape_predictor(str(model.landmarks))
-    recogniser = dlib.face_recognition_model_v1(str(model.recogniser))
-    embeddings = []
-    for path in paths:
-        image = Image.open(path).convert("RGB")
-        scale = min(ENLARGEMENT, math.sqrt(model.detector_pixels / (image.width * image.height)))
-        size = round(image.width * scale), round(image.height * scale)
-        pixels = np.asarray(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1))
-        embeddings += [recogniser.compute_face_descriptor(pixels, predictor(pixels, box)) for box in detector(pixels)]
-    return len(embeddings)
+def plain_loop(folder: Path, model: ModelSpec) -> tuple[float, int]:
+    detector = cv2.FaceDetectorYN.create(str(model.yunet), "", SCANNED, 0.7)
+    # OpenCV cannot load SFace's quantised file as it is published.
+    weights = np.frombuffer(prepared(model.recogniser), np.uint8)
+    recogniser = cv2.FaceRecognizerSF.create("onnx", weights, np.empty(0, np.uint8))
+    start, embeddings = time.perf_counter(), []
+    for path in sorted(folder.iterdir()):
+        image = cv2.imread(str(path))
+        _, faces = detector.detect(cv2.resize(image, SCANNED, interpolation=cv2.INTER_AREA))
+        for face in () if faces is None else faces:
+            embeddings.append(recogniser.feature(recogniser.alignCrop(image, face * (SIZE[0] / SCANNED[0]))))
+    return time.perf_counter() - start, len(embeddings)
 
 
-def copy(paths: list[Path], folder: Path) -> None:
-    for number, path in enumerate(paths):
-        shutil.copy(path, folder / f"{number}{path.suffix}")
+def imported(stack: LiveStack, folder: Path, collection: str, models: Path, model: str) -> tuple[float, int]:
+    stack.env["FACEGRAPH_MODELS"] = str(models)
+    seconds, counts = stack.timed("import", folder, "-c", collection, "--model", model, "--json")
+    return seconds, json.loads(counts)["added"]
 
 
 def enlarge(paths: list[Path], folder: Path) -> None:
-    grain = Image.effect_noise((4000, 3000), 40).convert("RGB")
+    grain = Image.effect_noise(SIZE, 40).convert("RGB")
     for number in range(len(paths)):
-        picture = Image.new("RGB", grain.size, "grey")
+        picture, side = Image.new("RGB", SIZE, "grey"), PORTRAIT_SIDES[number % len(PORTRAIT_SIDES)]
         for place in range(2):
-            picture.paste(Image.open(paths[number - place]).resize((2000, 2000)), (2000 * place, 500))
+            picture.paste(Image.open(paths[number - place]).resize((side, side)), (2000 * place, 500))
         Image.blend(picture, grain, 0.1).save(folder / f"{number}.jpg", quality=92)
 
 
-def one_round(stack: LiveStack, folder: str, collection: str, model: ModelSpec) -> tuple[float, float, int, int]:
-    """The seconds of the loop and of the import, and the faces that each found."""
-    start = time.perf_counter()
-    faces = plain_loop(list_media(Path(folder)).paths, model)
-    plain = time.perf_counter() - start
-    ours, counts = stack.timed("import", folder, "-c", collection, "--model", "dlib", "--json")
-    return plain, ours, faces, json.loads(counts)["added"]
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--count", type=int, default=200, help="how many of the photos to use as they are")
-    parser.add_argument("--large", type=int, default=60, help="how many 12-megapixel photos to make")
+    parser.add_argument("--count", type=int, default=100, help="how many 12-megapixel photos to make")
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    model = resolve_model(load_settings(), "dlib")
-    paths = list_media(arguments.photos).paths
-    sets = (("as given", copy, paths[: arguments.count]), ("at 12 megapixels", enlarge, paths[: arguments.large]))
+    model = resolve_model(load_settings(), "sface", detector="yunet")
+    paths, every = list_media(arguments.photos).paths[: arguments.count], model.recogniser.parent
 
-    print(f"{os.cpu_count()} cores.\n")
-    print(
-        "| Photos | Plain loop, photos an hour | Import, photos an hour | Ratio in each round | Faces (loop, import) |"
-    )
-    print("| --- | ---: | ---: | ---: | ---: |")
-    with live_stack() as stack:
-        stack.env["FACEGRAPH_MODELS"] = str(model.recogniser.parent)
-        stack.command("import", paths[0], "-c", "warm-up", "--model", "dlib")
-        for name, make, chosen in sets:
-            with tempfile.TemporaryDirectory() as folder:
-                make(chosen, Path(folder))
-                rounds = [one_round(stack, folder, f"{name} {number}", model) for number in range(ROUNDS)]
-            plain, ours, faces, added = np.median(rounds, axis=0)
-            rates = " | ".join(f"{3600 * len(chosen) / seconds:,.0f}" for seconds in (plain, ours))
-            ratios = ", ".join(f"{ratio:.2f}" for ratio in sorted(one[0] / one[1] for one in rounds))
-            print(f"| {len(chosen)} {name} | {rates} | {ratios} | {faces:.0f}, {added:.0f} |", flush=True)
+    with tempfile.TemporaryDirectory() as scratch, live_stack() as stack:
+        folder, only_dlib = Path(scratch, "photos"), Path(scratch, "dlib")
+        folder.mkdir()
+        only_dlib.mkdir()
+        for name in PACKS["dlib"].sources:
+            shutil.copy(every / name, only_dlib)
+        enlarge(paths, folder)
+        imported(stack, paths[0], "warm-up", every, "sface")
+        sides = {
+            "facegraph import": lambda round_: imported(stack, folder, f"sface {round_}", every, "sface"),
+            "facegraph import with dlib": lambda round_: imported(stack, folder, f"dlib {round_}", only_dlib, "dlib"),
+            "Plain OpenCV loop": lambda round_: plain_loop(folder, model),
+        }
+        rounds = np.array([[run(round_) for run in sides.values()] for round_ in range(arguments.rounds)])
+
+    print(f"{len(paths)} photos of 12 megapixels, on {os.cpu_count()} cores. OpenCV {cv2.__version__}.\n")
+    print("| | Photos an hour | Faces found | `facegraph import` over it, in each round |")
+    print("| --- | ---: | ---: | ---: |")
+    for place, side in enumerate(sides):
+        seconds, faces = np.median(rounds[:, place], axis=0)
+        ratios = ", ".join(f"{ratio:.2f}" for ratio in sorted(rounds[:, place, 0] / rounds[:, 0, 0])) if place else ""
+        print(f"| {side} | {3600 * len(paths) / seconds:,.0f} | {faces:.0f} | {ratios} |")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import pytest
 
 from facegraph.services.core import open_deps
 from facegraph.settings import Settings
-from photo_models import BOTH_MODELS
+from photo_models import PUBLISHED
 from servers import Stack, local_neo4j, wait_until
 from web import serving
 
@@ -26,7 +26,7 @@ def neo4j_server(tmp_path_factory):
 def settings(neo4j_server, tmp_path_factory):
     return Settings(
         **{name: field.default for name, field in Settings.model_fields.items() if field.default is None}
-        | {"neo4j_uri": neo4j_server.uri, "neo4j_password": neo4j_server.password, "models": BOTH_MODELS},
+        | {"neo4j_uri": neo4j_server.uri, "neo4j_password": neo4j_server.password, "models": PUBLISHED},
         home=tmp_path_factory.mktemp("home"),
         lease_seconds=10,
     )
@@ -112,7 +112,7 @@ def pytest_addoption(parser):
 def _is_quick(item):
     # The fixtures that start a server or a browser, or fetch a model. Those that build on them need no mention.
     servers = {"neo4j_server", "own_neo4j", "redis", "stack", "servers", "ports", "chromium"}
-    downloads = {"dlib_model", "onnx_model", "model", "_models"}
+    downloads = {"sface_model", "dlib_model", "onnx_model", "model", "_models"}
     return (servers | downloads).isdisjoint(item.fixturenames) and not item.get_closest_marker("slow")
 
 

@@ -6,6 +6,11 @@ from facegraph.settings import Settings
 
 
 @pytest.fixture(scope="session")
+def sface_model():
+    return resolve_model(Settings(models=photo_models.sface_folder()))
+
+
+@pytest.fixture(scope="session")
 def dlib_model():
     return resolve_model(Settings(models=photo_models.dlib_folder()))
 
@@ -15,6 +20,6 @@ def onnx_model():
     return resolve_model(Settings(models=photo_models.arcface_folder()))
 
 
-@pytest.fixture(params=["dlib_model", "onnx_model"])
+@pytest.fixture(params=["sface_model", "dlib_model"])
 def model(request):
     return request.getfixturevalue(request.param)

@@ -33,16 +33,21 @@ def folder_of(pattern, folder):
     return folder
 
 
-def test_the_centre_faces_of_lfw_are_found_and_clustered(dlib_model):
-    faces, labels = clustered(shared("photos/lfw"), dlib_model)
+def test_the_centre_faces_of_lfw_are_found_and_clustered(sface_model):
+    faces, labels = clustered(shared("photos/lfw"), sface_model)
     centre = {
         Path(face["media"]): label
         for face, label in zip(faces.metadata, labels, strict=True)
         if face["left"] < 125 < face["right"] and face["top"] < 125 < face["bottom"]
     }
     (_, wrong), (missed, right) = pair_confusion_matrix([path.parent.name for path in centre], list(centre.values()))
-    assert len(centre) >= 0.98 * 506
-    assert 2 * right / (2 * right + wrong + missed) >= 0.95
+    assert len(centre) >= 505
+    assert 2 * right / (2 * right + wrong + missed) >= 0.99
+
+
+def test_every_face_of_the_group_photos_is_found_and_kept_from_its_companions(tmp_path, sface_model):
+    faces, labels = clustered(folder_of("groups/200*", tmp_path), sface_model)
+    assert len(set(zip(faces.photo, labels, strict=True))) == len(labels) == 29
 
 
 def test_the_group_photos_hold_strangers(tmp_path, dlib_model):
@@ -85,7 +90,7 @@ def test_blurred_strangers_are_not_joined(tmp_path, dlib_model):
     assert len(set(zip(labels, people, strict=True))) == len(set(labels))
 
 
-def test_bad_files_are_listed_and_copies_read_once(tmp_path, dlib_model):
+def test_bad_files_are_listed_and_copies_read_once(tmp_path, sface_model):
     for name in ("a.jpg", "копия.JPG", os.fsdecode(b"caf\xe9.jpg")):
         shutil.copy(shared("photos/formats/hopper.jpg"), tmp_path / name)
     Image.new("RGB", (1, 1)).save(tmp_path / "dot.png")
@@ -93,13 +98,13 @@ def test_bad_files_are_listed_and_copies_read_once(tmp_path, dlib_model):
     (tmp_path / "notes.txt").touch()
     (tmp_path / "gone.jpg").symlink_to(tmp_path / "nowhere")
     portrait(0).save(tmp_path / "recovered", "JPEG")
-    faces = read_media(tmp_path, dlib_model, silent)
+    faces = read_media(tmp_path, sface_model, silent)
     assert len(faces.ids) == 2
     assert faces.notes[-1].endswith("not a photo's or a video's: notes.txt.")
     assert [Path(line.split(": ")[0]).name for line in faces.skipped] == ["empty.jpg", "gone.jpg"]
     assert {"Files without a face: 1.", "Copies of another file, read once: 2."} <= set(faces.notes)
     with pytest.raises(InvalidInput, match="is empty"):
-        read_media(tmp_path / "empty.jpg", dlib_model, silent)
+        read_media(tmp_path / "empty.jpg", sface_model, silent)
 
 
 def test_a_folder_that_cannot_be_read_is_listed_while_the_rest_go_on(tmp_path, monkeypatch):
@@ -116,7 +121,7 @@ def test_a_folder_that_cannot_be_read_is_listed_while_the_rest_go_on(tmp_path, m
     assert "locked: It cannot be read: Permission denied" in listing.skipped[0]
 
 
-def test_the_work_can_be_stopped_in_the_middle_of_a_file(dlib_model):
+def test_the_work_can_be_stopped_in_the_middle_of_a_file(sface_model):
     reports = []
 
     def progress(done):
@@ -125,13 +130,13 @@ def test_the_work_can_be_stopped_in_the_middle_of_a_file(dlib_model):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        next(analyse_many([shared("photos/video/one-by-one.mp4")], dlib_model, progress=progress))
+        next(analyse_many([shared("photos/video/one-by-one.mp4")], sface_model, progress=progress))
     assert reports == [0, 0]
 
 
-def test_a_killed_decoder_loses_no_file(dlib_model):
+def test_a_killed_decoder_loses_no_file(sface_model):
     paths = sorted(shared("photos/formats").glob("hopper*"))
-    results = analyse_many(paths, dlib_model, workers=1)
+    results = analyse_many(paths, sface_model, workers=1)
     first = next(results)
     (worker,) = (child for child in psutil.Process().children() if "LokyProcess" in str(child.cmdline()))
     worker.kill()

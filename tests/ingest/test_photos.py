@@ -1,4 +1,5 @@
 import io
+import re
 import shutil
 import struct
 import zlib
@@ -14,7 +15,7 @@ from facegraph.ingest.media import embed_box, embed_crop
 from facegraph.ingest.media.analysis import analyse
 from facegraph.ingest.media.photo import read_photo
 from facegraph.ingest.media.resnet import ResNet
-from photo_files import portrait
+from photo_files import portrait, write_dng
 from shared_data import shared
 
 
@@ -30,13 +31,14 @@ def test_the_recogniser_computes_what_dlib_does(dlib_model):
     pixels = np.asarray(portrait(0))
     landmarks = dlib.shape_predictor(str(dlib_model.landmarks))(pixels, dlib.rectangle(30, 40, 130, 140))
     theirs = dlib.face_recognition_model_v1(str(dlib_model.recogniser)).compute_face_descriptor(pixels, landmarks)
-    assert np.allclose(ResNet(dlib_model.recogniser).embed(pixels, landmarks), theirs, atol=1e-4)
+    chip = dlib.get_face_chip(pixels, landmarks, size=150, padding=0.25)
+    assert np.allclose(ResNet(dlib_model.recogniser).embed(chip), theirs, atol=1e-4)
 
 
-def test_every_hopper_file_gives_one_upright_face(dlib_model):
-    (upright,) = analyse(shared("photos/formats/hopper.png"), dlib_model).faces
+def test_every_hopper_file_gives_one_upright_face(model):
+    (upright,) = analyse(shared("photos/formats/hopper.png"), model).faces
     for path in shared("photos/formats").glob("hopper*"):
-        (face,) = analyse(path, dlib_model).faces
+        (face,) = analyse(path, model).faces
         assert np.abs(np.subtract(face.box, upright.box)).max() <= 8, path
         assert np.abs(grey(read(path)) - grey(read(path.with_name("hopper.png")))).mean() < 10, path
 
@@ -65,15 +67,15 @@ def test_other_kinds_of_photo_decode_to_the_same_picture(tmp_path, name):
     assert np.abs(grey(read(tmp_path / name)) - expected).mean() < 4
 
 
-def test_time_and_place_are_read_but_not_copied_into_pictures(tmp_path, dlib_model):
+def test_time_and_place_are_read_but_not_copied_into_pictures(tmp_path, sface_model):
     exif = Image.Exif()
     exif[ExifTags.IFD.Exif] = {0x9003: "2024:05:06 07:08:09", 0x9011: "+02:00"}
     exif[ExifTags.IFD.GPSInfo] = {1: "S", 2: (33.0, 30.0, 0.0), 3: "W", 4: (70.0, 15.0, 0.0)}
     portrait(0).save(tmp_path / "a.jpg", exif=exif)
-    result = analyse(tmp_path / "a.jpg", dlib_model)
+    result = analyse(tmp_path / "a.jpg", sface_model)
     assert (result.taken_at, result.location) == (datetime.fromisoformat("2024-05-06T07:08:09+02:00"), (-33.5, -70.25))
     assert not any(Image.open(io.BytesIO(jpeg)).getexif() for jpeg in (result.preview, result.faces[0].crop))
-    bare = analyse(tmp_path / "a.jpg", dlib_model, crops=False)
+    bare = analyse(tmp_path / "a.jpg", sface_model, crops=False)
     assert (bare.preview, bare.faces[0].crop) == (None, None)
 
 
@@ -91,10 +93,10 @@ def test_damaged_exif_data_does_not_cost_the_picture():
         assert read_photo(file).image.size == (8, 8)
 
 
-def test_an_id_does_not_depend_on_the_path(tmp_path, dlib_model):
+def test_an_id_does_not_depend_on_the_path(tmp_path, sface_model):
     original = shared("photos/formats/hopper.jpg")
     moved = shutil.copy(original, tmp_path / "写真 фото.png")
-    assert analyse(moved, dlib_model).faces[0].id == analyse(original, dlib_model).faces[0].id
+    assert analyse(moved, sface_model).faces[0].id == analyse(original, sface_model).faces[0].id
 
 
 def test_a_box_is_in_the_pixels_of_a_large_photo(tmp_path, dlib_model):
@@ -124,6 +126,34 @@ def test_a_face_is_carried_to_another_model_by_its_crop_or_its_box(dlib_model, o
         embed_box(path, (0, 0, 500, 500), None, onnx_model)
 
 
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_may_lack_its_end_marker_and_nothing_else(options):
+    portrait(0).save(file := io.BytesIO(), "JPEG", **options)
+    data, whole = file.getvalue(), read_photo(file).image
+    assert [read_photo(io.BytesIO(data[:end])).image == whole for end in (-1, -2)] == [True, True]
+    for end in (-12, len(data) // 2, *(found.start() for found in re.finditer(rb"\xff[\xd0-\xd7]", data))):
+        with pytest.raises(InvalidInput, match="truncated"):
+            read_photo(io.BytesIO(data[:end]))
+
+
+def test_a_raw_file_is_read_from_its_full_size_picture_and_never_its_thumbnail(tmp_path, sface_model):
+    image = portrait(0)
+    image.save(tmp_path / "plain.png")
+    image.resize((32, 32)).save(tmp_path / "pages", "TIFF", save_all=True, append_images=[image])
+    write_dng(tmp_path / "sensor", image.rotate(90, expand=True), orientation=6)
+    plain, pages, sensor = (analyse(tmp_path / name, sface_model) for name in ("plain.png", "pages", "sensor"))
+    for result in (pages, sensor):
+        assert (result.width, result.height) == image.size
+        assert cosine(result.faces[0].embedding, plain.faces[0].embedding) > 0.85
+    assert sensor.taken_at == datetime(2024, 5, 6, 7, 8, 9)
+
+    write_dng(tmp_path / "unknown", image, compression=34713)
+    (tmp_path / "cut").write_bytes(b"\0\0\0\x18ftypcrx " + bytes(999))
+    image.save(tmp_path / "thumbnail", "TIFF", tiffinfo={ExifTags.Base.NewSubfileType: 1})
+    for name, reason in ("unknown", "raw file"), ("cut", "raw file"), ("thumbnail", "Only a thumbnail"):
+        assert reason in analyse(tmp_path / name, sface_model).error
+
+
 def png_header(side):
     chunks = (b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0), b"IDAT")
     packed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
@@ -142,6 +172,6 @@ def png_header(side):
     ids=["empty", "text", "truncated", "large", "huge"],
 )
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-def test_a_bad_file_gives_its_reason(tmp_path, dlib_model, content, reason):
+def test_a_bad_file_gives_its_reason(tmp_path, sface_model, content, reason):
     (tmp_path / "a.jpg").write_bytes(content)
-    assert reason in analyse(tmp_path / "a.jpg", dlib_model).error
+    assert reason in analyse(tmp_path / "a.jpg", sface_model).error

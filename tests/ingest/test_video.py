@@ -19,10 +19,10 @@ def test_carphone_is_one_track(model):
     assert track.start_time < 0.5 and track.end_time > 3.3
 
 
-def test_a_rotated_clip_is_read_upright_with_its_time_and_place(tmp_path, dlib_model):
+def test_a_rotated_clip_is_read_upright_with_its_time_and_place(tmp_path, sface_model):
     metadata = {"creation_time": "2024-05-06T07:08:09Z", "location": "+48.8500+002.3500/"}
     path = write_clip(tmp_path / "a.mp4", [portrait(0).rotate(90, expand=True)], rotation=-90, metadata=metadata)
-    result = analyse(path, dlib_model)
+    result = analyse(path, sface_model)
     assert (result.width, result.height, len(result.faces)) == (160, 180, 1)
     assert result.taken_at == datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC)
     assert result.location == pytest.approx((48.85, 2.35), abs=1e-3)
@@ -60,32 +60,32 @@ def test_a_place_is_read_in_each_form_of_iso_6709(tmp_path, tag, text, place):
         assert video.location == pytest.approx(place)
 
 
-def test_a_tag_that_is_not_utf_8_does_not_cost_the_video(tmp_path, dlib_model):
+def test_a_tag_that_is_not_utf_8_does_not_cost_the_video(tmp_path, sface_model):
     path = write_clip(tmp_path / "a.mp4", [portrait(0)], metadata={"title": "Caf?"})
     path.write_bytes(path.read_bytes().replace(b"Caf?", "Café".encode("cp1252")))
-    assert len(analyse(path, dlib_model).faces) == 1
+    assert len(analyse(path, sface_model).faces) == 1
 
 
-def test_people_in_view_together_share_a_moment(tmp_path, dlib_model):
+def test_people_in_view_together_share_a_moment(tmp_path, sface_model):
     frames = [Image.new("RGB", (320, 180)) for _ in range(2)]
     for frame, person, left in ((0, 0, 0), (0, 1, 160), (1, 2, 0)):
         frames[frame].paste(portrait(person), (left, 0))
-    faces = analyse(write_clip(tmp_path / "a.mkv", frames), dlib_model).faces
+    faces = analyse(write_clip(tmp_path / "a.mkv", frames), sface_model).faces
     assert [face.moment for face in faces] == [0, 0, 1]
-    again = embed_box(tmp_path / "a.mkv", faces[2].box, faces[2].time, dlib_model)
+    again = embed_box(tmp_path / "a.mkv", faces[2].box, faces[2].time, sface_model)
     assert np.argmin([np.linalg.norm(again - face.embedding) for face in faces]) == 2
 
 
 @pytest.mark.parametrize("options", [{}, {"movflags": "faststart"}])
-def test_a_truncated_clip_is_reported(tmp_path, dlib_model, options):
+def test_a_truncated_clip_is_reported(tmp_path, sface_model, options):
     noise = [Image.effect_noise((64, 64), 60).convert("RGB") for _ in range(8)]
     path = write_clip(tmp_path / "a.mp4", noise, options=options)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert "truncated" in analyse(path, dlib_model).error
+    assert "truncated" in analyse(path, sface_model).error
 
 
-def test_a_playlist_does_not_open_the_files_that_it_names(tmp_path, monkeypatch, dlib_model):
+def test_a_playlist_does_not_open_the_files_that_it_names(tmp_path, monkeypatch, sface_model):
     monkeypatch.chdir(tmp_path)
     shutil.copy(shared("photos/video/carphone.mp4"), "other.mp4")
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
-    assert "not a photo or video" in analyse(tmp_path / "a.mp4", dlib_model).error
+    assert "not a photo or video" in analyse(tmp_path / "a.mp4", sface_model).error

@@ -19,7 +19,7 @@ def side_by_side(path, *portraits):
 
 
 def test_photos_are_uploaded_browsed_and_searched(editor, deps, cypher, name, tmp_path):
-    photo_models.arcface_folder()
+    photo_models.published_folder()
     files = [side_by_side(tmp_path / f"alone-{number}.jpg", portrait(0, number)) for number in range(2)]
     files.append(side_by_side(tmp_path / "together.jpg", portrait(0, 2), portrait(1, 0)))
     files.append(tmp_path / "letter.jpg")

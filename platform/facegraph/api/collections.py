@@ -30,6 +30,7 @@ class Collection(CollectionSettings):
     name = fields.String(required=True)
     faces = fields.Integer(required=True)
     identities = fields.Integer(required=True)
+    detector = fields.String(allow_none=True, **about("Which finds the faces in its photos: `yunet` or `hog`."))
     calibration = fields.Dict(allow_none=True)
     last_run = fields.String(allow_none=True)
     publishing = fields.String(allow_none=True, **about("The run that is rewriting its identities just now."))

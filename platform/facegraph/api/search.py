@@ -64,6 +64,7 @@ class FoundIdentity(Schema):
 class DetectedFace(Schema):
     box = fields.List(fields.Integer(), required=True, **about("Left, top, right and bottom, in pixels."))
     weak = fields.String(allow_none=True, **about("Why the face is poor evidence."))
+    face_quality = fields.Float(**about("How clear it is, from 0 to 1."))
 
 
 class SearchResult(Schema):

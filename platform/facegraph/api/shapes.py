@@ -38,6 +38,7 @@ class Face(Schema):
     identity_id = fields.String(allow_none=True, required=True, **about("Null until it is clustered, or if ignored."))
     confidence = fields.Float(allow_none=True, required=True, **about("How well it fits its identity, from 0 to 1."))
     identity_quality = fields.Float(allow_none=True)
+    face_quality = fields.Float(allow_none=True, **about("How clear a face from a photo or video is, from 0 to 1."))
     ignored = fields.Boolean()
     metadata = fields.Dict(required=True)
 

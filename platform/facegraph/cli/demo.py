@@ -15,6 +15,7 @@ from facegraph.cli.output import echo_table
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
 from facegraph.cli.stack import start_stack
+from facegraph.errors import InvalidInput
 
 if TYPE_CHECKING:
     from facegraph.services.core import Deps
@@ -36,7 +37,7 @@ def demo(source: Path | None, collection: str | None, reading: InputFlags, choic
     """Start the stack, import INPUT, cluster it, and show how to read the result.
 
     INPUT is a file of embeddings, a photo, a video or a folder. With none, the faces are synthetic.
-    For photos and video it first downloads the face models, unless FACEGRAPH_MODELS is set.
+    For photos and video it first downloads the face models, unless it has some or FACEGRAPH_MODELS is set.
 
     \b
     Example:
@@ -44,7 +45,7 @@ def demo(source: Path | None, collection: str | None, reading: InputFlags, choic
     """
     collection = collection or (source.resolve().stem.strip() if source else "synthetic")
     if source:
-        _fetch_models(source)
+        _fetch_models(source, choice.model)
     stack = start_stack()
     with connect() as deps:
         if source:
@@ -56,17 +57,21 @@ def demo(source: Path | None, collection: str | None, reading: InputFlags, choic
         _show_the_way(deps, collection, str(stack.api_url))
 
 
-def _fetch_models(source: Path) -> None:
-    """A folder that the user chose is left as it is."""
-    from facegraph.ingest.media import is_media
-    from facegraph.ingest.media.download import PUBLISHER, download_models
+def _fetch_models(source: Path, model: str | None) -> None:
+    """A folder that the user chose is left as it is, and so is one whose models will do."""
+    from facegraph.ingest.media import is_media, resolve_model
+    from facegraph.ingest.media.download import download_pack
     from facegraph.ingest.media.models import models_folder, require_libraries
+    from facegraph.ingest.media.published import PACKS
     from facegraph.settings import load_settings
 
     if is_media(source) and not (settings := load_settings()).models:
         require_libraries()
-        with progress_bars() as progress:
-            download_models(models_folder(settings), PUBLISHER, progress)
+        try:
+            resolve_model(settings, model)
+        except InvalidInput:
+            with progress_bars() as progress:
+                download_pack(models_folder(settings), PACKS["dlib" if model == "dlib" else "sface"], None, progress)
 
 
 def _import_synthetic(deps: "Deps", collection: str) -> dict[str, int]:

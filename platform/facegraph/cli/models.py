@@ -26,40 +26,67 @@ def list_models() -> None:
     Example:
       facegraph models list
     """
+    from facegraph.face_models import DLIB, SFACE
     from facegraph.ingest.media import models as known
+    from facegraph.ingest.media import published
     from facegraph.settings import load_settings
 
     settings = load_settings()
     known.require_libraries()
     folder = known.models_folder(settings)
-    ready = all(known.is_intact(folder / name) for name in known.CHECKSUMS)
-    rows = [("MODEL", "DIMENSION", "STATE", "FILE"), ("dlib", "128", "ready" if ready else "missing", known.RESNET)]
-    state = "ready" if known.is_intact(folder / known.LANDMARKS) else "unusable"
     found, unusable = known.onnx_models(folder)
-    rows += [(model.name, str(model.dimension), state, model.recogniser.name) for model in found]
-    echo_aligned(rows, "<><<")
+
+    def state(name: str, otherwise: str) -> str:
+        try:
+            known.resolve_model(settings, name)
+        except InvalidInput:
+            return otherwise
+        return "ready"
+
+    rows = [("MODEL", "DIMENSION", "STATE", "FILE", "LICENCE")]
+    rows.append((DLIB.name, "128", state(DLIB.name, "missing"), published.RESNET, DLIB.licence))
+    if not any(one.description == SFACE for one in found):
+        rows.append((SFACE.name, "128", "missing", published.SFACE, SFACE.licence))
+    rows += [
+        (one.name, str(one.dimension), state(one.name, "unusable"), one.recogniser.name, one.description.licence)
+        for one in found
+    ]
+    echo_aligned(rows, "<><<<")
     say(*unusable, *(note for model in found for note in model.notes))
     try:
-        click.echo(f"The folder is {folder}, and the default is {known.resolve_model(settings).name}.")
+        default = known.resolve_model(settings)
+        click.echo(f"The folder is {folder}, and the default is {default.name}. The detector is {default.detector}.")
     except InvalidInput as error:
         click.echo(f"There is no default. {error}")
 
 
 @models.command()
-@click.option("--from", "source", metavar="URL", help="A mirror of dlib's .dat.bz2 files, in place of their author.")
-def download(source: str | None) -> None:
-    """Download dlib's models, which are in the public domain, into the models folder, and verify their checksums.
+@click.argument("model", required=False, type=click.Choice(["sface", "dlib"]))
+@click.option("--from", "source", metavar="URL", help="A mirror of the .onnx files or of dlib's .dat.bz2 files.")
+def download(model: str | None, source: str | None) -> None:
+    """Download face models from their publishers into the models folder, and verify their checksums.
+
+    sface is the default model with its detector, YuNet, and dlib is the other. With neither, it gets what it can of both.
 
     \b
     Example:
       facegraph models download
     """
 
-    from facegraph.ingest.media.download import PUBLISHER, download_models
+    from facegraph.ingest.media.download import NotFetched, download_pack
     from facegraph.ingest.media.models import models_folder
+    from facegraph.ingest.media.published import PACKS
     from facegraph.settings import load_settings
 
-    folder = models_folder(load_settings())
-    with progress_bars() as progress:
-        download_models(folder, source or PUBLISHER, progress)
-    click.echo(f"dlib's models are ready in {folder}.")
+    folder, packs = models_folder(load_settings()), [PACKS[model]] if model else list(PACKS.values())
+    failures = []
+    for pack in packs:
+        try:
+            with progress_bars() as progress:
+                download_pack(folder, pack, source, progress)
+            click.echo(f"{pack.title} are ready in {folder}.")
+        except NotFetched as error:
+            failures.append(f"{pack.title} are not there: {error}")
+    if len(failures) == len(packs):
+        raise NotFetched("\n".join(failures))
+    say(*(f"Warning: {failure}" for failure in failures))

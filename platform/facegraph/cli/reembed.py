@@ -17,7 +17,7 @@ def reembed(collection: str, model: str, no_wait: bool) -> None:
 
     \b
     Example:
-      facegraph reembed -c case-7 --model arcface
+      facegraph reembed -c case-7 --model sface
     """
     from facegraph.services import media
     from facegraph.services.jobs import await_job

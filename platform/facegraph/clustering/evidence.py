@@ -32,7 +32,7 @@ def cluster_with_evidence(
     progress: Progress = silent,
     part_faces: int | None = None,
 ) -> Outcome:
-    """`weak` (n,) marks tiny or blurred faces. `photo` (n,) is equal for faces seen together, and -1 if unknown.
+    """`weak` (n,) marks faces that are poor evidence. `photo` (n,) is equal for faces seen together, and -1 if unknown.
 
     The method sees only the other faces, and a weak face then joins one identity at most, so it links none.
     """

@@ -163,9 +163,15 @@ def _photos(home: Home) -> Verdict:
     if home.settings.models and not home.settings.models.expanduser().is_dir():
         return "fault", f"FACEGRAPH_MODELS names {home.settings.models}, which is not a folder. Correct or unset it."
     try:
-        return "ok", f"The libraries are installed, and the model is {resolve_model(home.settings).name}."
+        model = resolve_model(home.settings)
     except InvalidInput as error:
         return "note", f"{error} Embeddings need none of this."
+    from facegraph.ingest.media.network import providers
+
+    found = f"The libraries are installed, and the model is {model.name}."
+    if model.detector == "hog":
+        return "note", f"{found} Its detector misses small and turned faces. `facegraph models download` gets YuNet."
+    return "ok", f"{found} onnxruntime prefers its {providers()[0]}."
 
 
 def _existing(path: Path) -> Path:

@@ -35,6 +35,7 @@ class Collection:
     created_at: datetime | None = None
     dimension: int | None = None
     model: str | None = None
+    detector: str | None = None  # which finds the faces in its photos
     format: int = 1  # of its data, which a restore may bring into a newer store
 
     method: str = "auto"
@@ -83,6 +84,11 @@ class Collection:
     @property
     def options(self) -> Document:
         return {name: getattr(self, name) for name in ("method", "threshold", "k", "settings", "faiss_index")}
+
+    @property
+    def photo_detector(self) -> str | None:
+        """Photos from before detectors were recorded went to dlib's."""
+        return self.detector or ("hog" if self.has_photos else None)
 
     @classmethod
     def of(cls, node: Document) -> "Collection":

@@ -29,6 +29,7 @@ class Face(Past, frozen=True):
     row: Annotated[int, Field(alias="_row")]  # in the vault
     confidence: float | None = None
     identity_quality: float | None = None
+    face_quality: float | None = None  # it is metadata too
     ignored: Annotated[bool, Field(alias="_ignored")] = False
     weak: Annotated[bool, Field(alias="_weak")] = False
     photo: Annotated[int, Field(alias="_photo")] = -1  # equal for faces that were seen together
@@ -38,7 +39,9 @@ class Face(Past, frozen=True):
     @classmethod
     def _gather(cls, node: Document) -> Properties:
         # Metadata may have a key that is a private field's name here, but never one that is its alias.
-        return {**node, "metadata": from_properties(node)}
+        quality = node.get("face_quality")  # a caller's own metadata of that name may be anything
+        is_share = isinstance(quality, int | float) and not isinstance(quality, bool) and 0 <= quality <= 1
+        return {**node, "face_quality": quality if is_share else None, "metadata": from_properties(node)}
 
 
 class Identity(Record, frozen=True):

@@ -6,7 +6,7 @@ from photo_files import portrait
 
 @pytest.fixture(scope="session", autouse=True)
 def _models():
-    photo_models.arcface_folder()
+    photo_models.published_folder()
 
 
 @pytest.fixture

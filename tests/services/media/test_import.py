@@ -114,7 +114,7 @@ def test_pictures_can_be_turned_off_and_another_model_is_refused(deps, name, alb
     assert imported(deps, name, album / "0-0.jpg").counts["added"] == 1
     assert pictures(deps, name) == []
     with pytest.raises(Conflict, match="from the model 'dlib'"):
-        imported(deps, name, album, model="arcface")
+        imported(deps, name, album, model="sface")
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".jsonl"])

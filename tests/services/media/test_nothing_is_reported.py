@@ -9,7 +9,7 @@ import pytest
 from servers import need_program
 
 
-@pytest.mark.parametrize("model", ["dlib", "arcface"])
+@pytest.mark.parametrize("model", ["dlib", "sface"])
 def test_a_photo_import_tries_no_address_beyond_loopback(cli, name, album, model, tmp_path):
     trace, user = tmp_path / "trace", tmp_path / "user"
     user.mkdir()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facegraph.face_models import scale_of
 from facegraph.neighbours import FaceGraph, shortlists
 from facegraph.vectors import Vectors
 
@@ -34,7 +35,6 @@ class Scale:
         return 1 - distance * self.unit
 
 
-KNOWN_SCALES = {"dlib": Scale(0.84, 0.2), "arcface": Scale(0.02, 0.1)}
 FEWEST_FACES = 12
 
 
@@ -82,4 +82,4 @@ def measure_scale(sample: Vectors) -> Scale:
 
 def known_scale(model: str | None) -> Scale | None:
     """The prior for a name such as "dlib" or "arcface:0123456789ab"."""
-    return KNOWN_SCALES.get((model or "").partition(":")[0])
+    return Scale(*known) if (known := scale_of(model or "")) else None

@@ -1,23 +1,23 @@
 """From one photo or video to its faces."""
 
 import io
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
-
-from PIL import Image
+from typing import IO, TYPE_CHECKING
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest.media.files import file_sha256
-from facegraph.ingest.media.finder import FaceFinder, Sighting, cut_out, finder_for
+from facegraph.ingest.media.finder import FaceFinder, Sighting, finder_for
 from facegraph.ingest.media.models import ModelSpec
-from facegraph.ingest.media.photo import Photo, jpeg, read_photo
+from facegraph.ingest.media.photo import Photo, Picture, jpeg, read_photo
 from facegraph.ingest.media.results import Box, Embedding, FoundFace, MediaResult
 from facegraph.ingest.media.tracks import Track, Tracker, moments
-from facegraph.ingest.media.video import Video, open_video
+
+if TYPE_CHECKING:
+    from facegraph.ingest.media.video import Video
 
 PREVIEW_SIDE = 1024
-_FRAMES_PER_PHOTO = 3  # the detector spends as much on this many of a video's frames as on one photo
 
 
 def analyse(path: Path | str, model: ModelSpec, *, crops: bool = True) -> MediaResult:
@@ -32,9 +32,9 @@ def analyse(path: Path | str, model: ModelSpec, *, crops: bool = True) -> MediaR
             result = replace(result, sha256=file_sha256(path))
             if not file.read(1):
                 raise InvalidInput("The file is empty. Copy it again from its source.")
-            if photo := read_photo(file):
+            if photo := read_photo(file, finder.detector.reduction):
                 return _analyse_photo(result, photo, finder, crops)
-            with open_video(file) as video:
+            with _open_video(file) as video:
                 result = replace(result, kind="video")
                 return _analyse_video(result, video, finder, crops)
     except InvalidInput as error:
@@ -44,33 +44,39 @@ def analyse(path: Path | str, model: ModelSpec, *, crops: bool = True) -> MediaR
 
 
 def faces_in_photo(file: IO[bytes], model: ModelSpec) -> list[FoundFace]:
-    photo = read_photo(file)
+    finder = finder_for(model)
+    photo = read_photo(file, finder.detector.reduction)
     if photo is None:
         raise InvalidInput("This is not a photo in a known format. Send a JPEG, PNG, WebP, TIFF, BMP or HEIC file.")
-    return [_face("", sighting, False) for sighting in finder_for(model).find(photo.image, model.detector_pixels)]
+    return [_face("", sighting, False) for sighting in finder.find(photo)]
 
 
 def embed_crop(crop: bytes, model: ModelSpec) -> Embedding:
     photo = read_photo(io.BytesIO(crop))
     if photo is None:
         raise InvalidInput("The stored crop is not a picture. Import its photo again.")
-    return finder_for(model).embed(photo.image)
+    finder = finder_for(model)
+    return finder.embed(finder.detector.in_crop(photo.image))
 
 
 def embed_box(path: Path | str, box: Box, time: float | None, model: ModelSpec) -> Embedding:
+    finder = finder_for(model)
     with _open(Path(path)) as file:
-        if photo := read_photo(file):
-            image = photo.image
-        else:
-            with open_video(file) as video:
-                image = video.frame_at(time or 0)
-    left, top, right, bottom = box
-    if not (0 <= left < right <= image.width and 0 <= top < bottom <= image.height):
-        raise InvalidInput(f"The box {box} does not lie within {path}. Check that it is the file that was imported.")
-    # The detector's boxes are square, but were cut off at the picture's edge.
-    side = max(right - left, bottom - top)
-    left, top = left or right - side, top or bottom - side
-    return finder_for(model).embed(cut_out(image, (left, top, left + side, top + side)))
+        picture: Picture | None = read_photo(file, finder.detector.reduction)
+        if picture is None:
+            with _open_video(file) as video:
+                picture = Picture(video.frame_at(time or 0))
+        (left, top, right, bottom), (width, height) = box, picture.size
+        if not (0 <= left < right <= width and 0 <= top < bottom <= height):
+            remedy = "Check that it is the file that was imported."
+            raise InvalidInput(f"The box {box} does not lie within {path}. {remedy}")
+        return finder.embed(finder.detector.in_box(picture, box))
+
+
+def _open_video(file: IO[bytes]) -> AbstractContextManager["Video"]:
+    from facegraph.ingest.media.video import open_video  # slow to import, and photos do without it
+
+    return open_video(file)
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -83,25 +89,23 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _analyse_photo(result: MediaResult, photo: Photo, finder: FaceFinder, crops: bool) -> MediaResult:
-    faces = [
-        _face(result.sha256, sighting, crops) for sighting in finder.find(photo.image, finder.model.detector_pixels)
-    ]
-    return replace(_pictured(result, photo.image, crops), faces=faces, taken_at=photo.taken_at, location=photo.location)
+    faces = [_face(result.sha256, sighting, crops) for sighting in finder.find(photo)]
+    return replace(_pictured(result, photo, crops), faces=faces, taken_at=photo.taken_at, location=photo.location)
 
 
-def _analyse_video(result: MediaResult, video: Video, finder: FaceFinder, crops: bool) -> MediaResult:
+def _analyse_video(result: MediaResult, video: "Video", finder: FaceFinder, crops: bool) -> MediaResult:
     def track_face(track: Track) -> tuple[tuple[float, float], FoundFace]:
         face = _face(result.sha256, track.best, crops, track.best_time)
         return (track.start, track.end), replace(face, embedding=track.embedding)
 
-    tracker = Tracker(finder.recogniser.same_person)
+    tracker = Tracker(finder.model.same_person)
     tracks: list[tuple[tuple[float, float], FoundFace]] = []
     most_faces = -1
     for time, image in video.samples():
-        sightings = finder.find(image, finder.model.detector_pixels // _FRAMES_PER_PHOTO)
+        sightings = finder.find(picture := Picture(image), frame=True)
         tracks += map(track_face, tracker.see(time, sightings))
         if len(sightings) > most_faces:
-            most_faces, result = len(sightings), _pictured(result, image, crops)
+            most_faces, result = len(sightings), _pictured(result, picture, crops)
     tracks += map(track_face, tracker.close())
     tracks.sort(key=lambda track: (track[0][0], track[1].box))
     faces = [
@@ -114,13 +118,12 @@ def _analyse_video(result: MediaResult, video: Video, finder: FaceFinder, crops:
 def _face(sha256: str, sighting: Sighting, crops: bool, time: float | None = None) -> FoundFace:
     parts = [sha256[:24], *sighting.box] + ([] if time is None else [f"t{round(time * 1000)}"])
     crop = jpeg(sighting.crop, quality=90) if crops else None
-    return FoundFace("-".join(map(str, parts)), sighting.embedding, sighting.box, sighting.why, crop, time)
+    face_id = "-".join(map(str, parts))
+    return FoundFace(face_id, sighting.embedding, sighting.box, sighting.why, crop, time, quality=sighting.quality)
 
 
-def _pictured(result: MediaResult, image: Image.Image, preview: bool) -> MediaResult:
-    result = replace(result, width=image.width, height=image.height)
+def _pictured(result: MediaResult, picture: Picture, preview: bool) -> MediaResult:
+    result = replace(result, width=picture.size[0], height=picture.size[1])
     if not preview:
         return result
-    scale = min(PREVIEW_SIDE / max(image.size), 1)
-    size = (max(round(image.width * scale), 1), max(round(image.height * scale), 1))
-    return replace(result, preview=jpeg(image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1), quality=80))
+    return replace(result, preview=jpeg(picture.reduced(max(max(picture.size) / PREVIEW_SIDE, 1)), quality=80))

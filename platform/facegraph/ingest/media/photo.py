@@ -1,18 +1,21 @@
 """Decodes a photo into upright 8-bit RGB."""
 
 import io
+import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
-from typing import IO, SupportsFloat
+from functools import cache
+from typing import IO, SupportsFloat, cast
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
 from facegraph.errors import InvalidInput
+from facegraph.ingest.media import raw
 from facegraph.ingest.media.results import Location
 
 MAX_PIXELS = 210_000_000
@@ -26,34 +29,103 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # su
 warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")  # damaged EXIF data
 
 
-@dataclass(frozen=True)
-class Photo:
-    image: Image.Image
-    taken_at: datetime | None
-    location: Location | None
+Size = tuple[int, int]
 
 
-def read_photo(file: IO[bytes]) -> Photo | None:
-    """None if the content is in no photo format."""
+class Picture:
+    """Upright pixels. `image` may be smaller than `size`, and `whole` then decodes them all."""
+
+    def __init__(
+        self, image: Image.Image, size: Size | None = None, whole: Callable[[], Image.Image] | None = None
+    ) -> None:
+        self.image, self.size = image, size or image.size
+        self._whole = cache(whole or (lambda: image))
+
+    def detailed(self, reduction: float) -> Image.Image:
+        """The picture, made smaller by no more than that."""
+        enough = self.image.size == self.size or self.image.width * reduction >= self.size[0]
+        return self.image if enough else self._whole()
+
+    def reduced(self, reduction: float) -> Image.Image:
+        width, height = (max(math.ceil(round(side / reduction, 6)), 1) for side in self.size)
+        if (width, height) == self.image.size:
+            return self.image
+        return self.image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=1)
+
+
+class Photo(Picture):
+    taken_at: datetime | None = None
+    location: Location | None = None
+
+
+def read_photo(file: IO[bytes], reduction: Callable[[Size], float] = lambda size: 1) -> Photo | None:
+    """None if the content is in no photo format.
+
+    A JPEG is decoded smaller, by up to the `reduction` for its size. Its file must stay open while the photo is in use.
+    """
     try:
-        image = Image.open(file, formats=_FORMATS)
-        if image.width * image.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        image.load()
+        image, size = _decode(file, reduction)
     except UnidentifiedImageError:
         return None
+    except InvalidInput:
+        raise
     except Image.DecompressionBombError as error:
         raise InvalidInput(f"The picture has more than {MAX_PIXELS:,} pixels. Scale it down.") from error
     except Exception as error:  # Pillow's decoders share no class of error
         raise InvalidInput(f"The picture is truncated or damaged ({error}). Copy it again from its source.") from error
-    taken_at = location = None
+    taken_at, location, stored = None, None, image.size
     with suppress(Exception):  # damaged EXIF data must not cost the picture
         exif = image.getexif()
         try:
             taken_at, location = _taken_at(exif), _location(exif)
         finally:
             ImageOps.exif_transpose(image, in_place=True)
-    return Photo(_rgb(image), taken_at, location)
+    if image.size != stored:
+        size = size[::-1]
+    photo = Photo(_rgb(image), size, lambda: cast(Photo, read_photo(file)).image)
+    photo.taken_at, photo.location = taken_at, location
+    return photo
+
+
+def _decode(file: IO[bytes], reduction: Callable[[Size], float]) -> tuple[Image.Image, Size]:
+    """The pixels, and the size of the whole picture as it is stored."""
+    if developed := raw.develop(file, MAX_PIXELS):
+        return developed, developed.size
+    image = Image.open(file, formats=_FORMATS)
+    if image.format == "TIFF":
+        raw.pass_thumbnails(image)
+    if math.prod(size := image.size) > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    if not isinstance(image, JpegImageFile):
+        image.load()
+        return image, image.size
+    # In a picture that is almost square, the reduced sides would not show whether it was turned.
+    by = 1 if 0 < abs(size[0] - size[1]) < 8 else max(min(int(reduction(size)), *size), 1)
+
+    def loaded(image: Image.Image) -> Image.Image:
+        image.draft(None, (size[0] // by, size[1] // by))
+        image.load()
+        return image
+
+    try:
+        return loaded(image), size
+    except OSError:
+        if not (mended := _with_end_marker(file)):
+            raise
+        return loaded(Image.open(mended, formats=["JPEG"])), size
+
+
+def _with_end_marker(file: IO[bytes]) -> IO[bytes] | None:
+    """A JPEG that lacks nothing else. Given an end marker, the decoder would also make up any missing pixels.
+
+    So it is decoded again with filling before the marker, which changes the pixels only if some were missing.
+    """
+    file.seek(0)
+    data = file.read().removesuffix(b"\xff")
+    filling = b"".join(b"\xa5\x3c" * 64 + bytes([0xFF, restart]) for restart in range(0xD0, 0xD8))
+    plain, filled = (io.BytesIO(data + end + b"\xff\xd9") for end in (b"", filling))
+    same = Image.open(plain, formats=["JPEG"]).tobytes() == Image.open(filled, formats=["JPEG"]).tobytes()
+    return plain if same else None
 
 
 def jpeg(image: Image.Image, quality: int) -> bytes:

@@ -6,7 +6,6 @@ dlib's wheels are built without BLAS, and take about ten times as long over the 
 import re
 from pathlib import Path
 
-import dlib
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -21,8 +20,6 @@ _STAGES = ((32, 3), (64, 4), (128, 3), (256, 3), (256, 1))  # channels and resid
 
 
 class ResNet:
-    same_person = 0.93  # the least cosine at which a face continues a video's track
-
     def __init__(self, path: Path) -> None:
         layers = iter(_parameters(path.read_bytes()))
 
@@ -40,8 +37,7 @@ class ResNet:
         ]
         self._projection = next(layers).reshape(256, 128)
 
-    def embed(self, pixels: Pixels, landmarks: dlib.full_object_detection) -> Embedding:
-        chip = dlib.get_face_chip(pixels, landmarks, size=150, padding=0.25)
+    def embed(self, chip: Pixels) -> Embedding:
         x = _convolve((chip - _MEAN_COLOUR) / 256, self._stem, stride=2).clip(0)
         x = _windows(x, 3, stride=2).max(axis=(2, 3))
         for stride, first, second in self._blocks:

@@ -32,6 +32,7 @@ class FoundFace:
     start_time: float | None = None
     end_time: float | None = None
     moment: int = 0  # faces of one file with the same number were in view together
+    quality: float | None = None  # from 0 to 1
 
     @property
     def weak(self) -> bool:
@@ -41,6 +42,7 @@ class FoundFace:
     def metadata(self) -> Metadata:
         box = dict(zip(("left", "top", "right", "bottom"), self.box, strict=True))
         optional = {"time": self.time, "start_time": self.start_time, "end_time": self.end_time, "weak": self.why}
+        optional["face_quality"] = self.quality
         return {**box, **{key: value for key, value in optional.items() if value is not None}}
 
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from facegraph import store
 from facegraph.clustering.options import Options, check_options, typed_settings
 from facegraph.errors import Conflict, InvalidInput, NotFound, PreconditionFailed
+from facegraph.face_models import comparable
 from facegraph.limits import MAX_DIMENSION, MIN_DIMENSION
 from facegraph.neighbours.faiss_strings import check_factory, chosen_factory
 from facegraph.services.core.consistency import get_collection, lock_collection, locked, storable
@@ -34,7 +35,8 @@ _NAME = re.compile(
 
 
 def describe_collection(collection: Collection) -> Document:
-    return {name: getattr(collection, name) for name in _SHOWN} | {"publishing": collection.moving}
+    derived = {"detector": collection.photo_detector, "publishing": collection.moving}
+    return {name: getattr(collection, name) for name in _SHOWN} | derived
 
 
 def list_collections(deps: Deps) -> list[Collection]:
@@ -100,10 +102,10 @@ def check_name(name: str) -> None:
 
 def check_model(collection: Collection, model: str | None, dimension: int | None) -> None:
     if model is not None and not storable(model):
-        raise InvalidInput("A model's name has 1 to 512 characters, such as dlib or arcface.")
+        raise InvalidInput("A model's name has 1 to 512 characters, such as sface, dlib or arcface.")
     if not collection.rows:
         return
-    if collection.model and model and model.casefold() != collection.model.casefold():
+    if collection.model and model and not comparable(model, collection.model):
         raise Conflict(
             f"The collection {collection.name!r} holds faces from the model {collection.model!r}, which cannot be "
             f"compared with those from {model!r}. Use another collection."

@@ -24,7 +24,7 @@ from facegraph.values import Document, is_unicode
 
 
 def describe_face(face: Face) -> Document:
-    return face.pick("id", "identity_id", "confidence", "identity_quality", "ignored", "metadata")
+    return face.pick("id", "identity_id", "confidence", "identity_quality", "face_quality", "ignored", "metadata")
 
 
 def get_face(deps: Deps, name: str, face_id: str, *, actor: str) -> Document:

@@ -31,7 +31,8 @@ _ROWS_A_WRITE = 20_000
 
 def reembed(deps: Deps, name: str, model_name: str, *, actor: str, progress: Progress = silent) -> Document:
     """Gives the run that it queued. Nothing changes unless every face could be embedded again."""
-    collection, model = read_collection(deps, name), resolve_model(deps.settings, model_name)
+    collection = read_collection(deps, name)
+    model = resolve_model(deps.settings, model_name, detector=collection.photo_detector)
     if not collection.faces:
         raise InvalidInput(f"The collection {name!r} has no faces. Import photos into it with --model instead.")
     if collection.model == model.name:

@@ -43,4 +43,5 @@ def search_photo(
     answer = search_embedding(
         deps, names, found[face].embedding, limit=limit, min_confidence=min_confidence, source="photo", actor=actor
     )
-    return answer | {"detected": [{"box": list(each.box), "weak": each.why} for each in found], "searched": face}
+    detected = [{"box": list(each.box), "weak": each.why, "face_quality": each.quality} for each in found]
+    return answer | {"detected": detected, "searched": face}
