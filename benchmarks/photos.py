@@ -3,10 +3,10 @@
 Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 100] [--rounds 3]
 
 It needs opencv-python-headless, and all that `facegraph models download` gets. An import is the whole command, into a
-stack that has had one photo: its start, crops and Neo4j are in the time. The dlib path is what an installation with only
-dlib's files does. The loop has the same two models and the same smallest face, may use every core, stores nothing, and
-is timed without its start. Each photo has two of the PHOTOS enlarged, with grain so that it decodes as slowly as a
-camera's.
+stack that has had one photo: its start, crops and Neo4j are in the time. The dlib path is what an installation with
+only dlib's files does. The loop has the same two models and the same smallest face, may use every core, stores nothing,
+and is timed without its start. Each photo has two of the PHOTOS at one of five sizes, with grain so that it decodes as
+slowly as a camera's.
 """
 
 import argparse
@@ -22,7 +22,7 @@ import numpy as np
 from PIL import Image
 
 from facegraph.ingest.media import ModelSpec, list_media, resolve_model
-from facegraph.ingest.media.network import prepared
+from facegraph.ingest.media.network import with_plain_weights
 from facegraph.ingest.media.published import PACKS
 from facegraph.settings import load_settings
 from live_stack import LiveStack, live_stack
@@ -34,7 +34,7 @@ PORTRAIT_SIDES = (2000, 1200, 800, 400, 200)  # their faces are about 0.4 as wid
 def plain_loop(folder: Path, model: ModelSpec) -> tuple[float, int]:
     detector = cv2.FaceDetectorYN.create(str(model.yunet), "", SCANNED, 0.7)
     # OpenCV cannot load SFace's quantised file as it is published.
-    weights = np.frombuffer(prepared(model.recogniser), np.uint8)
+    weights = np.frombuffer(with_plain_weights(model.recogniser).SerializeToString(), np.uint8)
     recogniser = cv2.FaceRecognizerSF.create("onnx", weights, np.empty(0, np.uint8))
     start, embeddings = time.perf_counter(), []
     for path in sorted(folder.iterdir()):

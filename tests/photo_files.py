@@ -9,11 +9,14 @@ from PIL import Image
 
 from shared_data import shared
 
+_CROWDED = {"person-000/01.jpg", "person-000/03.jpg", "person-003/01.jpg"}  # a close cut still shows someone else
+
 
 def portraits(person):
     """The photos of the person with that place among those who have four or more."""
     folders = [sorted(folder.iterdir()) for folder in sorted(shared("photos/lfw").iterdir())]
-    return [photos for photos in folders if len(photos) >= 4][person]
+    photos = [photos for photos in folders if len(photos) >= 4][person]
+    return [photo for photo in photos if f"{photo.parent.name}/{photo.name}" not in _CROWDED]
 
 
 def portrait(person, number=0):

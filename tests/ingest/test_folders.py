@@ -45,16 +45,13 @@ def test_the_centre_faces_of_lfw_are_found_and_clustered(sface_model):
     assert 2 * right / (2 * right + wrong + missed) >= 0.99
 
 
-def test_every_face_of_the_group_photos_is_found_and_kept_from_its_companions(tmp_path, sface_model):
-    faces, labels = clustered(folder_of("groups/200*", tmp_path), sface_model)
-    assert len(set(zip(faces.photo, labels, strict=True))) == len(labels) == 29
-
-
-def test_the_group_photos_hold_strangers(tmp_path, dlib_model):
-    faces, labels = clustered(folder_of("groups/200*", tmp_path), dlib_model)
-    assert 26 <= len(faces.ids) <= 29
+def test_the_group_photos_hold_strangers(tmp_path, model):
+    faces, labels = clustered(folder_of("groups/200*", tmp_path), model)
+    assert (29 if model.detector == "yunet" else 26) <= len(faces.ids) <= 29
     assert len(set(labels)) == len(labels)
-    assert len(read_media(shared("photos/groups/dogs.jpg"), dlib_model, silent).ids) <= 1
+    # YuNet also finds the portrait on a newspaper there, which lies on its side.
+    dogs = read_media(shared("photos/groups/dogs.jpg"), model, silent)
+    assert (~dogs.weak).sum() <= 1 and len(dogs.ids) <= 1 + (model.detector == "yunet")
 
 
 def test_the_collage_holds_four_people(model):
@@ -65,7 +62,7 @@ def test_the_collage_holds_four_people(model):
 def test_the_hopper_files_are_one_person(model):
     faces, labels = clustered(shared("photos/formats"), model)
     assert labels.tolist() == [0] * 15
-    assert ["truncated_jpeg.jpg: The picture is truncated" in line for line in faces.skipped] == [True]
+    assert faces.skipped == []  # truncated_jpeg.jpg lacks only the last byte of its end marker
 
 
 def test_a_clip_of_three_people_gives_three_at_the_right_times(tmp_path, model):

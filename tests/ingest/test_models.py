@@ -18,7 +18,7 @@ from facegraph.errors import InvalidInput
 from facegraph.face_models import comparable
 from facegraph.ingest.media import resolve_model
 from facegraph.ingest.media.analysis import analyse
-from facegraph.ingest.media.network import prepared
+from facegraph.ingest.media.network import with_plain_weights
 from facegraph.ingest.media.published import LANDMARKS, PACKS, SFACE, SFACE_FLOAT, YUNET
 from facegraph.ingest.media.trial import Unusable, try_out
 from facegraph.settings import Settings
@@ -85,7 +85,7 @@ def test_the_users_own_model_comes_first_then_sface_then_dlib(tmp_path, sface_mo
 
 
 def test_sface_in_floats_works_under_its_publishers_name_as_another_model(tmp_path, sface_model):
-    (tmp_path / SFACE_FLOAT).write_bytes(prepared(sface_model.recogniser))
+    onnx.save(with_plain_weights(sface_model.recogniser), tmp_path / SFACE_FLOAT)
     plain = resolve_model(settings := linked(tmp_path, sface_model.yunet))
     assert plain.name.startswith("sface:") and not comparable(plain.name, sface_model.name)
     assert comparable(plain.name, "SFace") and "does not match its publisher's checksum" in plain.notes[0]
@@ -134,7 +134,7 @@ def test_a_user_describes_a_model_beside_it(tmp_path, sface_model, onnx_model):
 
 def test_the_drawn_faces_pass_sface_and_fail_a_model_that_learnt_nothing(tmp_path, sface_model):
     assert try_out(sface_model.recogniser, sface_model.description) == 128
-    model = onnx.load_from_string(prepared(sface_model.recogniser))
+    model = with_plain_weights(sface_model.recogniser)
     (last,) = (one for one in model.graph.initializer if one.name == "fc1_gamma")
     last.CopyFrom(from_array(np.zeros(128, np.float32), last.name))
     onnx.save(model, tmp_path / "blind.onnx")

@@ -105,7 +105,7 @@ def test_a_box_is_in_the_pixels_of_a_large_photo(tmp_path, dlib_model):
     image.save(tmp_path / "a.jpg")
     result = analyse(tmp_path / "a.jpg", dlib_model)
     assert np.abs(np.subtract(result.faces[0].box, (3080, 2120, 3400, 2440))).max() < 60
-    assert (len(result.faces), Image.open(io.BytesIO(result.preview)).size) == (1, (1024, 768))
+    assert (len(result.faces), Image.open(io.BytesIO(result.preview)).size) == (1, (1000, 750))
 
 
 def test_tiny_and_blurred_faces_are_kept_and_marked(tmp_path, dlib_model):
@@ -138,8 +138,8 @@ def test_a_jpeg_may_lack_its_end_marker_and_nothing_else(options):
 
 def test_a_raw_file_is_read_from_its_full_size_picture_and_never_its_thumbnail(tmp_path, sface_model):
     image = portrait(0)
+    image.resize((32, 32)).save(tmp_path / "pages", "TIFF", save_all=True, append_images=[image.copy()])
     image.save(tmp_path / "plain.png")
-    image.resize((32, 32)).save(tmp_path / "pages", "TIFF", save_all=True, append_images=[image])
     write_dng(tmp_path / "sensor", image.rotate(90, expand=True), orientation=6)
     plain, pages, sensor = (analyse(tmp_path / name, sface_model) for name in ("plain.png", "pages", "sensor"))
     for result in (pages, sensor):

@@ -66,7 +66,7 @@ def list_models() -> None:
 def download(model: str | None, source: str | None) -> None:
     """Download face models from their publishers into the models folder, and verify their checksums.
 
-    sface is the default model with its detector, YuNet, and dlib is the other. With neither, it gets what it can of both.
+    sface is the default, with its detector YuNet, and dlib is the other. Left out, it gets what it can of both.
 
     \b
     Example:

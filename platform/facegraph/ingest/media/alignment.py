@@ -45,10 +45,10 @@ class Located:
         return np.asarray(self.crop.transform((side, side), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR))
 
     def framed(self, side: int) -> Pixels:
-        """Not aligned, and with a margin."""
+        """The whole face, not aligned."""
         left, top, right, bottom = self.square
-        margin = (right - left) // 8
-        wider = left - margin, top - margin, right + margin, bottom + margin
+        margin = (right - left) // 6
+        wider = left - margin, top - 2 * margin, right + margin, bottom  # that box leaves out the forehead
         return np.asarray(self.crop.crop(wider).resize((side, side), Image.Resampling.BILINEAR))
 
 

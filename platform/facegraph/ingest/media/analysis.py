@@ -1,6 +1,7 @@
 """From one photo or video to its faces."""
 
 import io
+import math
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -126,4 +127,6 @@ def _pictured(result: MediaResult, picture: Picture, preview: bool) -> MediaResu
     result = replace(result, width=picture.size[0], height=picture.size[1])
     if not preview:
         return result
-    return replace(result, preview=jpeg(picture.reduced(max(max(picture.size) / PREVIEW_SIDE, 1)), quality=80))
+    reduction = max(max(picture.size) / PREVIEW_SIDE, 1)
+    whole = math.ceil(reduction)  # a whole factor is several times quicker, and often near enough
+    return replace(result, preview=jpeg(picture.reduced(whole if whole < 1.1 * reduction else reduction), quality=80))

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import onnx
-from onnx.numpy_helper import from_array, to_array
+from numpy.typing import NDArray
+from onnx.helper import make_node, np_dtype_to_tensor_dtype
+from onnx.numpy_helper import to_array
 
 from facegraph.errors import InvalidInput
 
@@ -35,13 +37,17 @@ def open_network(path: Path, *, any_size: bool = False) -> "InferenceSession":
     options.intra_op_num_threads = 1  # files are spread over the cores instead
     options.log_severity_level = 4
     try:
-        return onnxruntime.InferenceSession(prepared(path, any_size=any_size), options, providers=chosen)
+        model = with_plain_weights(path)
+        _unbranch(model.graph)
+        if any_size:
+            _free_size(model.graph)
+        return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=chosen)
     except Exception as error:  # onnxruntime's errors share no base class
         remedy = "Copy it again or remove it. `facegraph models download` replaces a publisher's file."
         raise InvalidInput(f"{path} is not a working ONNX model ({error}). {remedy}") from error
 
 
-def prepared(path: Path, *, any_size: bool = False) -> bytes:
+def with_plain_weights(path: Path) -> onnx.ModelProto:
     """The model with its weights as constants in floats."""
     model = onnx.load(path)
     graph = model.graph
@@ -51,13 +57,15 @@ def prepared(path: Path, *, any_size: bool = False) -> bytes:
         graph.input.remove(given)
     model.ir_version = max(model.ir_version, 4)  # the first in which weights need not be inputs
     _fold_blocks(graph)
-    if any_size:
-        _, _, height, width = graph.input[0].type.tensor_type.shape.dim
-        height.dim_param, width.dim_param = "height", "width"
-        graph.ClearField("value_info")
-        for output in graph.output:
-            output.type.tensor_type.ClearField("shape")
-    return bytes(model.SerializeToString())
+    return model
+
+
+def _free_size(graph: onnx.GraphProto) -> None:
+    _, _, height, width = graph.input[0].type.tensor_type.shape.dim
+    height.dim_param, width.dim_param = "height", "width"
+    graph.ClearField("value_info")
+    for output in graph.output:
+        output.type.tensor_type.ClearField("shape")
 
 
 def _fold_blocks(graph: onnx.GraphProto) -> None:
@@ -67,9 +75,40 @@ def _fold_blocks(graph: onnx.GraphProto) -> None:
         given = {"axis": 1} | {attribute.name: attribute.i for attribute in node.attribute}
         if given.get("block_size") and len(node.input) == 3:
             values, scales, zeros = (to_array(stored[name]) for name in node.input)
-            within = tuple(map(slice, values.shape))  # the last block may be short
-            scales, zeros = (each.repeat(given["block_size"], given["axis"])[within] for each in (scales, zeros))
-            graph.initializer.append(
-                from_array(np.subtract(values, zeros, dtype=scales.dtype) * scales, node.output[0])
-            )
-            graph.node.remove(node)
+            axis, size = given["axis"] % values.ndim, given["block_size"]
+            if values.shape[axis] % size == 0:
+                blocks = values.reshape(*values.shape[:axis], -1, size, *values.shape[axis + 1 :]).astype(scales.dtype)
+                blocks -= np.expand_dims(zeros, axis + 1)
+                blocks *= np.expand_dims(scales, axis + 1)
+                _add_weights(graph, node.output[0], blocks.reshape(values.shape))
+                graph.node.remove(node)
+
+
+def _unbranch(graph: onnx.GraphProto) -> None:
+    """onnxruntime's PRelu takes longer than all of SFace's convolutions, and a·x + (1 − a)·Relu(x) is the same.
+
+    The products are convolutions, so that the values can stay in the layout that its fast kernels use.
+    """
+    stored, nodes = {weights.name: weights for weights in graph.initializer}, []
+    for node in graph.node:
+        slopes = stored.get(node.input[1]) if node.op_type == "PRelu" else None
+        if slopes is None or slopes.dims[1:] != [1, 1] or slopes.dims[0] == 1:  # not one for each channel
+            nodes.append(node)
+            continue
+        (x, _), (y,), slope = node.input, node.output, to_array(slopes)[..., None]
+        _add_weights(graph, f"{y}/a", slope)
+        _add_weights(graph, f"{y}/b", 1 - slope)
+        nodes += [
+            make_node("Relu", [x], [f"{y}/r"]),
+            make_node("Conv", [x, f"{y}/a"], [f"{y}/ax"], group=len(slope)),
+            make_node("Conv", [f"{y}/r", f"{y}/b"], [f"{y}/br"], group=len(slope)),
+            make_node("Add", [f"{y}/ax", f"{y}/br"], [y]),
+        ]
+    graph.ClearField("node")
+    graph.node.extend(nodes)
+
+
+def _add_weights(graph: onnx.GraphProto, name: str, values: NDArray[np.floating]) -> None:
+    """In place, as appending would copy them once more."""
+    kind = np_dtype_to_tensor_dtype(values.dtype)
+    graph.initializer.add(name=name, dims=values.shape, data_type=kind, raw_data=values.tobytes())

@@ -48,9 +48,13 @@ class Picture:
 
     def reduced(self, reduction: float) -> Image.Image:
         width, height = (max(math.ceil(round(side / reduction, 6)), 1) for side in self.size)
-        if (width, height) == self.image.size:
-            return self.image
-        return self.image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=1)
+        image = self.detailed(reduction)
+        if (width, height) == image.size:
+            return image
+        factor = round(image.width / width)
+        if factor > 1 and (width, height) == tuple(math.ceil(side / factor) for side in image.size):
+            return image.reduce(factor)
+        return image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=1)
 
 
 class Photo(Picture):

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from itertools import islice
-from typing import IO
+from typing import IO, BinaryIO, cast
 
 from PIL import ExifTags, Image, ImageSequence
 from PIL.ExifTags import Base as Tag
@@ -35,7 +35,7 @@ def develop(file: IO[bytes], max_pixels: int) -> Image.Image | None:
     with rawpy.RawPy() as raw:
         try:
             file.seek(0)
-            raw.open_buffer(file)
+            raw.open_buffer(cast(BinaryIO, file))
             if raw.sizes.raw_width * raw.sizes.raw_height > max_pixels:
                 raise Image.DecompressionBombError
             image = Image.fromarray(raw.postprocess(rawpy.Params(rawpy.DemosaicAlgorithm.PPG, use_camera_wb=True)))

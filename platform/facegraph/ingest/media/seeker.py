@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from facegraph.errors import InvalidInput
-from facegraph.ingest.media.alignment import CENTRE, CHIP_SIDE, CROP_SIDE, FIVE_POINTS, Located, cut_out, yaw_of
+from facegraph.ingest.media.alignment import CENTRE, CROP_SIDE, FIVE_POINTS, Located, cut_out, yaw_of
 from facegraph.ingest.media.photo import MAX_PIXELS, Picture
 from facegraph.ingest.media.quality import Detection, judge, sharpness
 from facegraph.ingest.media.results import Box
@@ -17,16 +17,18 @@ from facegraph.ingest.media.yunet import SMALLEST, Boxes, YuNet, distinct, overl
 
 # A clear face scores over 0.9 when it is upright, and up to about 0.9 at another turn.
 _LEAST_SCORE, _LEAST_TURNED, _SURE = 0.7, 0.85, 0.9
+_LEAST_HINT, _HINT_WIDTH, _LEAST_ENLARGED = 0.4, 1.4 * SMALLEST, 0.8
 _UPRIGHT_BONUS = 0.005
 _LEAST_SHARPNESS = 0.42  # sharp faces give 0.55 to 0.85
 _INNER_FACE = np.s_[16:112, 8:104]
 _REDUCTIONS = ((3_200_000, 1), (26_000_000, 2), (104_000_000, 4), (MAX_PIXELS, 8))  # up to so many pixels
 _FRAME_PIXELS = 1_000_000
 _CLOSE_LOOK = 2  # a crop is reduced so much
+_ENOUGH_WIDTH = 80  # a narrower face is cut from the picture at its full size
 _SMALLER_KEPT = 0.75  # of `min_face`, since a box's width is not exact
-# On a face of CHIP_SIDE: the centre and the side of the box that dlib's detector gives.
-_DLIB_CENTRE, _DLIB_SIDE = 56 + 68j, 92
-_USUAL_POINTS = (FIVE_POINTS - (56 + 60j)) * (CENTRE[2] - CENTRE[0]) / _DLIB_SIDE + CROP_SIDE * (0.5 + 0.5j)
+# On the aligned face: the centre and the side of the box that dlib's detector gives.
+_DLIB_CENTRE, _DLIB_SIDE = 56 + 72j, 84
+_USUAL_POINTS = (FIVE_POINTS - _DLIB_CENTRE) * (CENTRE[2] - CENTRE[0]) / _DLIB_SIDE + CROP_SIDE * (0.5 + 0.5j)
 
 
 class Seeker:
@@ -65,7 +67,16 @@ class Seeker:
     def _scan(self, image: Image.Image, turns: int) -> tuple[NDArray[np.float64], Boxes]:
         """Scans the picture turned, and gives the boxes as they lie in the picture itself."""
         turned = image.rotate(90 * turns, expand=True) if turns else image
-        scores, boxes = self._network.scan(turned, _LEAST_SCORE)
+        scores, boxes = self._network.scan(turned, _LEAST_HINT)
+        worth = np.flatnonzero((scores >= _LEAST_SCORE) | (boxes[:, 2] - boxes[:, 0] < _HINT_WIDTH))
+        best = worth[distinct(scores[worth], boxes[worth])]
+        scores, boxes = scores[best], boxes[best]
+        # A face near the smallest size often scores low only for that, so it gets a second chance, enlarged.
+        kept = [
+            score >= _LEAST_SCORE or self._look(cut_out(turned, _whole(box)))[0] >= _LEAST_ENLARGED
+            for score, box in zip(scores, boxes, strict=True)
+        ]
+        scores, boxes = scores[kept], boxes[kept]
         width, height = turned.size
         for _ in range(turns):
             left, top, right, bottom = boxes.T
@@ -75,8 +86,7 @@ class Seeker:
     def _confirmed(self, picture: Picture, scores: NDArray[np.float64], boxes: Boxes) -> list[tuple[Detection, int]]:
         """The hits that are faces on a close look too, each with the quarter turns that set it upright."""
         found = []
-        for left, top, right, bottom in boxes[distinct(scores, boxes)].round().clip(0, picture.size * 2).astype(int):
-            box = int(left), int(top), int(right), int(bottom)
+        for box in map(_whole, boxes[distinct(scores, boxes)].clip(0, picture.size * 2)):
             if _width(box) >= max((self._min_face or 0) * _SMALLER_KEPT, 1):
                 score, turns, face = self._upright(_crop(picture, box))
                 if score >= _LEAST_SCORE:
@@ -95,18 +105,22 @@ class Seeker:
 
     def _look(self, crop: Image.Image) -> tuple[float, Located]:
         """The face at the centre. If none shows, it is taken to lie where faces usually do."""
-        hits = self._network.look(np.asarray(crop.reduce(_CLOSE_LOOK)), 0.2)
+        hits = self._network.look(crop.reduce(_CLOSE_LOOK), 0.2)
         scores = hits.scores * (overlaps(hits.boxes * _CLOSE_LOOK, np.array(CENTRE, float))[0] > 0.3)
         score, points = float(scores.max(initial=0)), _USUAL_POINTS
         if score:
             # The mean of the good hits is steadier than the best one.
-            points = (
-                np.average(hits.points, axis=0, weights=(scores - score + 0.1).clip(0) * (scores > 0)) * _CLOSE_LOOK
-            )
+            weights = (scores - score + 0.1).clip(0)
+            points = np.average(hits.points, axis=0, weights=weights) * _CLOSE_LOOK
         face = Located(crop, points, FIVE_POINTS, yaw_of(*points[:3]))
         turn, shift = face.placement
         centre, half = _DLIB_CENTRE * turn + shift, _DLIB_SIDE * abs(turn) / 2
         return score, replace(face, square=_square(centre, half))
+
+
+def _whole(box: Boxes) -> Box:
+    left, top, right, bottom = map(round, box.tolist())
+    return left, top, right, bottom
 
 
 def _square(centre: complex, half: float) -> Box:
@@ -119,7 +133,7 @@ def _width(box: Box) -> float:
 
 
 def _crop(picture: Picture, box: Box) -> Image.Image:
-    image = picture.detailed(_width(box) / CHIP_SIDE)
+    image = picture.detailed(_width(box) / _ENOUGH_WIDTH)
     scale = image.width / picture.size[0]
     centre = complex(box[0] + box[2], box[1] + box[3]) / 2
     return cut_out(image, _square(centre * scale, max(_width(box) * scale / 2, 1)))

@@ -99,4 +99,4 @@ def _drawn(person: int, again: int, side: int) -> Pixels:
     oval(mouth, width := vary(11, 19), vary(2.5, 7), skin * (0.8, 0.55, 0.6))
     oval(mouth, width, 0.8, skin * 0.3)
     soft = image.filter(ImageFilter.GaussianBlur(_DRAWN_AT)).resize((side, side), Image.Resampling.BILINEAR)
-    return (np.asarray(soft) * (0.75 if again else 1)).astype(np.uint8)
+    return np.asarray(np.asarray(soft) * (0.75 if again else 1), np.uint8)

@@ -11,7 +11,6 @@ from PIL import Image
 
 from facegraph.ingest.media.alignment import Points
 from facegraph.ingest.media.network import open_network
-from facegraph.ingest.media.results import Pixels
 
 Boxes = NDArray[np.float64]  # (n, 4): left, top, right and bottom
 
@@ -34,11 +33,13 @@ class YuNet:
     def __init__(self, path: Path) -> None:
         self._session = open_network(path, any_size=True)
 
-    def look(self, pixels: Pixels, least_score: float) -> Hits:
+    def look(self, image: Image.Image, least_score: float) -> Hits:
         """One pass. A face gives several hits."""
-        height, width = (-(-side // _STRIDES[-1]) * _STRIDES[-1] for side in pixels.shape[:2])
+        width, height = (-(-side // _STRIDES[-1]) * _STRIDES[-1] for side in image.size)
         padded = np.zeros((1, 3, height, width), np.float32)
-        padded[0, :, : pixels.shape[0], : pixels.shape[1]] = pixels.transpose(2, 0, 1)[::-1]  # it takes BGR
+        for plane, colour in zip(padded[0], "BGR", strict=True):
+            values = np.frombuffer(image.tobytes("raw", colour), np.uint8)
+            plane[: image.height, : image.width] = values.reshape(image.height, image.width)
         outputs, found = iter(self._session.run(_OUTPUTS, {"input": padded})), []
         for stride in _STRIDES:
             kind, presence, box, marks = (next(outputs)[0] for _ in range(4))
@@ -54,10 +55,10 @@ class YuNet:
         """The scores and boxes of faces of every size from SMALLEST up. Tiles bound the memory that it takes."""
         scores, boxes, scale = [], [], 1
         while True:
-            pixels, last = np.asarray(image), max(image.size) <= _LARGEST
+            last = max(image.size) <= _LARGEST
             for top, bottom in _spans(image.height):
                 for left, right in _spans(image.width):
-                    hits = self.look(pixels[top:bottom, left:right], least_score)
+                    hits = self.look(image.crop((left, top, right, bottom)), least_score)
                     placed, edges = hits.boxes + np.array([left, top] * 2), np.array([left, top, right, bottom])
                     cut = ((placed - edges) * (1, 1, -1, -1) < 2) & (edges != (0, 0, *image.size))
                     kept = ~cut.any(axis=1) & (last | (placed[:, 2] - placed[:, 0] <= _LARGEST))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from facegraph.errors import Conflict, NotFound
 from facegraph.ingest.media import ModelSpec, resolve_model
-from facegraph.services.core import Deps, check_model, locked, put_collection, read_collection
+from facegraph.services.core import Deps, check_model, locked, put_collection, read_collection, unsaved_collection
 from facegraph.store import Collection
 from facegraph.store.core import update_collection
 
@@ -39,11 +39,11 @@ def prepare_collection(
     try:
         collection = read_collection(deps, name)
     except NotFound:
-        collection, model = None, resolve_model(deps.settings, wanted, min_face=min_face)
+        collection, model = unsaved_collection(name, {}), resolve_model(deps.settings, wanted, min_face=min_face)
     else:
         model = model_of(deps, collection, wanted, min_face=min_face)
     # One with faces has another name only if they came as embeddings, which named no file.
-    if collection is None or not collection.rows or collection.model != model.name:
+    if not collection.rows or collection.model != model.name:
         collection, _ = put_collection(deps, name, {"model": model.name, "dimension": model.dimension}, actor=actor)
     if collection.detector != model.detector:
         with locked(deps, name) as (tx, now):
