@@ -1,12 +1,12 @@
 """Photos an hour of `facegraph import` at 12 megapixels, against its own dlib path and a plain OpenCV loop.
 
-Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 100] [--rounds 3]
+Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photos.py PHOTOS [--count 120] [--side 2000] [--rounds 3]
 
 It needs opencv-python-headless, and all that `facegraph models download` gets. An import is the whole command, into a
 stack that has had one photo: its start, crops and Neo4j are in the time. The dlib path is what an installation with
 only dlib's files does. The loop has the same two models and the same smallest face, may use every core, stores nothing,
-and is timed without its start. Each photo has two of the PHOTOS at one of five sizes, with grain so that it decodes as
-slowly as a camera's.
+and is timed without its start. Each photo has two of the PHOTOS enlarged, with grain so that it decodes as slowly as a
+camera's. A small --side, such as 200, costs the import a second decoding at full size, and dlib finds no face.
 """
 
 import argparse
@@ -28,7 +28,6 @@ from facegraph.settings import load_settings
 from live_stack import LiveStack, live_stack
 
 SIZE, SCANNED = (4000, 3000), (2000, 1500)  # a face of 40 pixels is 20 wide for the detector
-PORTRAIT_SIDES = (2000, 1200, 800, 400, 200)  # their faces are about 0.4 as wide
 
 
 def plain_loop(folder: Path, model: ModelSpec) -> tuple[float, int]:
@@ -51,10 +50,10 @@ def imported(stack: LiveStack, folder: Path, collection: str, models: Path, mode
     return seconds, json.loads(counts)["added"]
 
 
-def enlarge(paths: list[Path], folder: Path) -> None:
+def enlarge(paths: list[Path], folder: Path, side: int) -> None:
     grain = Image.effect_noise(SIZE, 40).convert("RGB")
     for number in range(len(paths)):
-        picture, side = Image.new("RGB", SIZE, "grey"), PORTRAIT_SIDES[number % len(PORTRAIT_SIDES)]
+        picture = Image.new("RGB", SIZE, "grey")
         for place in range(2):
             picture.paste(Image.open(paths[number - place]).resize((side, side)), (2000 * place, 500))
         Image.blend(picture, grain, 0.1).save(folder / f"{number}.jpg", quality=92)
@@ -63,7 +62,8 @@ def enlarge(paths: list[Path], folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--count", type=int, default=100, help="how many 12-megapixel photos to make")
+    parser.add_argument("--count", type=int, default=120, help="how many 12-megapixel photos to make")
+    parser.add_argument("--side", type=int, default=2000, help="of each portrait; its face is about 0.4 as wide")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     model = resolve_model(load_settings(), "sface", detector="yunet")
@@ -75,7 +75,7 @@ def main() -> None:
         only_dlib.mkdir()
         for name in PACKS["dlib"].sources:
             shutil.copy(every / name, only_dlib)
-        enlarge(paths, folder)
+        enlarge(paths, folder, arguments.side)
         imported(stack, paths[0], "warm-up", every, "sface")
         sides = {
             "facegraph import": lambda round_: imported(stack, folder, f"sface {round_}", every, "sface"),

@@ -56,8 +56,8 @@ def yaw_of(left_eye: complex, right_eye: complex, nose: complex) -> float:
     return abs(((nose - left_eye) / ((right_eye - left_eye) or 1)).real - 0.5)
 
 
-def cut_out(image: Image.Image, box: Box) -> Image.Image:
-    """A square with the box at its centre, black past the picture's edge."""
+def cut_out(image: Image.Image, box: Box, *, quick: bool = False) -> Image.Image:
+    """A square with the box at its centre, black past the picture's edge. `quick` scales a large one in two steps."""
     left, top, right, bottom = box
     side = max(round(max(right - left, bottom - top) * CROP_BOXES), 1)
     x, y = (left + right - side) // 2, (top + bottom - side) // 2
@@ -66,4 +66,4 @@ def cut_out(image: Image.Image, box: Box) -> Image.Image:
         (x // shrink, y // shrink, x // shrink + side // shrink, y // shrink + side // shrink)
     )
     # Landmarks are whole pixels, which is too coarse for a small face, so every crop has the same size.
-    return crop.resize((CROP_SIDE, CROP_SIDE), Image.Resampling.BICUBIC)
+    return crop.resize((CROP_SIDE, CROP_SIDE), Image.Resampling.BICUBIC, reducing_gap=1 if quick else None)

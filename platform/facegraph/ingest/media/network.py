@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx.helper import make_node, np_dtype_to_tensor_dtype
+from onnx.helper import make_node, make_tensor_value_info, np_dtype_to_tensor_dtype
 from onnx.numpy_helper import to_array
 
 from facegraph.errors import InvalidInput
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
+
+PICTURE = "picture"
 
 # Not every available one: the plain builds list Azure's, which is remote, and TensorRT compiles for each input size.
 _PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "CPUExecutionProvider")
@@ -28,8 +30,8 @@ def providers() -> list[str]:
     return [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
 
 
-def open_network(path: Path, *, any_size: bool = False) -> "InferenceSession":
-    """`any_size` lifts the fixed height and width that a fully convolutional network was exported with."""
+def open_network(path: Path, *, any_picture: bool = False) -> "InferenceSession":
+    """With `any_picture`, a fully convolutional network takes bytes of any height and width, as its input PICTURE."""
     chosen = providers()
     import onnxruntime
 
@@ -39,8 +41,8 @@ def open_network(path: Path, *, any_size: bool = False) -> "InferenceSession":
     try:
         model = with_plain_weights(path)
         _unbranch(model.graph)
-        if any_size:
-            _free_size(model.graph)
+        if any_picture:
+            _take_any_picture(model.graph)
         return onnxruntime.InferenceSession(model.SerializeToString(), options, providers=chosen)
     except Exception as error:  # onnxruntime's errors share no base class
         remedy = "Copy it again or remove it. `facegraph models download` replaces a publisher's file."
@@ -60,9 +62,10 @@ def with_plain_weights(path: Path) -> onnx.ModelProto:
     return model
 
 
-def _free_size(graph: onnx.GraphProto) -> None:
-    _, _, height, width = graph.input[0].type.tensor_type.shape.dim
-    height.dim_param, width.dim_param = "height", "width"
+def _take_any_picture(graph: onnx.GraphProto) -> None:
+    floats = graph.input.pop()
+    graph.input.append(make_tensor_value_info(PICTURE, onnx.TensorProto.UINT8, [1, 3, "height", "width"]))
+    graph.node.insert(0, make_node("Cast", [PICTURE], [floats.name], to=onnx.TensorProto.FLOAT))
     graph.ClearField("value_info")
     for output in graph.output:
         output.type.tensor_type.ClearField("shape")

@@ -18,7 +18,7 @@ from facegraph.ingest.media.yunet import SMALLEST, Boxes, YuNet, distinct, overl
 # A clear face scores over 0.9 when it is upright, and up to about 0.9 at another turn.
 _LEAST_SCORE, _LEAST_TURNED, _SURE = 0.7, 0.85, 0.9
 _LEAST_HINT, _HINT_WIDTH, _LEAST_ENLARGED = 0.4, 1.4 * SMALLEST, 0.8
-_UPRIGHT_BONUS = 0.005
+_SURELY_UPRIGHT, _UPRIGHT_BONUS = 0.92, 0.005
 _LEAST_SHARPNESS = 0.42  # sharp faces give 0.55 to 0.85
 _INNER_FACE = np.s_[16:112, 8:104]
 _REDUCTIONS = ((3_200_000, 1), (26_000_000, 2), (104_000_000, 4), (MAX_PIXELS, 8))  # up to so many pixels
@@ -97,8 +97,10 @@ class Seeker:
 
     def _upright(self, crop: Image.Image) -> tuple[float, int, Located]:
         """The score, the quarter turns and the face, at the turn that suits it best."""
-        looks = [self._look(crop.rotate(90 * turns)) for turns in range(4)]
-        turns = max(range(4), key=lambda turns: looks[turns][0])
+        looks = [self._look(crop)]
+        if looks[0][0] < _SURELY_UPRIGHT:
+            looks += [self._look(crop.rotate(90 * turns)) for turns in (1, 2, 3)]
+        turns = max(range(len(looks)), key=lambda turns: looks[turns][0])
         if looks[turns][0] < max(_LEAST_TURNED, looks[0][0] + _UPRIGHT_BONUS):
             turns = 0
         return looks[turns][0], turns, looks[turns][1]
@@ -136,4 +138,4 @@ def _crop(picture: Picture, box: Box) -> Image.Image:
     image = picture.detailed(_width(box) / _ENOUGH_WIDTH)
     scale = image.width / picture.size[0]
     centre = complex(box[0] + box[2], box[1] + box[3]) / 2
-    return cut_out(image, _square(centre * scale, max(_width(box) * scale / 2, 1)))
+    return cut_out(image, _square(centre * scale, max(_width(box) * scale / 2, 1)), quick=True)

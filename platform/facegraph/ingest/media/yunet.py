@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from facegraph.ingest.media.alignment import Points
-from facegraph.ingest.media.network import open_network
+from facegraph.ingest.media.network import PICTURE, open_network
 
 Boxes = NDArray[np.float64]  # (n, 4): left, top, right and bottom
 
@@ -20,7 +20,7 @@ _STRIDES = (8, 16, 32)
 _OUTPUTS = [f"{kind}_{stride}" for stride in _STRIDES for kind in ("cls", "obj", "bbox", "kps")]
 _LARGEST = 320  # it was trained on faces of up to about this size
 _STEP = 4  # between the sizes at which a picture is scanned
-_TILE, _OVERLAP = 1152, 128  # a face that no tile holds whole is large enough for the next size
+_TILE, _OVERLAP = 2048, 128  # a face that no tile holds whole is large enough for the next size
 
 
 class Hits(NamedTuple):
@@ -31,16 +31,15 @@ class Hits(NamedTuple):
 
 class YuNet:
     def __init__(self, path: Path) -> None:
-        self._session = open_network(path, any_size=True)
+        self._session = open_network(path, any_picture=True)
 
     def look(self, image: Image.Image, least_score: float) -> Hits:
         """One pass. A face gives several hits."""
         width, height = (-(-side // _STRIDES[-1]) * _STRIDES[-1] for side in image.size)
-        padded = np.zeros((1, 3, height, width), np.float32)
+        padded = np.zeros((1, 3, height, width), np.uint8)
         for plane, colour in zip(padded[0], "BGR", strict=True):
-            values = np.frombuffer(image.tobytes("raw", colour), np.uint8)
-            plane[: image.height, : image.width] = values.reshape(image.height, image.width)
-        outputs, found = iter(self._session.run(_OUTPUTS, {"input": padded})), []
+            plane[: image.height, : image.width] = np.asarray(image.getchannel(colour))
+        outputs, found = iter(self._session.run(_OUTPUTS, {PICTURE: padded})), []
         for stride in _STRIDES:
             kind, presence, box, marks = (next(outputs)[0] for _ in range(4))
             scores = np.sqrt(kind * presence).ravel()
@@ -58,7 +57,10 @@ class YuNet:
             last = max(image.size) <= _LARGEST
             for top, bottom in _spans(image.height):
                 for left, right in _spans(image.width):
-                    hits = self.look(image.crop((left, top, right, bottom)), least_score)
+                    tile = (
+                        image if (right - left, bottom - top) == image.size else image.crop((left, top, right, bottom))
+                    )
+                    hits = self.look(tile, least_score)
                     placed, edges = hits.boxes + np.array([left, top] * 2), np.array([left, top, right, bottom])
                     cut = ((placed - edges) * (1, 1, -1, -1) < 2) & (edges != (0, 0, *image.size))
                     kept = ~cut.any(axis=1) & (last | (placed[:, 2] - placed[:, 0] <= _LARGEST))
