@@ -6,7 +6,7 @@ It needs opencv-python-headless, and all that `facegraph models download` gets. 
 stack that has had one photo: its start, crops and Neo4j are in the time. The dlib path is what an installation with
 only dlib's files does. The loop has the same two models and the same smallest face, may use every core, stores nothing,
 and is timed without its start. Each photo has two of the PHOTOS enlarged, with grain so that it decodes as slowly as a
-camera's. A small --side, such as 200, costs the import a second decoding at full size, and dlib finds no face.
+camera's. A small --side, such as 200, costs the import a second decoding at full size.
 """
 
 import argparse

@@ -37,6 +37,7 @@ def open_network(path: Path, *, any_picture: bool = False) -> "InferenceSession"
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # files are spread over the cores instead
+    options.enable_mem_pattern = not any_picture  # it would set memory aside for each new size
     options.log_severity_level = 4
     try:
         model = with_plain_weights(path)

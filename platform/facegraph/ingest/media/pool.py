@@ -27,6 +27,8 @@ _ONE_THREAD = dict.fromkeys(
 
 # glibc would hand each large picture's memory back to the kernel, and fault it in again for the next one.
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
+# The detector keeps the memory of its largest scan, which loky could take for a leak, and restart the process.
+_KEEP_MEMORY["LOKY_MAX_MEMORY_LEAK_SIZE"] = str(2 * 2**30)
 
 # loky says this when an idle process ends just as work arrives, and then starts another.
 warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning, "loky")
