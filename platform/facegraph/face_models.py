@@ -22,7 +22,7 @@ class Description:
     files: tuple[str, ...] = ()  # patterns for the names that its publisher gives its files
 
 
-_INSIGHTFACE = "InsightFace's weights: non-commercial research only"
+_INSIGHTFACE = "Non-commercial research only, if it is InsightFace's"
 DLIB = Description(
     "dlib", 150, range=(0, 255), alignment="dlib", licence="Public domain", scale=(0.84, 0.2), same_person=0.93
 )
