@@ -121,6 +121,11 @@ services:
     command: [facegraph, worker, --queue, quick]
     healthcheck: *reports-in
 
+  photo-worker:
+    <<: *facegraph
+    command: [facegraph, worker, --queue, photos]
+    healthcheck: *reports-in
+
   sweeper:
     <<: *facegraph
     command: [facegraph, sweeper]

@@ -2,18 +2,17 @@
 
 import os
 import secrets
-import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 
 from facegraph.services.core import open_deps
 from facegraph.settings import Settings
 from photo_models import PUBLISHED
-from servers import Stack, local_neo4j, wait_until
+from servers import Stack, local_neo4j, processes, wait_until
 from web import serving
 
-pytest_plugins = ["fixtures.cases", "fixtures.commands", "fixtures.own_store"]
+pytest_plugins = ["fixtures.cases", "fixtures.commands", "fixtures.own_store", "fixtures.photos"]
 
 
 @pytest.fixture(scope="session")
@@ -53,25 +52,13 @@ def cli(deps, neo4j_server):
     )
 
 
-@contextmanager
-def _processes(cli, *commands):
-    with (cli.home / "processes.log").open("ab") as log:
-        started = [subprocess.Popen(cli.command(*words), env=cli.env, stdout=log, stderr=log) for words in commands]
-    try:
-        yield started
-    finally:
-        for process in started:
-            process.kill()
-            process.wait()
-
-
 @pytest.fixture(scope="session")
 def workers(deps, cli):
     """Both workers and the sweeper. Once started they stay, so no test may count on their absence."""
     from facegraph.services.operations import health
 
     commands = ("worker", "--queue", "work"), ("worker", "--queue", "quick"), ("sweeper",)
-    with _processes(cli, *commands) as started:
+    with processes(cli, *commands) as started:
         wait_until(lambda: all(health(deps)["workers"].values()), what=f"the workers; see {cli.home}/processes.log")
         yield started
 

@@ -9,6 +9,8 @@ from facegraph.ingest.faces import Faces
 from facegraph.services.faces import add_faces
 from facegraph.services.jobs import await_job
 from facegraph.services.runs import get_run, request_run
+from facegraph.services.sync import sync_folder
+from facegraph.store.jobs import Watch
 from servers import wait_until
 
 ACTOR = "test"
@@ -82,3 +84,8 @@ def assert_sound(cypher, name):
     assert {id_: size for id_, status, size in identities if status == "active"} == sizes
     counters = cypher("MATCH (c:Collection {name: $name}) RETURN c.faces, c.identities", name=name)
     assert counters == [[len(homes), len(sizes)]]
+
+
+def imported(deps, name, source, model=None, exclude=(), **options):
+    """The report of a sync."""
+    return sync_folder(deps, name, Watch(str(source), list(exclude)), model=model, actor=ACTOR, **options).report

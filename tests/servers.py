@@ -170,3 +170,15 @@ def running_stack(home, **env):
         yield stack
     finally:
         stack.run("down")
+
+
+@contextmanager
+def processes(cli, *commands):
+    with (cli.home / "processes.log").open("ab") as log:
+        started = [subprocess.Popen(cli.command(*words), env=cli.env, stdout=log, stderr=log) for words in commands]
+    try:
+        yield started
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()

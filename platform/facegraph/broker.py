@@ -12,7 +12,7 @@ import structlog
 if TYPE_CHECKING:
     from celery import Celery
 
-WORK, QUICK = "work", "quick"
+WORK, QUICK, PHOTOS = QUEUES = "work", "quick", "photos"
 EXECUTE_JOB, SETTLE = "facegraph.execute_job", "facegraph.settle"
 
 _SQLITE = "sqla+sqlite:///"
@@ -90,7 +90,7 @@ class Broker:
         """Make SQLite's tables and queues, which several processes starting at once would race for."""
         if self.is_sqlite:
             with self.app.connection_for_write() as connection:
-                for queue in (WORK, QUICK):
+                for queue in QUEUES:
                     connection.default_channel.queue_declare(queue)
 
     def prune(self) -> None:

@@ -9,7 +9,7 @@ import structlog
 from celery import Celery
 from celery.signals import setup_logging
 
-from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE, make_app
+from facegraph.broker import EXECUTE_JOB, QUICK, SETTLE, WORK, make_app
 from facegraph.errors import FacegraphError
 from facegraph.services.core import Deps
 from facegraph.services.jobs import claim_job, execute_and_log
@@ -17,6 +17,7 @@ from facegraph_workers.keeper import Keeper
 from facegraph_workers.sqlite_polling import poll_cheaply
 
 _OBJECTS_A_COLLECTION = 100_000
+_LOADED_AHEAD = {QUICK: "facegraph.services.live", WORK: "facegraph.services.runs.execute"}
 
 
 def create_app(deps: Deps, keeper: Keeper) -> Celery:
@@ -44,7 +45,8 @@ def run_worker(deps: Deps, queue: str) -> int:
     if deps.broker.is_sqlite:
         poll_cheaply(deps.broker.sqlite_path)
     setup_logging.connect(lambda **_: None, weak=False)  # or Celery would set the log's level and format anew
-    import_module("facegraph.services.live" if queue == QUICK else "facegraph.services.runs.execute")
+    if queue in _LOADED_AHEAD:
+        import_module(_LOADED_AHEAD[queue])
     # A run makes millions of small lists and no cycles, and the collector would walk them all again and again.
     gc.freeze()
     gc.set_threshold(_OBJECTS_A_COLLECTION)

@@ -47,6 +47,7 @@ class Media(Schema):
     place = fields.String(allow_none=True)
     latitude = fields.Float(allow_none=True)
     longitude = fields.Float(allow_none=True)
+    missing_since = fields.DateTime(allow_none=True, **about("When a sync first found it at none of its paths."))
     faces = fields.Integer(required=True)
 
 

@@ -1,5 +1,6 @@
 """`facegraph import`."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +20,9 @@ from facegraph.cli.options import (
 from facegraph.cli.output import echo_either, say
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
-from facegraph.cli.sources import read_input, say_skipped
+from facegraph.cli.sources import read_input
+from facegraph.cli.syncing import sync, told_of_names
+from facegraph.errors import Unavailable
 from facegraph.progress import silent
 from facegraph.values import Document
 
@@ -37,41 +40,51 @@ def _read_for_import(source: Path, reading: InputFlags, model: str | None) -> "F
     return replace(faces, model=faces.model or model)
 
 
-def import_input(deps: "Deps", source: Path, collection: str, reading: InputFlags, model: str | None) -> dict[str, int]:
+def import_input(
+    deps: "Deps",
+    source: Path,
+    collection: str,
+    reading: InputFlags,
+    model: str | None,
+    names_from: str | None = None,
+    erase_missing: bool = False,
+) -> Document:
     """Gives how many faces were added, were unchanged and had been erased, and how many rows or files were invalid.
 
-    For photos and video it also gives how many `files` the input has, and how many of those were `analysed` now.
+    For photos and video it also gives how many `files` the input has, and what became of them.
     """
     from facegraph.ingest.media import is_media
-    from facegraph.ingest.read import check_media_source
-    from facegraph.services.media import import_media
 
     if is_media(source):
-        check_media_source(source, reading.ids)
-        with progress_bars() as progress:
-            report = import_media(deps, collection, source, model=model, actor=actor(), progress=progress)
-        say_skipped(report.skipped)
-        say(*report.notes)
-        return report.counts
-    return _import_faces(deps, collection, _read_for_import(source, reading, model))
+        return sync(deps, source, collection, reading, model, names_from=names_from, erase_missing=erase_missing)
+    return _import_faces(deps, collection, _read_for_import(source, reading, model), names_from)
 
 
-def _import_faces(deps: "Deps", collection: str, faces: "Faces") -> dict[str, int]:
+def _import_faces(deps: "Deps", collection: str, faces: "Faces", column: str | None) -> Document:
     from facegraph.services.faces import import_faces
+    from facegraph.services.names import column_names, name_faces
 
+    names = column_names(faces, column) if column else None
     with progress_bars() as progress:
         added = import_faces(deps, collection, faces, actor=actor(), progress=progress)
-    return _counts(faces, added)
+        named = None if names is None else name_faces(deps, collection, names, actor=actor(), progress=progress)
+    return _counts(faces, added) | told_of_names(named)
 
 
-def _counts(faces: "Faces", added: "Added") -> dict[str, int]:
+def _counts(faces: "Faces", added: "Added") -> Document:
     say(*added.notes)
     return {**added.counts, "invalid": len(faces.skipped)}
 
 
 def _import_and_run(
-    source: Path, collection: str, reading: InputFlags, choice: MethodFlags, settings: Document
-) -> tuple[dict[str, int], Document, bool]:
+    source: Path,
+    collection: str,
+    reading: InputFlags,
+    choice: MethodFlags,
+    settings: Document,
+    names_from: str | None,
+    erase_missing: bool,
+) -> tuple[Document, Document, bool]:
     """The counts of the import, the run, and whether the bulk importer wrote them."""
     from facegraph.ingest.media import is_media
     from facegraph.services.loading import NotForBulk
@@ -82,21 +95,23 @@ def _import_and_run(
     try:
         if faces is None:
             raise NotForBulk("these are photos or video")
+        if names_from:
+            raise NotForBulk("names become decisions")
         return *_load_in_bulk(collection, faces, choice, settings), True
     except NotForBulk as reason:
         say(f"Loading over Bolt, as {reason}.")
     with progress_bars() as progress, stack_running(load_settings(), progress), connect() as deps:
         _prepare(deps, collection, choice, settings)
         if faces is None:
-            counts = import_input(deps, source, collection, reading, choice.model)
+            counts = import_input(deps, source, collection, reading, choice.model, names_from, erase_missing)
         else:
-            counts = _import_faces(deps, collection, faces)
+            counts = _import_faces(deps, collection, faces, names_from)
         return counts, await_run(deps, request(deps, collection, choice._asdict())), False
 
 
 def _load_in_bulk(
     collection: str, faces: "Faces", choice: MethodFlags, settings: Document
-) -> tuple[dict[str, int], Document]:
+) -> tuple[Document, Document]:
     from facegraph.home import Home
     from facegraph.services.loading import NotForBulk, first_load
     from facegraph.services.startup import prepare_store
@@ -134,7 +149,7 @@ def _prepare(deps: "Deps", name: str, choice: MethodFlags, settings: Document) -
         put_collection(deps, name, settings, actor=actor())
 
 
-def summary(counts: dict[str, int], collection: str) -> str:
+def summary(counts: Document, collection: str, verb: str = "Added") -> str:
     others = {"unchanged": "there already", "erased": "erased earlier", "invalid": "invalid"}
     files = ""
     if "files" in counts:
@@ -146,11 +161,46 @@ def summary(counts: dict[str, int], collection: str) -> str:
         for key, words in others.items()
         if (count := counts.get(key))
     ]
-    return "; ".join([f"Added {_counted(counts['added'], 'face')}{files} to {collection}", *rest]) + "."
+    return "; ".join([f"{verb} {_counted(counts['added'], 'face')}{files} to {collection}", *rest]) + "."
 
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _dry_run(
+    source: Path, collection: str, reading: InputFlags, model: str | None, names_from: str | None, erase_missing: bool
+) -> tuple[Document, list[str]]:
+    """Only photos and video are compared with the collection, and only if the stack is up."""
+    from facegraph.ingest.media import is_media
+    from facegraph.services.faces import check_faces
+    from facegraph.services.names import column_names
+
+    if media := is_media(source):
+        with ExitStack() as stack:
+            try:
+                deps = stack.enter_context(connect())
+            except Unavailable:
+                say("The stack is down, so the files are not compared with the collection.")
+            else:
+                found = sync(
+                    deps,
+                    source,
+                    collection,
+                    reading,
+                    model,
+                    names_from=names_from,
+                    erase_missing=erase_missing,
+                    dry_run=True,
+                )
+                found["faces"] = found["added"] + found["unchanged"] + found["erased"]
+                return found, [summary(found, collection, "It would add")]
+    faces = _read_for_import(source, reading, model)
+    check_faces(faces, silent)
+    if names_from and not media:
+        column_names(faces, names_from)
+    count, dimension = faces.embeddings.shape
+    return {"faces": count, "dimension": dimension, "notes": faces.notes, "skipped": faces.skipped}, faces.notes
 
 
 @main.command("import")
@@ -160,7 +210,13 @@ def _counted(count: int, noun: str) -> str:
 @click.option("--run", "and_run", is_flag=True, help="Then cluster the collection. The stack may be up or down.")
 @method_options
 @click.option("--stored-k", type=int, help="Set the collection's number of stored edges for each face.")
-@click.option("--dry-run", is_flag=True, help="Say how INPUT is understood, and store nothing.")
+@click.option(
+    "--names-from",
+    metavar="folders|xmp|COLUMN",
+    help="Name the people, from each photo's folder, from the photos' face regions, or from a table's column.",
+)
+@click.option("--erase-missing", is_flag=True, help="Erase for good the files that are no longer in the folder.")
+@click.option("--dry-run", is_flag=True, help="Say how INPUT is understood and what has changed, and store nothing.")
 @json_option
 def import_(
     source: Path,
@@ -169,35 +225,34 @@ def import_(
     and_run: bool,
     choice: MethodFlags,
     stored_k: int | None,
+    names_from: str | None,
+    erase_missing: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
     """Add the faces in a file of embeddings, a photo, a video or a folder to a collection.
 
-    The collection is created if need be. The faces get their identities at the next run. An import of photos
-    that was interrupted goes on when the command is given again. With --run, a large file goes into an empty home
-    through Neo4j's bulk importer, which is several times as fast.
+    The collection is created if need be. The faces get their identities at the next run. Importing a
+    folder again takes in what is new, changed or moved, and goes on with an import that was interrupted. With --run,
+    a large file goes into an empty home through Neo4j's bulk importer, which is several times as fast.
 
     \b
     Example:
       facegraph import faces.npy -c case-7
-      facegraph import holiday/ -c case-8
+      facegraph import holiday/ -c case-8 --exclude 'screenshot*' --names-from xmp
       facegraph import archive.npy -c archive --run
     """
     model, settings = choice.model, {} if stored_k is None else {"stored_k": stored_k}
     if _changes(choice) and not and_run:
         raise click.UsageError("Those options are a run's. Give --run too, or leave them out.")
+    if erase_missing and not source.is_dir():
+        raise click.UsageError(f"--erase-missing is for a folder, and there is none at {source}.")
     if dry_run:
-        from facegraph.services.faces import check_faces
-
-        faces = _read_for_import(source, reading, model)
-        check_faces(faces, silent)
-        count, dimension = faces.embeddings.shape
-        found = {"faces": count, "dimension": dimension, "notes": faces.notes, "skipped": faces.skipped}
-        echo_either(found, "\n".join([*faces.notes, "Nothing was stored."]), as_json)
+        found, lines = _dry_run(source, collection, reading, model, names_from, erase_missing)
+        echo_either(found, "\n".join([*lines, "Nothing was stored."]), as_json)
         return
     if and_run:
-        counts, run, bulk = _import_and_run(source, collection, reading, choice, settings)
+        counts, run, bulk = _import_and_run(source, collection, reading, choice, settings, names_from, erase_missing)
         echo_either({**counts, "bulk": bulk, "run": run}, f"{summary(counts, collection)}\n{run_summary(run)}", as_json)
         return
     from facegraph.services.core import list_collections, put_collection
@@ -206,7 +261,7 @@ def import_(
         others = [one.name for one in list_collections(deps)]
         if settings:
             put_collection(deps, collection, settings, actor=actor())
-        counts = import_input(deps, source, collection, reading, model)
+        counts = import_input(deps, source, collection, reading, model, names_from, erase_missing)
         echo_either(counts, summary(counts, collection), as_json)
         if collection not in others:
             say(f"{collection} is a new collection.")

@@ -43,6 +43,8 @@ class InputFlags(NamedTuple):
     dimension: int | None = None
     dtype: str | None = None
     skip_invalid: bool = False
+    exclude: tuple[str, ...] = ()
+    min_face: int | None = None
 
 
 class _StoredName(click.types.StringParamType):
@@ -102,7 +104,8 @@ def _settings(_context: click.Context, _parameter: click.Parameter, given: tuple
 
 
 model_option = click.option(
-    "--model", help="The model that made the embeddings. dlib or arcface helps where the faces are too few to decide."
+    "--model",
+    help="The model that made the embeddings. sface, dlib or arcface helps where the faces are too few to decide.",
 )
 
 method_options = together(
@@ -122,6 +125,16 @@ method_options = together(
     _gather("choice", MethodFlags),
 )
 
+exclude_option = click.option(
+    "--exclude", multiple=True, metavar="GLOB", help="Pass over files and folders with this name or path. Repeat it."
+)
+min_face_option = click.option(
+    "--min-face",
+    type=int,
+    metavar="PIXELS",
+    help="Look for faces down to this width in photos and video. Smaller takes longer.",
+)
+
 input_options = together(
     click.option("--ids", type=FILE, help="A file with an id for each row of a bare array."),
     click.option("--dimension", type=int, help="The length that embeddings must have. A .bin file needs it."),
@@ -131,5 +144,7 @@ input_options = together(
         help="The type of the numbers in a .bin file. Left out, they must look like float32.",
     ),
     click.option("--skip-invalid", is_flag=True, help="Leave out and report bad rows, instead of stopping."),
+    exclude_option,
+    min_face_option,
     _gather("reading", InputFlags),
 )

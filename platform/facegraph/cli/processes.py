@@ -31,10 +31,10 @@ def migrate() -> None:
 @main.command()
 @click.option(
     "--queue",
-    type=click.Choice(["work", "quick"]),
+    type=click.Choice(["work", "quick", "photos"]),
     default="work",
     show_default=True,
-    help="work takes runs, shards and photos; quick takes live faces and erasures.",
+    help="work takes runs; quick takes live faces and erasures; photos takes uploads and folders, or else work does.",
 )
 def worker(queue: str) -> None:
     """Run one Celery worker until it is stopped. `up` starts one for each queue.

@@ -1,12 +1,18 @@
 """Commands for schedules."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import collection_option, json_option, together
+from facegraph.cli.options import collection_option, exclude_option, json_option, min_face_option, together
 from facegraph.cli.output import echo_items, echo_json
 from facegraph.cli.root import main
 from facegraph.limits import MAX_SCHEDULES
+
+if TYPE_CHECKING:
+    from facegraph.store.jobs import Watch
 
 _COLUMNS = ["id", "cron", "timezone", "after_faces", "full", "enabled", "due_at", "last_at", "last_run", "last_reason"]
 
@@ -31,24 +37,47 @@ def schedule() -> None:
 @schedule.command()
 @collection_option
 @_rule_options
+@click.option(
+    "--sync",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Import this folder again before each run. The workers must find it at the same path.",
+)
+@exclude_option
+@min_face_option
+@click.option("--names-from", type=click.Choice(["folders", "xmp"]), help="Where each sync finds people's names.")
 @json_option
-def add(collection: str, as_json: bool, **fields: object) -> None:
+def add(collection: str, as_json: bool, folder: Path | None, **fields: Any) -> None:
     """Create a schedule and print its id.
 
     \b
     Example:
       facegraph schedule add -c case-7 --after-faces 5000
+      facegraph schedule add -c case-8 --cron @daily --sync holiday/
     """
+    from facegraph.services.media import prepare_collection
     from facegraph.services.schedules import create_schedule
 
+    sync = _watch(folder, *(fields.pop(flag) for flag in ("exclude", "min_face", "names_from")))
     with connect() as deps:
-        created = create_schedule(deps, collection, fields, actor=actor())
+        if sync:  # so that a missing model is found out now, and not at night
+            prepare_collection(deps, collection, None, actor=actor(), min_face=sync.min_face)
+        created = create_schedule(deps, collection, fields, actor=actor(), sync=sync)
     if as_json:
         echo_json(created)
         return
     click.echo(created["id"])
     if created["due_at"]:
         click.echo(f"It is first due at {created['due_at'].isoformat()}.", err=True)
+
+
+def _watch(folder: Path | None, exclude: tuple[str, ...], min_face: int | None, names: str | None) -> "Watch | None":
+    from facegraph.ingest.media.files import path_text
+    from facegraph.store.jobs import Watch
+
+    if not folder and (exclude or min_face or names):
+        raise click.UsageError("--exclude, --min-face and --names-from are for --sync. Name a folder with it.")
+    return Watch(path_text(folder.resolve()), list(exclude), min_face, names) if folder else None
 
 
 @schedule.command("list")
@@ -64,7 +93,9 @@ def list_(collection: str, as_json: bool) -> None:
     from facegraph.services.schedules import list_schedules
 
     with connect() as deps:
-        echo_items(list_schedules(deps, collection, limit=MAX_SCHEDULES).items, _COLUMNS, as_json)
+        found = list_schedules(deps, collection, limit=MAX_SCHEDULES).items
+    columns = _COLUMNS + ["folder"] * any(one["sync"] for one in found)
+    echo_items(found, columns, as_json, lambda one: one | (one["sync"] or {}))
 
 
 @schedule.command()

@@ -67,7 +67,7 @@ def load_source(path: Path | None, collection: str | None, reading: InputFlags, 
         say(*faces.notes)
         return Source(path.resolve().name, faces)
     if any(reading):
-        raise click.UsageError("--ids, --dimension, --dtype and --skip-invalid are for a file. Leave them out with -c.")
+        raise click.UsageError("--ids, --dimension, --exclude and the like are for a file. Leave them out with -c.")
 
     with connect() as deps:
         return stored_source(deps, str(collection), actor=actor())

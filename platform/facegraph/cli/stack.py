@@ -87,11 +87,11 @@ def _show(report: "Status") -> None:
     def state(works: bool | None) -> str:
         return "up  " if works else "down"
 
-    workers = report.health.workers
+    workers, jobs = report.health.workers, {"work": "runs", "quick": "quick work", "photos": "photos"}
     rows = [
         ("Neo4j", f"{state(report.health.neo4j)}  {report.neo4j_uri or ''}"),
         ("Broker", state(report.health.broker)),
-        ("Workers", f"{state(all(workers.values()))}  {workers['work']} for runs, {workers['quick']} for quick work"),
+        ("Workers", f"{state(all(workers.values()))}  {', '.join(f'{n} for {jobs[q]}' for q, n in workers.items())}"),
         ("Sweeper", state(report.health.sweeper)),
     ]
     if report.api is not None:

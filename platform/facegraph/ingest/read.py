@@ -1,5 +1,6 @@
 """Reads faces from whatever file or folder a user names."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,19 +24,24 @@ def read_faces(
     skip_invalid: bool = False,
     check: Check | None = None,
     model: str | None = None,
+    exclude: Sequence[str] = (),
+    min_face: int | None = None,
     progress: Progress = silent,
 ) -> Faces:
     """The faces in a file of embeddings, a photo, a video or a folder of photos and videos.
 
     `ids` is a file with an id for each row, `dimension` the length that the embeddings must have, and `dtype` the type
     of a .bin file's numbers. A bad row is an error, or with `skip_invalid` an entry of `Faces.skipped`; `check` may
-    find further rows bad. `model` chooses the recogniser for photos and video.
+    find further rows bad. For photos and video, `model` chooses the recogniser, `exclude` has globs of what to pass
+    over in a folder, and `min_face` is the width in pixels of the smallest face to look for.
     """
     path = Path(path)
     if is_media(path):
         check_media_source(path, ids)
-        return _read_media(path, model, progress)
+        return _read_media(path, model, exclude, min_face, progress)
     formats.check_source(path)
+    if exclude or min_face:
+        raise InvalidInput(f"--exclude and --min-face are for photos and video, and {path} holds embeddings.")
     draft = _draft(path, dimension, dtype)
     if ids is not None:
         if draft.ids is not None:
@@ -68,9 +74,11 @@ def _draft(path: Path, dimension: int | None, dtype: str | None) -> Draft:
     )
 
 
-def _read_media(path: Path, model: str | None, progress: Progress) -> Faces:
+def _read_media(
+    path: Path, model: str | None, exclude: Sequence[str], min_face: int | None, progress: Progress
+) -> Faces:
     from facegraph.ingest.media.folder import read_media
     from facegraph.ingest.media.models import resolve_model
     from facegraph.settings import load_settings
 
-    return read_media(path, resolve_model(load_settings(), model), progress)
+    return read_media(path, resolve_model(load_settings(), model, min_face=min_face), progress, exclude)

@@ -12,7 +12,7 @@ from facegraph.home import Home
 from facegraph.services.core import open_deps
 from facegraph.services.operations import health
 from facegraph.settings import Settings
-from facegraph.stack.state import State, local_parts, state_file
+from facegraph.stack.state import BEATING, State, local_parts, state_file
 from facegraph.values import Document
 
 
@@ -125,7 +125,7 @@ def _service_problems(seen: Health) -> Iterator[str]:
 
 def _readiness_problems(pids: dict[str, int], seen: Health, api: bool) -> Iterator[str]:
     # The counts may still include a process that died a moment ago.
-    for part in ("worker", "quick_worker", "sweeper"):
+    for part in BEATING:
         if f"{socket.gethostname()}:{pids[part]}" not in seen.heartbeats:
             yield f"The {part} process has not reported in."
     if not api:

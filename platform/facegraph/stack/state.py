@@ -12,9 +12,11 @@ from facegraph.stack.processes import part_of
 COMMANDS = {
     "worker": ("worker", "--queue", "work"),
     "quick_worker": ("worker", "--queue", "quick"),
+    "photo_worker": ("worker", "--queue", "photos"),
     "sweeper": ("sweeper",),
     "api": ("serve",),
 }
+BEATING = [part for part in COMMANDS if part != "api"]  # each keeps a Worker node fresh
 
 
 @dataclass

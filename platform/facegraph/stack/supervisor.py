@@ -21,7 +21,7 @@ from facegraph.stack.logs import last_words, log_path, log_size, trim_logs
 from facegraph.stack.neo4j_server import server_of
 from facegraph.stack.ports import start_listener
 from facegraph.stack.staging import store_lock, tidy
-from facegraph.stack.state import COMMANDS, State
+from facegraph.stack.state import BEATING, COMMANDS, State
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 TICK_SECONDS = 0.2
@@ -90,7 +90,7 @@ class Supervisor:
             self._announce("Compiling the inner loops")
             compiler.wait()  # if it failed, a worker will meet the same fault and report it
         self._announce("Starting the workers and the API")
-        for part in ("worker", "quick_worker", "sweeper"):
+        for part in BEATING:
             self._start(part, _facegraph(*COMMANDS[part]))
         self._start_listener("api", lambda _: _facegraph(*COMMANDS["api"]))
         self.state.api_url = self.home.api_url

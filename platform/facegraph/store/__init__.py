@@ -26,6 +26,7 @@ from facegraph.store import (
     search,
     startup,
     switching,
+    sync,
 )
 from facegraph.store.collection import Collection, Phase
 from facegraph.store.graph import Interrupted, Tx

@@ -83,6 +83,7 @@ class UploadResult(TypedDict):
     media: list[dict[str, str | int]]  # each file's `id`, and its number of `faces`
     skipped: list[str]
     notes: list[str]
+    faceless: NotRequired[list[str]]
 
 
 class Upload(BaseJob, frozen=True):
@@ -92,11 +93,49 @@ class Upload(BaseJob, frozen=True):
     result: Json[UploadResult] | None = None
 
 
+@dataclass(frozen=True)
+class PhotosParams:
+    files: dict[str, list[str]]  # for each path, the media items that were there
+    min_face: int | None
+    seek_moved: bool
+
+
+class Photos(BaseJob, frozen=True):
+    """One batch of a folder's files."""
+
+    handler = "facegraph.services.sync.batches:import_batch"
+    kind: Literal["photos"] = "photos"
+    params: Json[PhotosParams]
+    result: Json[Document] | None = None
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A folder, and how a sync reads it."""
+
+    folder: str
+    exclude: list[str] = field(default_factory=list)
+    min_face: int | None = None
+    names_from: str | None = None
+
+
+class Sync(BaseJob, frozen=True):
+    """A schedule's sync of a folder."""
+
+    handler = "facegraph.services.sync.scheduled:sync_on_schedule"
+    kind: Literal["sync"] = "sync"
+    params: Json[Watch]
+    result: Json[Document] | None = None  # so far
+    schedule: str
+    after: str = ""  # the last path that it has handed to a batch
+
+
 class ErasureParams(TypedDict):
     """What is erased besides faces. The last two are for a whole collection, and find its folder."""
 
     identity: NotRequired[str]
     media: NotRequired[str]
+    files: NotRequired[list[str]]  # several media items
     uid: NotRequired[str]
     dimension: NotRequired[int | None]
 
@@ -204,7 +243,7 @@ class Shard(BaseJob, frozen=True):
     result: Json[dict[str, bool | int]] | None = None
 
 
-Job = Annotated[Import | Upload | Erasure | Run | Shard, Discriminator("kind")]
+Job = Annotated[Import | Upload | Photos | Sync | Erasure | Run | Shard, Discriminator("kind")]
 
 
 class Worker(Record, frozen=True):

@@ -27,7 +27,7 @@ class Entry(TypedDict):
     key: str
     at: NotRequired[str]
     lifted: NotRequired[bool]
-    # Of a face: keyed hashes of its vector and of the media item erased with it, and where it was.
+    # Keyed hashes of a face's vector and of the media item that an entry was erased with, and where the face was.
     vector: NotRequired[str]
     media: NotRequired[str]
     store: NotRequired[str]
@@ -79,7 +79,7 @@ class Ledger:
         sync_folder(self.path.parent)
 
     def entries(self, kind: str) -> dict[str, Entry]:
-        """The entries of one kind that still stand, by key."""
+        """The entries of one kind that still stand, by key. Those that were cancelled have the kind "lifted KIND"."""
         if not self.path.exists():
             return {}
         status = self.path.stat()
@@ -104,5 +104,5 @@ def _read(path: Path, size: int, modified: int) -> dict[str, dict[str, Entry]]:
         except (ValueError, KeyError, TypeError) as error:
             raise InvalidInput(f"Line {number} of {path} is not a ledger entry. Use a whole copy of it.") from error
         if entry.get("lifted"):
-            del standing[entry["key"]]
+            kinds.setdefault(f"lifted {entry['kind']}", {})[entry["key"]] = standing.pop(entry["key"])
     return kinds

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from pydantic import Json
+
+from facegraph.store.faces import Sighting
 from facegraph.store.graph import Tx
 from facegraph.store.queries import Properties, Record, many, one, write
 
@@ -12,17 +15,54 @@ class Source(Record, frozen=True):
     row: int
     id: str
     sha256: str | None
+    retagged: str | None
     uris: list[str] | None
     box: list[float] | None
     time: float | None
 
 
+class Filed(Record, frozen=True):
+    """An imported or uploaded file, as a sync needs to know it."""
+
+    id: str  # the hash that it had at first
+    retagged: str | None  # its hash since its tags were last edited
+    uris: list[str]  # the one in use first
+    left: list[str]  # those of them where it no longer is, whatever lies there now
+    stamps: Json[dict[str, str]]  # by path, as of the last time that it was read there
+    kind: str
+    width: int
+    height: int
+    found: int  # faces
+    faces: int  # those that have not been erased since
+    finder: str  # what would find the same faces in it again
+    missing: bool
+    replaced_by: str | None  # the file that has taken its last path
+
+    @property
+    def paths(self) -> list[str]:
+        return [uri for uri in self.uris if uri not in self.left]
+
+    @property
+    def hashes(self) -> set[str]:
+        return {self.id, self.retagged or self.id}
+
+
+class Seen(Sighting, frozen=True):
+    media: str
+
+
 @write
 def record_media(tx: Tx, collection: str, media: Sequence[Properties]) -> None: ...
+@many
+def filed(tx: Tx, collection: str, hashes: Sequence[str]) -> list[Filed]: ...
+@many
+def filed_under(tx: Tx, collection: str, path: str, prefix: str, after: str, limit: int) -> list[Filed]: ...
 @one
-def revisit_media(tx: Tx, collection: str, media: Sequence[Properties]) -> list[tuple[str, int, str]]: ...
-@one
-def move_media(tx: Tx, collection: str, moves: Sequence[Properties]) -> list[int]: ...
+def refile(tx: Tx, collection: str, items: Sequence[Properties]) -> list[int]: ...
+@write
+def mark_missing(tx: Tx, collection: str, ids: Sequence[str]) -> None: ...
+@many
+def faces_in(tx: Tx, collection: str, ids: Sequence[str]) -> list[Seen]: ...
 @many
 def face_sources(tx: Tx, collection: str, rows: Sequence[int]) -> list[Source]: ...
 @write

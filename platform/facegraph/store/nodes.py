@@ -74,4 +74,5 @@ class Media(Record, frozen=True):
     place: str | None
     latitude: float | None
     longitude: float | None
+    missing_since: datetime | None
     faces: int

@@ -2,7 +2,10 @@
 
 from datetime import datetime
 
+from pydantic import Json
+
 from facegraph.store.graph import Tx
+from facegraph.store.jobs import Watch
 from facegraph.store.queries import Properties, Record, many, one, write
 
 
@@ -12,12 +15,14 @@ class Schedule(Record, frozen=True):
     timezone: str
     after_faces: int | None = None
     full: bool = False
+    sync: Json[Watch] | None = None  # before each run
     enabled: bool
     due_at: datetime | None = None  # by the cron line
     last_at: datetime | None = None
     last_outcome: str | None = None
     last_reason: str | None = None
     last_run: str | None = None
+    last_sync: str | None = None
     by: str
     created_at: datetime
     version: int

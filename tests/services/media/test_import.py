@@ -17,12 +17,10 @@ from facegraph.services.faces import face_crop, import_faces
 from facegraph.services.history import read_changes
 from facegraph.services.media import get_media, importing, media_preview
 from photo_files import portrait
-from platform_data import ACTOR, assert_sound, load, membership, run
+from platform_data import ACTOR, assert_sound, imported, load, membership, run
 from shared_data import people, shared
 
-
-def imported(deps, name, source, model="dlib", **options):
-    return importing.import_media(deps, name, source, model=model, actor=ACTOR, **options)
+pytestmark = pytest.mark.usefixtures("_models")
 
 
 def pictures(deps, name):
@@ -99,7 +97,7 @@ def test_what_was_erased_stays_out_until_it_is_lifted(deps, cypher, name, tmp_pa
     erasure.erase_media(deps, name, file_sha256(tmp_path / "single.png"), actor=ACTOR)
 
     report = imported(deps, name, tmp_path)
-    assert (report.counts["added"], report.counts["erased"], len(report.notes)) == (0, 1, 2)
+    assert (report.counts["added"], report.counts["erased"], report.erased, report.analysed) == (0, 1, 1, 0)
     assert (list(membership(cypher, name)), len(pictures(deps, name))) == ([second], 1)
     with pytest.raises(NotFound, match="no preview"):
         media_preview(deps, name, file_sha256(tmp_path / "pair.png"), actor=ACTOR)
@@ -111,7 +109,7 @@ def test_what_was_erased_stays_out_until_it_is_lifted(deps, cypher, name, tmp_pa
 
 def test_pictures_can_be_turned_off_and_another_model_is_refused(deps, name, album):
     put_collection(deps, name, {"keep_pictures": False}, actor=ACTOR)
-    assert imported(deps, name, album / "0-0.jpg").counts["added"] == 1
+    assert imported(deps, name, album / "0-0.jpg", model="dlib").counts["added"] == 1
     assert pictures(deps, name) == []
     with pytest.raises(Conflict, match="from the model 'dlib'"):
         imported(deps, name, album, model="sface")

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from facegraph.services.jobs import await_job
-from facegraph.services.media import import_media
-from platform_data import ACTOR, membership
+from platform_data import imported, membership
 from web import everything, path
 
 
@@ -37,7 +36,7 @@ def test_a_photo_is_erased_by_its_path(deps, cli, cypher, name, album):
     for camera, photo in ("cam1", "0-0.jpg"), ("cam2", "1-0.jpg"):
         (album / "gate" / camera).mkdir(parents=True)
         (album / photo).rename(album / "gate" / camera / "a.jpg")
-    import_media(deps, name, album / "gate", model="dlib", actor=ACTOR)
+    imported(deps, name, album / "gate", model="dlib")
 
     def erase(text, **options):
         return cli.run("erase", "media", text, "-c", name, "--yes", check=False, **options)

@@ -11,10 +11,10 @@ from facegraph.services.core import put_collection, read_collection
 from facegraph.services.corrections import decide, edit_identity
 from facegraph.services.erasure import erase_face
 from facegraph.services.jobs import await_job
-from facegraph.services.media import import_media, reembed
+from facegraph.services.media import reembed
 from facegraph.settings import Settings
 from photo_models import dlib_folder
-from platform_data import ACTOR, assert_sound, load, membership, run
+from platform_data import ACTOR, assert_sound, imported, load, membership, run
 from shared_data import people
 from web import everything, path
 
@@ -23,19 +23,19 @@ pytestmark = pytest.mark.usefixtures("workers")
 
 def import_as_before_yunet(deps, cypher, name, source):
     only_dlib = replace(deps, settings=deps.settings.model_copy(update={"models": dlib_folder()}))
-    import_media(only_dlib, name, source, actor=ACTOR)
+    imported(only_dlib, name, source)
     cypher("MATCH (c:Collection {name: $name}) REMOVE c.detector", name=name)
 
 
 def test_a_collection_keeps_its_detector_and_a_new_one_gets_yunet(api, deps, cypher, name, album):
     import_as_before_yunet(deps, cypher, name, album / "0-0.jpg")
-    assert import_media(deps, name, album, actor=ACTOR).counts.items() >= {"added": 5, "unchanged": 1}.items()
+    assert imported(deps, name, album).counts.items() >= {"added": 5, "unchanged": 1}.items()
     old = resolve_model(Settings(models=dlib_folder()))
     assert set(membership(cypher, name)) == {analyse(photo, old).faces[0].id for photo in album.iterdir()}
     assert (read_collection(deps, name).model, read_collection(deps, name).detector) == ("dlib", "hog")
 
     load(deps, new := f"{name}-new", people([1], dimension=128)[0], model="sface")
-    import_media(deps, new, album / "0-0.jpg", actor=ACTOR)
+    imported(deps, new, album / "0-0.jpg")
     assert api.reader.get(path(new)).json().items() >= {"model": "sface:fb143eea0783", "detector": "yunet"}.items()
     stored = cypher("MATCH (f:Face {collection: $name}) RETURN f.face_quality ORDER BY f._row", name=new)
     assert [[face["face_quality"]] for face in everything(api.reader, path(new, "faces"))] == stored
@@ -66,12 +66,12 @@ def test_ids_names_and_decisions_outlast_the_model(deps, cli, cypher, name, albu
 
 def test_without_crops_the_originals_are_needed(deps, name, album, tmp_path):
     put_collection(deps, name, {"keep_pictures": False}, actor=ACTOR)
-    import_media(deps, name, album, model="dlib", actor=ACTOR)
+    imported(deps, name, album, model="dlib")
     moved = album.rename(tmp_path / "moved")
     with pytest.raises(InvalidInput, match="Import the folder again"):
         reembed(deps, name, "sface", actor=ACTOR)
     assert read_collection(deps, name).model == "dlib"
 
-    import_media(deps, name, moved, actor=ACTOR)
+    imported(deps, name, moved)
     assert await_job(deps, reembed(deps, name, "sface", actor=ACTOR)["id"])["status"] == "succeeded"
     assert read_collection(deps, name).identities == 2

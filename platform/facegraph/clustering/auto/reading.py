@@ -8,7 +8,7 @@ from facegraph.clustering.auto.thresholds import Matches, best_matches, edge_thr
 from facegraph.clustering.likeness import Calibration
 from facegraph.neighbours import FaceGraph
 
-_REMEDY = "Give --model dlib or --model arcface, add other people's faces, or choose a --method and --threshold."
+_REMEDY = "Give --model dlib, sface or arcface, add other people's faces, or choose a --method and --threshold."
 _NEVER_ONE_PERSON = 0.25  # no model leaves one person's faces at a cosine this low
 _CLEAR_SHARE, _CLEAR_DISTANCE = 0.3, 0.5
 _WIDEST_SPREAD = 0.4  # of true strangers; more means that one person's pairs were counted among them

@@ -13,6 +13,7 @@ from facegraph.ingest.media.finder import FaceFinder, Sighting, finder_for
 from facegraph.ingest.media.models import ModelSpec
 from facegraph.ingest.media.photo import Photo, Picture, jpeg, read_photo
 from facegraph.ingest.media.results import Box, Embedding, FoundFace, MediaResult
+from facegraph.ingest.media.tags import tagged_time
 from facegraph.ingest.media.tracks import Track, Tracker, moments
 
 if TYPE_CHECKING:
@@ -91,7 +92,9 @@ def _open(path: Path) -> IO[bytes]:
 
 def _analyse_photo(result: MediaResult, photo: Photo, finder: FaceFinder, crops: bool) -> MediaResult:
     faces = [_face(result.sha256, sighting, crops) for sighting in finder.find(photo)]
-    return replace(_pictured(result, photo, crops), faces=faces, taken_at=photo.taken_at, location=photo.location)
+    tagged, notes = tagged_time(photo.opened, result.path)
+    result = replace(_pictured(result, photo, crops), faces=faces, notes=notes)
+    return replace(result, taken_at=photo.taken_at or tagged, location=photo.location)
 
 
 def _analyse_video(result: MediaResult, video: "Video", finder: FaceFinder, crops: bool) -> MediaResult:

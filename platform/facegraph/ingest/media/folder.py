@@ -1,6 +1,6 @@
 """Reads a folder, a photo or a video as one set of faces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,11 +14,13 @@ from facegraph.ingest.media.results import FoundFace
 from facegraph.progress import Progress
 
 
-def read_media(path: Path, model: ModelSpec, progress: Progress) -> Faces:
+def read_media(path: Path, model: ModelSpec, progress: Progress, exclude: Sequence[str] = ()) -> Faces:
     """A bad file is listed in `skipped` while the rest go on, unless no file at all can be read."""
-    listing = list_media(path)
+    listing = list_media(path, exclude)
     found: list[tuple[dict[str, str], str, FoundFace]] = []
-    skipped, seen, faceless, copies = list(listing.skipped), set(), 0, 0
+    faceless: list[str] = []
+    remarks: list[str] = []
+    skipped, seen, copies = list(listing.skipped), set(), 0
     for result in analyse_many(listing.paths, model, crops=False, progress=finding(progress, len(listing.paths))):
         name = path_text(result.path)
         if result.error:
@@ -27,20 +29,26 @@ def read_media(path: Path, model: ModelSpec, progress: Progress) -> Faces:
             copies += 1
         else:
             seen.add(result.sha256)
-            faceless += not result.faces
+            remarks += result.notes
+            faceless += [name] * (not result.faces)
             found += [({"media": name}, result.sha256, face) for face in result.faces]
     if not seen:
         raise none_readable(skipped)
 
     counts = {
         "Photos and videos read": len(seen),
-        "Files without a face": faceless,
+        "Files without a face": len(faceless),
         "Copies of another file, read once": copies,
         "Faces found": len(found),
-        "Tiny or blurred faces": sum(face.weak for _, _, face in found),
+        "Weak faces": sum(face.weak for _, _, face in found),
     }
     notes = [f"The model is {model.name}.", *(f"{what}: {count:,}." for what, count in counts.items() if count)]
+    notes += [*map(no_face, faceless), *remarks]
     return replace(as_faces(found, model), notes=[*notes, *model.notes, *listing.notes], skipped=skipped)
+
+
+def no_face(name: str) -> str:
+    return f"No face was found in {name}."
 
 
 def finding(progress: Progress, total: int) -> Callable[[int], None]:
@@ -54,7 +62,7 @@ def as_faces(found: list[tuple[dict[str, str], str, FoundFace]], model: ModelSpe
     return Faces(
         ids=[face.id for _, _, face in found],
         embeddings=np.array([face.embedding for _, _, face in found], np.float32).reshape(-1, model.dimension),
-        metadata=[{**source, **face.metadata} for source, _, face in found],
+        metadata=[{**face.metadata, **source} for source, _, face in found],
         model=model.name,
         weak=np.array([face.weak for _, _, face in found], bool),
         photo=np.array(photo, np.int64),

@@ -21,7 +21,7 @@ from facegraph.ingest.media.results import Location
 MAX_PIXELS = 210_000_000
 
 # Pillow knows more, but some of them (EPS) start other programs.
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF", "HEIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF", "HEIF")
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -58,6 +58,7 @@ class Picture:
 
 
 class Photo(Picture):
+    opened: Image.Image  # as the decoder gave it, with its tags
     taken_at: datetime | None = None
     location: Location | None = None
 
@@ -87,7 +88,7 @@ def read_photo(file: IO[bytes], reduction: Callable[[Size], float] = lambda size
     if image.size != stored:
         size = size[::-1]
     photo = Photo(_rgb(image), size, lambda: cast(Photo, read_photo(file)).image)
-    photo.taken_at, photo.location = taken_at, location
+    photo.opened, photo.taken_at, photo.location = image, taken_at, location
     return photo
 
 
@@ -95,7 +96,7 @@ def _decode(file: IO[bytes], reduction: Callable[[Size], float]) -> tuple[Image.
     """The pixels, and the size of the whole picture as it is stored."""
     if developed := raw.develop(file, MAX_PIXELS):
         return developed, developed.size
-    image = Image.open(file, formats=_FORMATS)
+    image = Image.open(file, formats=FORMATS)
     if image.format == "TIFF":
         raw.pass_thumbnails(image)
     if math.prod(size := image.size) > MAX_PIXELS:

@@ -30,8 +30,8 @@ _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOL
 # The detector keeps the memory of its largest scan, which loky could take for a leak, and restart the process.
 _KEEP_MEMORY["LOKY_MAX_MEMORY_LEAK_SIZE"] = str(2 * 2**30)
 
-# loky says this when an idle process ends just as work arrives, and then starts another.
-warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning, "loky")
+# loky says this when a process ends that was idle or has grown, and then starts another.
+warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while some jobs", UserWarning, "loky")
 
 
 def analyse_many(

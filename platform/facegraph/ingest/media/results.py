@@ -57,4 +57,5 @@ class MediaResult:
     location: Location | None = None
     preview: bytes | None = None  # JPEG
     faces: list[FoundFace] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     error: str | None = None  # why the file was left out

@@ -7,7 +7,7 @@ from typing import IO
 
 from PIL import ExifTags, Image, PngImagePlugin
 
-from facegraph.ingest.media.photo import _FORMATS
+from facegraph.ingest.media.photo import FORMATS
 from facegraph.ingest.media.tags import embedded_xmp
 
 
@@ -22,7 +22,7 @@ def read_header(path: Path) -> Header | None:
     """None if the file is absent, or is no photo that Pillow can open."""
     with suppress(Exception):  # Pillow's readers share no class of error
         if path.is_file():  # opening a pipe would wait for ever
-            with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
+            with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
                 if image.format == "PNG":
                     image.info.update(_png_tags(file))
                 orientation = _orientation(image)

@@ -8,6 +8,7 @@ from facegraph.services.erasure.replay import replay_erasures
 from facegraph.services.erasure.requests import (
     erase_collection,
     erase_face,
+    erase_files,
     erase_identity,
     erase_media,
     erase_rows,

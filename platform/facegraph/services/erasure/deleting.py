@@ -68,7 +68,8 @@ def _delete_faces(
     """Gives the hashes of the media whose previews show them."""
     name = collection.name
     gone = store.erasure.delete_faces(tx, name, rows)
-    hashes, media = store.erasure.delete_media(tx, name, gone.media, subject.get("media"))
+    named = [subject["media"]] if "media" in subject else subject.get("files", [])
+    hashes, media = store.erasure.delete_media(tx, name, gone.media, named)
     touched = sorted({*gone.identities, *([subject["identity"]] if "identity" in subject else [])})
     # A run that has identities half written settles them itself when it is through.
     emptied = [] if collection.publishing else settle_losses(deps, tx, collection, touched)

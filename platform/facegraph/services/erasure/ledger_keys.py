@@ -16,6 +16,7 @@ class Erased:
         self.key = deps.ledger.hasher(f"collection {collection}")
         self.scope = self.key("")
         self.faces, self.media, self.identities = (deps.ledger.entries(f"{kind} {self.scope}") for kind in _KINDS)
+        self.any_lifted = bool(deps.ledger.entries(f"lifted face {self.scope}"))
         self._vectors: set[str] | None = None
 
     def __bool__(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import cast
 
 import structlog
@@ -29,6 +30,8 @@ from facegraph.store.ledger import Entry
 from facegraph.values import chunks
 
 Choose = Callable[[Tx, Collection], Sequence[int]]
+
+_FILES_A_JOB = 1000
 
 
 class Unfinished(Unavailable):
@@ -70,6 +73,21 @@ def erase_rows(deps: Deps, name: str, choose: Choose, *, actor: str, recorded: b
     return _finish(deps, claim)
 
 
+def erase_files(deps: Deps, name: str, ids: Sequence[str], *, actor: str, replaced: bool = False) -> None:
+    """Erase many media items. Those that were only `replaced` stay out of the ledger, so that an edit can be undone."""
+    for some in chunks(ids, _FILES_A_JOB):
+        with locked(deps, name) as (tx, collection):
+            rows = {id_: store.erasure.media_rows(tx, name, id_) or [] for id_ in some}
+            if not replaced:
+                entries = (_entries(deps, tx, collection, rows[id_], {"media": id_}) for id_ in some)
+                deps.ledger.append(list(chain(*entries)))
+            doomed = sorted(chain(*rows.values()))
+            audit(deps, tx, actor, "media.replace" if replaced else "erase", name, faces=len(doomed), files=list(some))
+            update_collection(tx, collection, erasures=collection.erasures + 1)
+            claim = seize(deps, tx, _begin(deps, tx, collection, ErasureParams(files=list(some)), actor, doomed))
+        _finish(deps, claim)
+
+
 def erase_collection(deps: Deps, name: str, *, actor: str, version: int | None = None) -> Counts:
     with locked(deps, name) as (tx, collection):
         if version not in (None, collection.version):
@@ -92,7 +110,9 @@ def lift(deps: Deps, name: str, ids: Sequence[str], *, actor: str) -> Counts:
         found = [table[key] for table in (erased.faces, erased.media) if key in table]
         if not found:
             raise NotFound(f"The ledger has no face or media item {id_!r} for the collection {name!r}.")
-        entries += found + [face for face in erased.faces.values() if face.get("media") == key]
+        entries += found + [
+            entry for entry in (*erased.faces.values(), *erased.media.values()) if entry.get("media") == key
+        ]
     with deps.graph.write() as tx:
         audit(deps, tx, actor, "ledger.lift", name, ids=list(ids))
     deps.ledger.append(Entry(kind=entry["kind"], key=entry["key"], lifted=True) for entry in entries)
@@ -101,14 +121,17 @@ def lift(deps: Deps, name: str, ids: Sequence[str], *, actor: str) -> Counts:
 
 def _entries(deps: Deps, tx: Tx, collection: Collection, rows: Sequence[int], subject: dict[str, str]) -> list[Entry]:
     erased, vectors = Erased(deps, collection.name), deps.folder(collection).vectors(collection.rows)
-    entries = []
-    for row, id_ in (face for part in chunks(rows) for face in store.erasure.ids_of_rows(tx, collection.name, part)):
+    name, entries = collection.name, []
+    for row, id_ in (face for part in chunks(rows) for face in store.erasure.ids_of_rows(tx, name, part, True)):
         if vectors[row].any():  # or else an erasure under way has it
             entry = erased.entry("face", id_)
             entry.update({"vector": erased.vector_key(vectors[row]), "row": row, "store": collection.uid})
             if "media" in subject:
                 entry["media"] = erased.key(subject["media"])
             entries.append(entry)
+    for filed in store.media.filed(tx, name, [subject["media"]]) if "media" in subject else ():
+        if filed.retagged:
+            entries.append({**erased.entry("media", filed.retagged), "media": erased.key(filed.id)})
     return entries + [erased.entry(kind, subject[kind]) for kind in ("identity", "media") if kind in subject]
 
 

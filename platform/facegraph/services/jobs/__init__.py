@@ -39,4 +39,6 @@ from facegraph.services.jobs.workers import (
     hung_workers,
     leave,
     living_workers,
+    photo_workers,
+    queue_for_photos,
 )

@@ -5,6 +5,7 @@ import socket
 import psutil
 
 from facegraph import store
+from facegraph.broker import PHOTOS, WORK
 from facegraph.services.core import Deps
 from facegraph.store import Tx
 from facegraph.store.jobs import Worker
@@ -38,6 +39,15 @@ def leave(deps: Deps, pid: int, job: tuple[str, int] | None = None) -> None:
 
 def living_workers(tx: Tx) -> list[Worker]:
     return [worker for worker in store.jobs.workers(tx) if not (worker.hung or _known_dead(worker.id))]
+
+
+def photo_workers(tx: Tx) -> int:
+    return sum(worker.queue == PHOTOS for worker in living_workers(tx))
+
+
+def queue_for_photos(tx: Tx) -> str:
+    """Where nobody runs a worker for photos, they take their turn with the runs."""
+    return PHOTOS if photo_workers(tx) else WORK
 
 
 def hung_workers(tx: Tx) -> list[str]:

@@ -1,7 +1,11 @@
-"""Photos and video: importing and uploading them, their records and previews, and changing the face model."""
+"""Photos and video: taking in files and uploads, their records and previews, and changing the face models."""
 
-from facegraph.services.media.importing import import_media
-from facegraph.services.media.models import model_of
+from facegraph.services.media.importing import Intake, count_unchanged, may_regain
+from facegraph.services.media.models import model_of, prepare_collection
+from facegraph.services.media.paths import File, filed_under, living
 from facegraph.services.media.reads import get_media, media_preview
+from facegraph.services.media.redetecting import redetect
 from facegraph.services.media.reembedding import reembed
-from facegraph.services.media.uploads import MAX_FILES, upload_media
+from facegraph.services.media.report import MediaReport
+from facegraph.services.media.uploads import FOUND_IN_A_FILE, MAX_FILES, upload_media
+from facegraph.services.media.versions import paired, versions

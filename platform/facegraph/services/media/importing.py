@@ -1,145 +1,179 @@
-"""Imports photos and video. Files are stored a few at a time, so the same import goes on where it was stopped."""
+"""Takes in files of photos and video. They are stored a few at a time, so the same import goes on where it stopped."""
 
-import os
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from facegraph import store
-from facegraph.ingest.media import MediaResult, ModelSpec, analyse_many, file_sha256, list_media
-from facegraph.ingest.media.files import none_readable, path_text, unreadable
+from facegraph.ingest.media import MediaResult, ModelSpec, analyse_many, file_sha256
+from facegraph.ingest.media.files import stamp_of, unreadable
 from facegraph.ingest.media.folder import finding
-from facegraph.progress import Progress, silent
-from facegraph.services.core import Deps, announce, locked, read_collection
+from facegraph.progress import Progress
+from facegraph.services.core import Deps, read_collection
 from facegraph.services.erasure import Erased
-from facegraph.services.media.models import prepare_collection
-from facegraph.services.media.storing import store_media
+from facegraph.services.media.paths import File, filed, living, record_paths
+from facegraph.services.media.report import MediaReport
+from facegraph.services.media.storing import Analysed, finder_of, store_media
+from facegraph.services.media.versions import (
+    Version,
+    embeddings_of,
+    look_alikes,
+    retag,
+    shows_the_same,
+    versions,
+    without_the_erased,
+)
+from facegraph.store import Collection
+from facegraph.store.media import Filed
 from facegraph.values import Document
 
-_FILES_A_LOOKUP = 1000
 _FILES_A_COMMIT = 100
 _SECONDS_A_COMMIT = 3
 
 
 @dataclass
-class MediaReport:
-    faces: Counter[str] = field(default_factory=lambda: Counter(added=0, unchanged=0, erased=0))
-    media: dict[str, int] = field(default_factory=dict)  # the number of faces found, by each file's hash
-    analysed: int = 0  # the others were known already
-    skipped: list[str] = field(default_factory=list)  # each file left out, with its reason
-    notes: list[str] = field(default_factory=list)
+class Intake:
+    deps: Deps
+    collection: Collection
+    model: ModelSpec
+    actor: str
+    metadata: Document = field(default_factory=dict)  # for each new face
+    live: bool = False
+    seek_moved: bool = False  # whether a file that was both moved and retagged is worth a search
+    dry_run: bool = False
+    report: MediaReport = field(default_factory=MediaReport)
 
-    @property
-    def counts(self) -> dict[str, int]:
-        return {**self.faces, "invalid": len(self.skipped), "files": len(self.media), "analysed": self.analysed}
+    def take(self, files: Sequence[File], progress: Progress) -> MediaReport:
+        """A bad file is reported, and the rest go on."""
+        contents = self._hashed(files, progress)
+        erased = Erased(self.deps, self.collection.name)
+        for sha256 in list(filter(erased.has_media, contents)):
+            self.report.notes.append(f"Skipped {contents.pop(sha256)[0].uri}, which was erased earlier as {sha256}.")
+            self.report.erased += 1
+        held = filed(self.deps, self.collection.name, list(contents))
+        known = {
+            sha256: held[sha256]
+            for sha256 in contents
+            if sha256 in held and not (sha256 == held[sha256].id and may_regain(held[sha256], self.model, erased))
+        }
+        for sha256, media in known.items():
+            self._count_known(contents[sha256], media, edited=False)
+        self._record([(file, media.id) for sha256, media in known.items() for file in contents[sha256]])
 
+        fresh = {sha256: copies for sha256, copies in contents.items() if sha256 not in known}
+        results = analyse_many(
+            (copies[0].path for copies in fresh.values()),
+            self.model,
+            crops=self.collection.keep_pictures and not self.dry_run,
+            progress=finding(progress, len(fresh)),
+        )
+        with closing(results):
+            for batch in in_commits(self._readable(fresh, results)):
+                self._store(batch, fresh, erased)
+        return self.report
 
-def import_media(
-    deps: Deps, name: str, source: Path, *, model: str | None = None, actor: str, progress: Progress = silent
-) -> MediaReport:
-    """A photo, a video or a folder. The faces get their identities at the next run."""
-    listing = list_media(source.resolve())
-    _, chosen = prepare_collection(deps, name, model, actor=actor)
-    files = [(path, path_text(path)) for path in listing.paths]
-    report = import_files(deps, name, files, chosen, {}, live=False, actor=actor, progress=progress)
-    return replace(report, skipped=listing.skipped + report.skipped, notes=listing.notes + report.notes)
+    def _hashed(self, files: Sequence[File], progress: Progress) -> dict[str, list[File]]:
+        """The files of each content: the shortest name first, since a copy's is usually longer."""
+        contents: dict[str, dict[str, File]] = defaultdict(dict)
+        for done, file in enumerate(files):
+            progress("hash files", done, len(files))
+            try:
+                stamped = replace(file, stamp=stamp_of(file.path) if Path(file.uri).is_absolute() else None)
+                sha256 = file_sha256(file.path)
+            except OSError as error:
+                self.report.skipped.append(unreadable(file.uri, error))
+            else:
+                contents[sha256].setdefault(file.uri, stamped)
+        self.report.copies += sum(len(copies) - 1 for copies in contents.values())
+        return {sha256: sorted(copies.values(), key=_name_length) for sha256, copies in contents.items()}
 
-
-def import_files(
-    deps: Deps,
-    name: str,
-    files: Sequence[tuple[Path, str]],
-    model: ModelSpec,
-    metadata: Document,
-    *,
-    live: bool,
-    actor: str,
-    progress: Progress,
-) -> MediaReport:
-    """Each file comes with the name to record for it. A bad one is reported, unless none at all can be read."""
-    report = MediaReport(notes=list(model.notes))
-    paths, uris = _hashed(files, report, progress)
-    erased = Erased(deps, name)
-    for sha256 in (gone := list(filter(erased.has_media, paths))):
-        report.notes.append(f"Skipped {uris[sha256][0]}, which was erased earlier as {sha256}.")
-        del paths[sha256]
-    report.media = _known(deps, name, {sha256: uris[sha256] for sha256 in paths})
-    report.faces["unchanged"] = sum(report.media.values())
-    fresh = [sha256 for sha256 in paths if sha256 not in report.media]
-
-    def good(results: Iterable[MediaResult]) -> Iterator[MediaResult]:
+    def _readable(self, fresh: dict[str, list[File]], results: Iterable[MediaResult]) -> Iterator[MediaResult]:
         for sha256, result in zip(fresh, results, strict=True):
             changed = "The file changed during the import. Import it again." if result.sha256 != sha256 else None
             if reason := result.error or changed:
-                report.skipped += [f"{uri}: {reason}" for uri in uris[sha256]]
+                self.report.skipped += [f"{file.uri}: {reason}" for file in fresh[sha256]]
             else:
                 yield result
 
-    crops = read_collection(deps, name).keep_pictures
-    results = analyse_many(map(paths.__getitem__, fresh), model, crops=crops, progress=finding(progress, len(fresh)))
-    with closing(results):
-        for batch in _batches(good(results)):
-            added = store_media(deps, name, batch, uris, model, metadata, live=live, actor=actor)
+    def _count_known(self, copies: list[File], media: Filed, *, edited: bool) -> None:
+        moved = not living(media)
+        for file in copies:
+            if set(file.was) - {media.id} or (file.was and edited):
+                self.report.files["changed"].append(file.uri)
+            elif not file.was:
+                self.report.files["moved" if moved else "new"].append(file.uri)
+                moved = False
+        count_unchanged(self.report, media)
+
+    def _store(self, batch: list[MediaResult], fresh: dict[str, list[File]], erased: Erased) -> None:
+        deps, model, report = self.deps, self.model, self.report
+        was = [[id_ for file in fresh[result.sha256] for id_ in file.was] for result in batch]
+        now = self.collection if self.dry_run else read_collection(deps, self.collection.name)
+        alike = look_alikes(deps, now, batch, model) if self.seek_moved else [[] for _ in batch]
+        earlier = versions(deps, now, [id_ for ids in was + alike for id_ in ids])
+
+        items: list[Analysed] = []
+        retagged: list[tuple[Version, MediaResult]] = []
+        for result, here, elsewhere in zip(batch, was, alike, strict=True):
+            copies = fresh[result.sha256]
+            report.analysed += 1
+            report.notes += result.notes
+            gone = [id_ for id_ in elsewhere if id_ in earlier and not living(earlier[id_].media)]
+            before = [earlier[id_] for id_ in here + gone if id_ in earlier and id_ != result.sha256]
+            if old := next((old for old in before if shows_the_same(old, result, model)), None):
+                retagged.append((old, result))
+                self._count_known(copies, old.media, edited=True)
+                continue
+            item = Analysed(result, [file.uri for file in copies], len(result.faces), finder_of(model))
+            for old in before:
+                if old.media.faces < old.media.found:
+                    item = without_the_erased(item, old, model)
+            items.append(item)
+            for file in copies:
+                if list(file.was) != [result.sha256]:
+                    report.files["changed" if file.was else "new"].append(file.uri)
+            report.media[result.sha256] = item.found
+            report.faces["erased"] += item.found - len(item.result.faces)
+            report.faceless += item.uris[:1] * (not item.found)
+
+        if self.dry_run:
+            for faces in (item.result.faces for item in items):
+                kept_out = sum(map(erased.has_face, (face.id for face in faces), embeddings_of(faces, model)))
+                report.faces.update(added=len(faces) - kept_out, erased=kept_out)
+            return
+        if items:
+            added = store_media(deps, now.name, items, model, self.metadata, live=self.live, actor=self.actor)
             report.faces.update(added.states)
-            report.media |= {result.sha256: len(result.faces) for result in batch}
-            report.analysed += len(batch)
             report.notes += added.notes
-    remarks = {
-        "Copies of another file, read once": sum(len(names) - 1 for names in uris.values()),
-        "Files without a face": sum(not faces for faces in report.media.values()),
-    }
-    report.notes += [f"{what}: {count:,}." for what, count in remarks.items() if count]
-    if not report.media and not gone:
-        raise none_readable(report.skipped)
-    return report
+        if retagged:
+            retag(deps, now.name, retagged, actor=self.actor)
+        # Last, since a path with no stamp is read again by the next sync.
+        ids = {result.sha256: old.media.id for old, result in retagged}
+        self._record([(file, ids.get(one.sha256, one.sha256)) for one in batch for file in fresh[one.sha256]])
+
+    def _record(self, files: list[tuple[File, str]]) -> None:
+        if not self.dry_run:
+            record_paths(self.deps, self.collection.name, files)
 
 
-def _hashed(
-    files: Sequence[tuple[Path, str]], report: MediaReport, progress: Progress
-) -> tuple[dict[str, Path], dict[str, list[str]]]:
-    """One path for each content, and all its names: the shortest first, since a copy's is usually longer."""
-    paths: dict[str, Path] = {}
-    uris: dict[str, list[str]] = {}
-    for done, (path, uri) in enumerate(files):
-        progress("hash files", done, len(files))
-        try:
-            sha256 = file_sha256(path)
-        except OSError as error:
-            report.skipped.append(unreadable(uri, error))
-            continue
-        paths.setdefault(sha256, path)
-        uris.setdefault(sha256, []).append(uri)
-    return paths, {sha256: sorted(dict.fromkeys(names), key=_name_length) for sha256, names in uris.items()}
+def may_regain(media: Filed, model: ModelSpec, erased: Erased) -> bool:
+    """Whether it lost a face that the ledger may now allow back. The ledger knows only those found the same way."""
+    return erased.any_lifted and media.faces < media.found and media.finder == finder_of(model)
 
 
-def _name_length(uri: str) -> int:
-    return len(Path(uri).name)
+def count_unchanged(report: MediaReport, media: Filed) -> None:
+    if media.id not in report.media:
+        report.media[media.id] = media.found
+        report.faces.update(unchanged=min(media.faces, media.found), erased=max(media.found - media.faces, 0))
 
 
-def _known(deps: Deps, name: str, uris: dict[str, list[str]]) -> dict[str, int]:
-    """How many faces each file has that the collection holds already. Its new names are recorded."""
-    known: dict[str, int] = {}
-    media = [{"sha256": sha256, "uris": names} for sha256, names in uris.items()]
-    for start in range(0, len(media), _FILES_A_LOOKUP):
-        with locked(deps, name) as (tx, collection):
-            found = store.media.revisit_media(tx, name, media[start : start + _FILES_A_LOOKUP])
-            known |= {sha256: faces for sha256, faces, _ in found}
-            paths = ({"sha256": sha256, "old": old, "new": uris[sha256][0]} for sha256, _, old in found)
-            moves = [move for move in paths if _has_moved(move["old"], move["new"])]
-            if moves and (rows := store.media.move_media(tx, name, moves)):
-                announce(tx, collection, "metadata", rows=rows)
-    return known
+def _name_length(file: File) -> int:
+    return len(Path(file.uri).name)
 
 
-def _has_moved(old: str, new: str) -> bool:
-    """An upload's name is no path."""
-    return old != new and Path(old).is_absolute() and Path(new).is_absolute() and not os.access(old, os.F_OK)
-
-
-def _batches(results: Iterable[MediaResult]) -> Iterator[list[MediaResult]]:
+def in_commits(results: Iterable[MediaResult]) -> Iterator[list[MediaResult]]:
     batch: list[MediaResult] = []
     since = time.monotonic()
     for result in results:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from facegraph import store
 from facegraph.errors import Conflict, InvalidInput
 from facegraph.ingest.media import ModelSpec, embed_box, embed_crop, file_sha256, resolve_model
+from facegraph.ingest.media.files import path_of
 from facegraph.ingest.media.results import Embedding
 from facegraph.progress import Progress, silent
 from facegraph.services.core import Deps, audit, locked, read_collection
@@ -110,8 +111,8 @@ def _embedded(
 
 def _original(face: Source) -> Path:
     """Only a file with the recorded hash will do, whatever else now lies at one of its paths."""
-    for path in map(Path, face.uris or ()):
-        if path.is_absolute() and path.is_file() and file_sha256(path) == face.sha256:
+    for path in map(path_of, face.uris or ()):
+        if path.is_absolute() and path.is_file() and file_sha256(path) in (face.sha256, face.retagged):
             return path
     raise InvalidInput(
         f"The face {face.id!r} has no stored picture, and its file is at none of the paths that it was seen at. "

@@ -9,13 +9,15 @@ from collections.abc import Sequence
 from typing import IO, cast
 
 from facegraph.errors import InvalidInput, TooLarge
+from facegraph.ingest.media.files import none_readable
 from facegraph.limits import MAX_ID_LENGTH
 from facegraph.private_files import read_json
 from facegraph.services.core import Deps, audit, locked, read_collection
 from facegraph.services.faces import appearance, plain_key
-from facegraph.services.jobs import Reporter, create_job, describe_job, find_job, new_job_id
-from facegraph.services.media.importing import import_files
+from facegraph.services.jobs import Reporter, create_job, describe_job, find_job, new_job_id, queue_for_photos
+from facegraph.services.media.importing import Intake
 from facegraph.services.media.models import model_of, prepare_collection
+from facegraph.services.media.paths import File
 from facegraph.store.durable import synced
 from facegraph.store.jobs import Upload, UploadParams
 from facegraph.store.metadata import check_metadata
@@ -24,7 +26,7 @@ from facegraph.values import Document
 MAX_FILES = 500
 
 _METADATA = "metadata.json"
-_FOUND_IN_A_FILE = {
+FOUND_IN_A_FILE = {
     "media",
     "media_id",
     "box",
@@ -75,7 +77,9 @@ def upload_media(
             with synced(paths[0].with_name(_METADATA)) as copy:
                 copy.write(json.dumps(metadata).encode())
         with locked(deps, name) as (tx, now):
-            create_job(deps, tx, now, Upload, UploadParams(uris), actor=actor, job_id=job_id)
+            create_job(
+                deps, tx, now, Upload, UploadParams(uris), actor=actor, queue=queue_for_photos(tx), job_id=job_id
+            )
             audit(deps, tx, actor, "media.upload", name, job=job_id, files=len(files))
             return describe_job(find_job(tx, job_id)) | {"media": ids}
 
@@ -83,7 +87,7 @@ def upload_media(
 def _check_metadata(metadata: Document) -> None:
     check_metadata(metadata)
     for key in metadata:
-        if plain_key(key) in _FOUND_IN_A_FILE:
+        if plain_key(key) in FOUND_IN_A_FILE:
             raise InvalidInput(f"Each face gets its {key!r} from the file. Give that metadata another key.")
     appearance({**metadata, "media": "upload"})
 
@@ -104,11 +108,18 @@ def analyse_upload(deps: Deps, claim: Upload) -> Document:
     """The job's handler. Once the job has ended, the sweeper removes the files."""
     collection = read_collection(deps, claim.collection)
     bundle = deps.folder(collection).bundle_path(f"{claim.id}.upload")
-    files = [(bundle / str(number), uri) for number, uri in enumerate(claim.params.uris)]
-    model, progress = model_of(deps, collection), Reporter(deps, claim)
-    metadata, actor = read_json(bundle / _METADATA), claim.by
-    report = import_files(deps, collection.name, files, model, metadata, live=True, actor=actor, progress=progress)
+    files = [File(bundle / str(number), uri) for number, uri in enumerate(claim.params.uris)]
+    model, metadata = model_of(deps, collection), read_json(bundle / _METADATA)
+    report = Intake(deps, collection, model, claim.by, metadata, live=True).take(files, Reporter(deps, claim))
+    if not (report.media or report.erased):
+        raise none_readable(report.skipped)
+    report.notes = [*model.notes, *report.notes, *report.totals()]
     if metadata and (report.faces["unchanged"] or not all(report.media.values())):
         report.notes.append("Only new faces got the metadata. To change that of a known face, PATCH the face.")
     media = [{"id": sha256, "faces": faces} for sha256, faces in report.media.items()]
-    return report.counts | {"media": media, "skipped": report.skipped, "notes": report.notes}
+    return report.counts | {
+        "media": media,
+        "faceless": report.faceless,
+        "skipped": report.skipped,
+        "notes": report.notes,
+    }

@@ -138,7 +138,11 @@ def write_clustering(path: Path, clustered: Clustered, *, scores: bool) -> None:
     table: dict[str, Iterable[object]] = {"face_id": faces.ids, "identity_id": _values(labels)}
     if faces.photo is not None:
         details = faces.metadata or []
-        further = [name for name in ("time", "start_time", "end_time", "weak") if any(name in one for one in details)]
+        further = [
+            name
+            for name in ("time", "start_time", "end_time", "weak", "face_quality")
+            if any(name in one for one in details)
+        ]
         table |= {name: [face.get(name) for face in details] for name in (*MEDIA_COLUMNS, *further)}
     if scores:
         table["confidence"] = _values(clustered.confidence.astype(float).round(4))

@@ -1,7 +1,7 @@
 """Which parts of the stack answer."""
 
 from facegraph import store
-from facegraph.broker import QUICK, WORK
+from facegraph.broker import PHOTOS, QUEUES
 from facegraph.errors import FacegraphError
 from facegraph.services.backup import backup_error
 from facegraph.services.core import Deps
@@ -22,7 +22,8 @@ def health(deps: Deps) -> Document:
     return {
         "neo4j": neo4j,
         "broker": deps.broker.answers(),
-        "workers": {queue: queues.count(queue) for queue in (WORK, QUICK)},
+        # A stack is whole without a worker for photos, so that queue never shows a zero.
+        "workers": {queue: queues.count(queue) for queue in QUEUES if queue != PHOTOS or queue in queues},
         "sweeper": SWEEPER in queues,
         "hung_workers": hung,
         "jobs_set_aside": [job.pick("id", "kind", "collection", "error") for job in set_aside],

@@ -7,4 +7,4 @@ from facegraph.services.schedules.editing import (
     list_schedules,
     remove_schedule,
 )
-from facegraph.services.schedules.firing import fire_due, overdue
+from facegraph.services.schedules.firing import fire_due, overdue, run_after_sync

@@ -19,24 +19,32 @@ from facegraph.services.core import (
     zone_name,
 )
 from facegraph.store import Collection, Tx
+from facegraph.store.jobs import Watch
+from facegraph.store.queries import as_properties
 from facegraph.store.schedules import Schedule
 from facegraph.values import Document
 
 _DEFAULTS: Document = {"cron": None, "timezone": "UTC", "after_faces": None, "full": False, "enabled": True}
 
 
-def create_schedule(deps: Deps, name: str, fields: Document, *, actor: str) -> Document:
-    """`fields` has `cron` (and `timezone`), `after_faces`, or both, and perhaps `full` and `enabled`."""
+def create_schedule(deps: Deps, name: str, fields: Document, *, actor: str, sync: Watch | None = None) -> Document:
+    """`fields` has `cron` (and `timezone`), `after_faces`, or both, and perhaps `full` and `enabled`.
+
+    `sync` has the workers read a folder, so it is for the command line alone.
+    """
     now = datetime.now(UTC)
     rule = _checked_rule(_DEFAULTS, fields, now)
+    if sync and not rule["cron"]:
+        raise InvalidInput("A folder is synced by the clock. Give a cron line.")
     deps.require_space()
     with locked(deps, name) as (tx, _):
         if len(store.schedules.of_collection(tx, name, "")) >= MAX_SCHEDULES:
             raise Conflict(f"The collection {name!r} has {MAX_SCHEDULES} schedules, which is the limit. Remove one.")
         id_ = secrets.token_hex(6)
         stamps = {"by": actor, "created_at": now, "changed_at": now, "version": 1, "fired_rows": 0}
-        saved = store.schedules.save(tx, name, id_, rule | stamps)
-        audit(deps, tx, actor, "schedule.create", name, id=id_, **{key: rule[key] for key in _DEFAULTS})
+        saved = store.schedules.save(tx, name, id_, rule | stamps | as_properties({"sync": sync}))
+        given = {key: rule[key] for key in _DEFAULTS} | ({"sync": sync.folder} if sync else {})
+        audit(deps, tx, actor, "schedule.create", name, id=id_, **given)
     return saved.model_dump()
 
 

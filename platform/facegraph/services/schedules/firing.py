@@ -7,10 +7,10 @@ import structlog
 from facegraph import store
 from facegraph.errors import FacegraphError
 from facegraph.services.core import Deps, locked, next_time
-from facegraph.services.jobs import end_job
+from facegraph.services.jobs import create_job, end_job, queue_for_photos, unfinished
 from facegraph.services.runs import queue_run
 from facegraph.store import Collection, Tx
-from facegraph.store.jobs import JobStatus, Run
+from facegraph.store.jobs import JobStatus, Run, Sync
 from facegraph.store.schedules import Schedule
 from facegraph.values import Document
 
@@ -45,19 +45,42 @@ def _fire(deps: Deps, name: str, id_: str, now: datetime) -> bool:
         schedule = store.schedules.find(tx, name, id_)
         if not schedule or (name, id_) not in {(due.collection, due.id) for due in store.schedules.due(tx, now)}:
             return False
-        reason = _reason_to_skip(tx, collection, schedule)
-        run, reason = (None, reason) if reason else _ask_for_run(deps, tx, collection, schedule)
+        outcome = (_ask_for_sync if schedule.sync else _run_if_needed)(deps, tx, collection, schedule)
         changes = {
             "last_at": now,
-            "last_outcome": "skipped" if reason else "queued",
-            "last_reason": reason,
-            "last_run": run or schedule.last_run,
-            "fired_rows": collection.rows,
             # Counted from now, so that all the times missed in an outage make one run.
             "due_at": next_time(schedule.cron, schedule.timezone, now) if schedule.cron else None,
+            "fired_rows": collection.rows,
         }
-        store.schedules.save(tx, name, id_, changes)
-    return run is not None
+        store.schedules.save(tx, name, id_, changes | outcome)
+    return not outcome["last_reason"]
+
+
+def run_after_sync(deps: Deps, tx: Tx, collection: Collection, schedule_id: str, error: str | None) -> None:
+    """Call it under the collection's lock, when a schedule's sync has ended."""
+    if schedule := store.schedules.find(tx, collection.name, schedule_id):
+        outcome = _run_if_needed(deps, tx, collection, schedule) | {"fired_rows": collection.rows}
+        failure = {"last_outcome": "failed", "last_reason": f"The sync failed: {error}"} if error else {}
+        store.schedules.save(tx, collection.name, schedule_id, outcome | failure)
+
+
+def _ask_for_sync(deps: Deps, tx: Tx, collection: Collection, schedule: Schedule) -> Document:
+    for job in unfinished(tx, collection.name, Sync):
+        if job.schedule == schedule.id:
+            return {"last_outcome": "skipped", "last_reason": f"{job.id} has not finished."}
+    actor, queue = f"schedule:{schedule.id}", queue_for_photos(tx)
+    job_id = create_job(deps, tx, collection, Sync, schedule.sync, actor=actor, queue=queue, schedule=schedule.id)
+    return {"last_outcome": "queued", "last_reason": None, "last_sync": job_id}
+
+
+def _run_if_needed(deps: Deps, tx: Tx, collection: Collection, schedule: Schedule) -> Document:
+    reason = _reason_to_skip(tx, collection, schedule)
+    run, reason = (None, reason) if reason else _ask_for_run(deps, tx, collection, schedule)
+    return {
+        "last_outcome": "skipped" if reason else "queued",
+        "last_reason": reason,
+        "last_run": run or schedule.last_run,
+    }
 
 
 def _ask_for_run(deps: Deps, tx: Tx, collection: Collection, schedule: Schedule) -> tuple[str | None, str | None]:
