@@ -64,6 +64,24 @@ def with_evidence(shop: Workshop, strong: FaceGraph, outcome: Outcome, weak: Mas
     return replace(outcome, labels=renumbered(labels), used=within_clusters(graph, labels, used, out=used))
 
 
+def apart_in_photos(vectors: Vectors, labels: Labels, photo: Labels, free: Mask, threshold: float) -> Labels:
+    """For live faces: of those of one photo with one label, the `free` ones get fresh labels, until one is left.
+
+    A run weighs all photos of a pair. This has seen too few for that, and a run mends a split more easily than a merge.
+    """
+    labels, known = labels.copy(), np.flatnonzero(photo >= 0)
+    for faces in _groups(known, photo[known]):
+        alike = _groups(faces, labels[faces])
+        if any(_repeats_someone(vectors[same], threshold) for same in alike):
+            continue
+        for same in alike:
+            others = np.setdiff1d(np.flatnonzero(labels == labels[same[0]]), same)
+            fit = np.where(free[same], vectors[same] @ vectors[others].sum(axis=0), np.inf)
+            leaving = same[free[same] & (np.arange(len(same)) != fit.argmax())]
+            labels[leaving] = labels.max() + 1 + np.arange(len(leaving))
+    return labels
+
+
 def _bar(threshold: float, doubts: int) -> float:
     return min(1 - (1 - threshold) * _DOUBT**doubts, ALMOST_ONE)
 

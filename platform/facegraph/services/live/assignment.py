@@ -3,8 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+
 from facegraph import store
 from facegraph.clustering.calibration import Calibration
+from facegraph.clustering.evidence import apart_in_photos
 from facegraph.clustering.online import assign
 from facegraph.identities.matching import new_id
 from facegraph.identities.state import as_labels
@@ -15,6 +18,7 @@ from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
 from facegraph.store.live import Candidate
 from facegraph.store.membership import Step
+from facegraph.vectors import Vectors
 
 _BATCH = 200
 _NEAR = 20
@@ -72,6 +76,8 @@ def _place(
     vectors = deps.folder(collection).vectors(collection.rows)
     seeds, sizes = _seeds(tx, name, faces, near)
     labels = assign(vectors[list(seeds)], as_labels(seeds.values()), vectors[rows], calibration).tolist()
+    if collection.has_photos:
+        labels = _parted(tx, name, vectors, seeds, dict(zip(rows, labels, strict=True)), calibration)
     ids: dict[int, str] = defaultdict(new_id, enumerate(dict.fromkeys(seeds.values())))
     joining: dict[str, list[int]] = defaultdict(list)
     for row, label in zip(rows, labels, strict=True):
@@ -107,6 +113,19 @@ def _place(
     if any(faces[row].has_past for row in rows) or store.membership.decisions_binding(tx, name, rows):
         collection = lock_collection(tx, name)  # a second change needs a seq of its own
         rearrange(deps, tx, collection, read_part(tx, collection, rows), "live", None)
+
+
+def _parted(
+    tx: Tx, name: str, vectors: Vectors, seeds: dict[int, str], new: dict[int, int], calibration: Calibration
+) -> list[int]:
+    """The labels of the `new` faces, once none shares one with another face of its photo."""
+    numbers = {id_: label for label, id_ in enumerate(dict.fromkeys(seeds.values()))}
+    seen = store.live.companions(tx, name, list(new))
+    placed = seeds | {row: id_ for row, _, id_ in seen if id_ in numbers}
+    labels, photo = new | {row: numbers[id_] for row, id_ in placed.items()}, {row: number for row, number, _ in seen}
+    given = np.array(list(labels.values())), np.array([photo.get(row, -1) for row in labels])
+    free = np.arange(len(labels)) < len(new)
+    return list(apart_in_photos(vectors[list(labels)], *given, free, calibration.threshold)[free].tolist())
 
 
 def _seeds(
