@@ -63,7 +63,7 @@ def test_no_service_is_root_unwatched_or_open_to_the_network(deployment):
         assert service["user"].partition(":")[0] not in ("", "0", "root")
         assert "healthcheck" in service or name == "migrate"
         assert all("127.0.0.1" in str(port) for port in service.get("ports", []))
-    for scalable in ("worker", "quick-worker"):
+    for scalable in ("worker", "quick-worker", "photo-worker"):
         assert not {"ports", "container_name"} & set(deployment.services[scalable])
 
 

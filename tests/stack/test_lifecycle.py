@@ -19,7 +19,7 @@ from facegraph.stack import processes
 from servers import running_stack, wait_until
 from shared_data import people
 
-PARTS = ("neo4j", "worker", "quick_worker", "sweeper", "api")
+PARTS = ("neo4j", "worker", "quick_worker", "photo_worker", "sweeper", "api")
 
 
 @pytest.fixture(scope="module")
