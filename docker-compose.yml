@@ -12,6 +12,7 @@ x-facegraph: &facegraph
     FACEGRAPH_NEO4J_PASSWORD: ${FACEGRAPH_NEO4J_PASSWORD:?Set it in .env as docs/deploying.md shows}
     FACEGRAPH_BROKER_URL: redis://:${REDIS_PASSWORD:?Set it in .env as docs/deploying.md shows}@broker:6379/0
     FACEGRAPH_TRUSTED_PROXY: ${FACEGRAPH_TRUSTED_PROXY:-}
+    FACEGRAPH_WEBHOOK_HOSTS: ${FACEGRAPH_WEBHOOK_HOSTS:-}
     # These two must outlive the data: a restored backup is checked against them.
     FACEGRAPH_KEY_FILE: /keys/key
     FACEGRAPH_LEDGER: /keys/ledger

@@ -9,6 +9,7 @@ import pytest
 from facegraph.services.core import open_deps
 from facegraph.settings import Settings
 from photo_models import PUBLISHED
+from receivers import HOST
 from servers import Stack, local_neo4j, processes, wait_until
 from web import serving
 
@@ -28,6 +29,7 @@ def settings(neo4j_server, tmp_path_factory):
         | {"neo4j_uri": neo4j_server.uri, "neo4j_password": neo4j_server.password, "models": PUBLISHED},
         home=tmp_path_factory.mktemp("home"),
         lease_seconds=10,
+        webhook_hosts=HOST,
     )
 
 
@@ -48,6 +50,7 @@ def cli(deps, neo4j_server):
         FACEGRAPH_NEO4J_URI=neo4j_server.uri,
         FACEGRAPH_NEO4J_PASSWORD=neo4j_server.password,
         FACEGRAPH_LEASE_SECONDS=deps.settings.lease_seconds,
+        FACEGRAPH_WEBHOOK_HOSTS=HOST,
         FACEGRAPH_MODELS=deps.settings.models,
     )
 

@@ -42,6 +42,8 @@ class Settings(BaseSettings):
     api_host: str = "127.0.0.1"
     api_port: int | None = Field(default=None, ge=1, le=65535)
     trusted_proxy: Annotated[str, AfterValidator(_address_or_any)] | None = None
+    webhook_hosts: str = ""
+    webhook_seconds: float = Field(default=15, gt=0)
 
     lease_seconds: float = Field(default=20, ge=2)
     stall_seconds: float = Field(default=600, ge=5)

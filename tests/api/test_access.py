@@ -13,10 +13,10 @@ from web import path, serving
 OPEN = {"/healthz", "/readyz", "/api/v1/openapi.json"}
 # Anything else that reads needs a reader, and anything else that writes needs an editor.
 LEAST_ROLES = [
-    ("admin", r".* /api/v1/(tokens|audit|backups).*|POST .*/ledger/lift"),
+    ("admin", r".* /api/v1/(tokens|audit|backups|webhooks).*|POST .*/(ledger/lift|bulk/erase)"),
     ("admin", r"DELETE /api/v1/collections/<collection>(/(faces|identities|media)/<\w+>)?"),
     ("analyst", r".* /api/v1/cypher|.*/(cookbook|queries)\b.*"),
-    ("reader", r"GET .*|POST .*/(search|resolve)"),
+    ("reader", r"GET .*|POST .*/(search|search/batch|resolve)"),
     ("editor", r".*"),
 ]
 
@@ -50,7 +50,7 @@ def test_every_route_admits_exactly_the_roles_that_it_should(api):
 def test_a_limited_token_gets_no_other_collection_and_nothing_that_spans_them(api, case, name):
     limited = api.client("admin", collections=[name])
     for method, rule in routes(api):
-        if "<collection>" in rule or re.search("/(cypher|tokens|audit|metrics|health)\\b", rule):
+        if "<collection>" in rule or re.search("/(cypher|tokens|audit|metrics|health|webhooks)\\b", rule):
             assert call(api, limited, method, rule).status_code == 403, (method, rule)
     assert limited.put(path(name)).status_code == 201
     assert [one["name"] for one in limited.get("/collections").json()["items"]] == [name]

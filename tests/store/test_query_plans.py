@@ -9,8 +9,8 @@ from facegraph.store.identity_order import Order, ensure_index
 from facegraph.store.queries import CYPHER, DECLARED, load_query
 
 SCAN = re.compile("AllNodesScan|Labels?Scan|AllRelationshipsScan|RelationshipTypes?Scan|IndexScan")
-# There is one of these for each store, collection, process, schedule or token, and never one for each face.
-FEW = re.compile(r"\w+:(Store|Collection|Worker|Schedule|Token)\b")
+# There is one of these for each store, collection, process, schedule, token or webhook, and never one for each face.
+FEW = re.compile(r"\w+:(Store|Collection|Worker|Schedule|Token|Webhook)\b")
 
 
 def steps(plan):
@@ -50,6 +50,9 @@ def test_neo4j_plans_every_query_from_an_index(deps, gallery):
         "faces/face_page",
         "export/faces_in_rows",
         "browse/unnamed_identities",
+        "jobs/jobs_before",
+        "media/media_page",
+        "links/link_page",
         "access/audit_after",
         "access/audit_before",
     ],

@@ -1,6 +1,11 @@
-// Every token, and up to $limit audit events and receipts. The caller repeats it until it deletes nothing.
+// Every token and webhook, and up to $limit each of the others. The caller repeats it until it deletes nothing.
 CALL () {
   MATCH (n:Token) RETURN n
+  UNION ALL
+  MATCH (n:Webhook) RETURN n
+  UNION ALL
+  MATCH (n:Delivery) USING INDEX SEEK n:Delivery(webhook, number) WHERE n.webhook > '' AND n.number >= 0
+  RETURN n LIMIT $limit
   UNION ALL
   MATCH (n:Audit) USING INDEX SEEK n:Audit(id) WHERE n.id > '' RETURN n LIMIT $limit
   UNION ALL

@@ -12,10 +12,16 @@ CALL () {
   UNION ALL
   MATCH (n:Change) USING INDEX n:Change(collection, seq) WHERE n.collection = $collection AND n.seq >= 0 RETURN n
   UNION ALL
+  MATCH (n:Bulk) USING INDEX n:Bulk(collection, id) WHERE n.collection = $collection AND n.id IS NOT NULL RETURN n
+  UNION ALL
   MATCH (n:Schedule) WHERE n.collection = $collection AND n.id IS NOT NULL RETURN n
   UNION ALL
   MATCH (n:Job) USING INDEX n:Job(collection, number)
   WHERE n.collection = $collection AND n.number >= 0 AND n.status IN ['succeeded', 'failed', 'cancelled']
   RETURN n
 }
-RETURN [elementId(n), labels(n), properties(n), [(n)-[link]->(other) | [type(link), elementId(other), properties(link)]]]
+// SAME_PERSON leads into another collection, and a restore draws it again.
+RETURN [
+  elementId(n), labels(n), properties(n),
+  [(n)-[link:!SAME_PERSON]->(other) | [type(link), elementId(other), properties(link)]]
+]

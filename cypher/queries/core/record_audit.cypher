@@ -1,1 +1,3 @@
-CREATE (:Audit {id: $id, body: $body})
+// An event is its id and its sealed body.
+UNWIND $events AS event
+CREATE (:Audit {id: event[0], body: event[1]})

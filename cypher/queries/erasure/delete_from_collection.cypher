@@ -45,4 +45,8 @@ CALL () {
   MATCH (n:Receipt) WHERE n.collection = $collection
   WITH n LIMIT $limit DELETE n RETURN count(*) AS receipts
 }
-RETURN links, faces, edges, identities, unseen, media, decisions, changes, schedules, receipts
+CALL () {
+  MATCH (n:Bulk) WHERE n.collection = $collection AND n.id IS NOT NULL
+  WITH n LIMIT $limit DELETE n RETURN count(*) AS bulks
+}
+RETURN links, faces, edges, identities, unseen, media, decisions, changes, schedules, receipts, bulks

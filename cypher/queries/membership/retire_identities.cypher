@@ -4,7 +4,7 @@ MATCH (i:Identity {collection: $collection, id: item.id})
 USING INDEX i:Identity(collection, id)
 WHERE i.status <> 'erased'
 SET i = i {
-  .collection, .id, .name, .notes, .born, .created_at,
+  .collection, .id, .name, .notes, .metadata, ._has_metadata, ._edits, .born, .created_at,
   status: item.status, version: i.version + 1, merged_into: item.heir, successors: item.successors
 }
 REMOVE i:Stale

@@ -1,12 +1,18 @@
-// $rows are nearest first. The one extra entry makes room for the faces that have no identity.
-UNWIND range(0, size($rows) - 1) AS place
-MATCH (face:Face {collection: $collection, _row: $rows[place]})
-WHERE face._ignored IS NULL
-WITH face, place ORDER BY place
-WITH head([(face)-[:MEMBER_OF]->(home:Identity) | home.id]) AS id, min(place) AS first, collect([place, face]) AS hits
-ORDER BY first LIMIT $limit + 1
-OPTIONAL MATCH (identity:Identity {collection: $collection, id: id})
-RETURN id, identity.name AS name, identity.size AS size, identity.quality AS quality,
-  [hit IN hits[..CASE WHEN id IS NULL THEN $limit ELSE $best END] |
-    [hit[0], head([face IN [hit[1]] | face {.*, identity_id: id}])]] AS best
-ORDER BY first
+// A request is a collection, a probe's number, and rows, the nearest first. The one extra entry of each makes room for
+// the faces that have no identity.
+UNWIND $requests AS request
+CALL (request) {
+  UNWIND range(0, size(request[2]) - 1) AS place
+  MATCH (face:Face {collection: request[0], _row: request[2][place]})
+  USING INDEX face:Face(collection, _row)
+  WHERE face._ignored IS NULL
+  OPTIONAL MATCH (face)-[:MEMBER_OF]->(identity:Identity)
+  WITH identity, face, place ORDER BY place
+  WITH identity, min(place) AS first, collect([place, face]) AS hits
+  RETURN identity, hits ORDER BY first LIMIT $limit + 1
+}
+RETURN request[0] AS collection, request[1] AS probe,
+  identity.id AS id, identity.name AS name, identity.size AS size, identity.quality AS quality,
+  [hit IN hits[..CASE WHEN identity IS NULL THEN $limit ELSE $best END] | [hit[0], head([face IN [hit[1]] | face {
+    .*, _added: null, _was: null, _was_since: null, _was_until: null
+  }])]] AS best

@@ -1,10 +1,14 @@
-"""The route for the change feed."""
+"""Routes for the change feed."""
 
-from apiflask import fields
+from functools import partial
+
+from apiflask import fields, validators
 from flask import g
 
+from facegraph.api.parking import once_changed
 from facegraph.api.routing import COLLECTION, May, Routes
 from facegraph.api.schemas import PageQuery, Schema, about
+from facegraph.limits import MAX_WAIT_SECONDS
 from facegraph.services import history
 from facegraph.values import Document
 
@@ -13,6 +17,9 @@ routes = Routes("changes")
 
 class ChangeQuery(PageQuery):
     cursor = fields.String(load_default=None, **about(f"The last `next_cursor`, or `{history.NOW}` to skip the past."))
+    wait = fields.Float(
+        load_default=0, validate=validators.Range(0, MAX_WAIT_SECONDS), **about("Seconds to wait for a change.")
+    )
 
 
 class Change(Schema):
@@ -26,6 +33,7 @@ class Change(Schema):
     identity_id = fields.String(allow_none=True)
     confidence = fields.Float(allow_none=True)
     metadata = fields.Dict()
+    metadata_clashes = fields.Dict()
     name = fields.String(allow_none=True)
     notes = fields.String(allow_none=True)
     size = fields.Integer(allow_none=True)
@@ -41,7 +49,22 @@ class ChangePage(Schema):
     has_more = fields.Boolean(required=True, **about("False once the client has caught up."))
 
 
+class WideChange(Change):
+    collection = fields.String(required=True)
+    type = fields.String(required=True, **about("face, identity, job or collection"))
+
+
+class WideChangePage(ChangePage):
+    items = fields.List(fields.Nested(WideChange), required=True)
+
+
 @routes.get(f"{COLLECTION}/changes", May.READ, ChangePage, query=ChangeQuery)
 def read_changes(collection: str, query: Document) -> Document:
     """List the faces and identities that changed since a cursor"""
-    return history.read_changes(g.deps, collection, **query, actor=g.actor)
+    return once_changed(partial(history.read_changes, g.deps, collection, actor=g.actor), query, collection.__eq__)
+
+
+@routes.get("/changes", May.READ, WideChangePage, query=ChangeQuery)
+def read_all_changes(query: Document) -> Document:
+    """List what changed since a cursor in every collection that the token opens, jobs included"""
+    return once_changed(partial(history.read_all_changes, g.deps, g.token.sees, actor=g.actor), query, g.token.sees)

@@ -4,10 +4,10 @@ from apiflask import fields
 from flask import g, request
 
 from facegraph.api.routing import COLLECTION, May, Routes
-from facegraph.api.schemas import Schema, about, batch, text
+from facegraph.api.schemas import Query, Schema, about, batch, text
 from facegraph.api.versions import check_face, expected_version
 from facegraph.limits import MAX_LIST_BODY_BYTES
-from facegraph.services import erasure, faces
+from facegraph.services import erasure, faces, links
 from facegraph.values import Document
 
 routes = Routes("erasure")
@@ -23,6 +23,20 @@ class Erased(Schema):
     media = fields.Integer(required=True)
     crops = fields.Integer(required=True)
     previews = fields.Integer(required=True)
+
+
+class LinkedIdentity(Schema):
+    collection = fields.String(required=True)
+    identity = fields.String(required=True)
+    erased = fields.Boolean()
+
+
+class PersonErased(Erased):
+    linked = fields.List(fields.Nested(LinkedIdentity), required=True, **about("Those that confirmed links led to."))
+
+
+class PersonQuery(Query):
+    linked = fields.Boolean(load_default=False, **about("Erase the linked identities too, where the token reaches."))
 
 
 class LiftRequest(Schema):
@@ -41,10 +55,10 @@ def erase_face(collection: str, id: str) -> dict[str, int]:
     return erasure.erase_face(g.deps, collection, id, actor=g.actor)
 
 
-@routes.delete(f"{COLLECTION}/identities/<id>", May.ERASE, Erased, if_match=True)
-def erase_identity(collection: str, id: str) -> dict[str, int]:
+@routes.delete(f"{COLLECTION}/identities/<id>", May.ERASE, PersonErased, query=PersonQuery, if_match=True)
+def erase_identity(collection: str, id: str, query: Document) -> Document:
     """Erase an identity with all its faces"""
-    return erasure.erase_identity(g.deps, collection, id, actor=g.actor, version=expected_version())
+    return links.erase_person(g.deps, collection, id, g.token.sees, **query, actor=g.actor, version=expected_version())
 
 
 @routes.delete(f"{COLLECTION}/media/<id>", May.ERASE, Erased)

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from apiflask import fields, validators
-from flask import Response, g, request
+from flask import Response, g
 
 from facegraph.api.new_faces import FaceList
 from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
-from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
+from facegraph.api.schemas import MetadataQuery, PageQuery, Query, Schema, about, page_of, text
 from facegraph.api.shapes import Embedding, Face
 from facegraph.api.versions import check_face, etag, face_version
 from facegraph.limits import MAX_BODY_BYTES, MAX_WAIT_SECONDS
@@ -17,23 +17,8 @@ from facegraph.values import Document
 
 routes = Routes("faces")
 
-_METADATA = "metadata."
-METADATA_FILTER = {
-    "name": "metadata",
-    "in": "query",
-    "description": "Written as `metadata.KEY=VALUE`. Keeps the faces that have the value, or a list that holds it.",
-    "style": "form",
-    "explode": True,
-    "schema": {
-        "type": "object",
-        "patternProperties": {r"^metadata\.": {"type": "string"}},
-        "additionalProperties": False,
-    },
-}
 
-
-class FaceQuery(PageQuery):
-    prefixes = (_METADATA,)
+class FaceQuery(MetadataQuery):
     media = text(**about("The id of a photo or video."))
 
 
@@ -90,8 +75,7 @@ def find_faces(collection: str, query: Document) -> Page:
 
     `metadata.KEY=VALUE` keeps the faces with that value. Repeat it to allow several values, or to ask for more keys.
     """
-    wanted = {key.removeprefix(_METADATA): values for key, values in request.args.lists() if key.startswith(_METADATA)}
-    return faces.find_faces(g.deps, collection, metadata=wanted, **query, actor=g.actor)
+    return faces.find_faces(g.deps, collection, **query, actor=g.actor)
 
 
 @routes.post(f"{COLLECTION}/faces", May.ADD, AddedFaces, query=WaitQuery, body=NewFaces, body_bytes=MAX_BODY_BYTES)

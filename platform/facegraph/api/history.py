@@ -54,8 +54,16 @@ class DiffQuery(PageQuery):
     since = text(load_default=None, **about("The run to compare with. Left out, the one before."))
 
 
+class Samples(Schema):
+    kept = fields.List(fields.String(), required=True)
+    gained = fields.List(fields.String(), required=True)
+    lost = fields.List(fields.String(), required=True)
+
+
 class ChangedIdentity(Flows):
-    id = fields.String(required=True)
+    id = fields.String(required=True, **about("One that a held run would create is new-1, new-2 and so on."))
+    confirmed = fields.Boolean(**about("For a held run: whether a person has vouched for faces of it."))
+    samples = fields.Nested(Samples, **about("For a held run: the ids of up to three faces of each kind."))
     name = fields.String(allow_none=True)
     change = fields.String(required=True, **about("created, split_off, changed, merged or dissolved"))
     size_before = fields.Integer(required=True)
@@ -65,6 +73,7 @@ class ChangedIdentity(Flows):
 class Diff(page_of(ChangedIdentity)):  # type: ignore[misc]
     run = fields.String(required=True)
     since = fields.String(allow_none=True, required=True, **about("Null for a collection's first run."))
+    held = fields.Boolean(**about("True while the run waits for approval, so that none of this has happened."))
     counts = fields.Dict(values=fields.Integer(), **about("Faces added, moved and removed, and identities changed."))
 
 
@@ -94,7 +103,10 @@ def faces_as_of(collection: str, id: str, query: Document) -> Page:
 
 @routes.get(f"{COLLECTION}/runs/<id>/diff", May.READ, Diff, query=DiffQuery)
 def diff_identities(collection: str, id: str, query: Document) -> Document:
-    """List the identities that changed between two runs, the most changed first"""
+    """List the identities that changed between two runs, the most changed first
+
+    For a run that waits for approval, those that it would change, with the named and the confirmed ones first.
+    """
     return history.diff_identities(g.deps, collection, id, **query, actor=g.actor)
 
 

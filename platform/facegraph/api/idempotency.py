@@ -35,9 +35,10 @@ def _replay() -> Response | None:
         return None
     if len(key) > MAX_NAME_LENGTH:
         raise InvalidInput(f"An {HEADER} has up to {MAX_NAME_LENGTH} characters. A UUID serves well.")
-    # An erasure deletes its collection's receipts. Its own holds only counts, and must outlive that.
+    # An erasure deletes its collection's receipts. Its own holds only counts and ids, and must outlive that.
+    erases = request.method == "DELETE" or request.endpoint == "bulk.erase_in_bulk"
     collection = (request.view_args or {}).get("collection", "")
-    filed_under = collection if request.method != "DELETE" and storable(collection) else None
+    filed_under = collection if not erases and storable(collection) else None
     claim = claim_receipt(g.deps, g.token.id, key, _fingerprint(), filed_under)
     if claim.answer is None:
         g.claim = claim

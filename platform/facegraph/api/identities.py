@@ -6,11 +6,11 @@ from apiflask import fields, validators
 from flask import g, jsonify, request, url_for
 
 from facegraph.api.routing import COLLECTION, May, Routes, View, WithHeaders
-from facegraph.api.schemas import PageQuery, Schema, about, batch, either, page_of, text, whole
+from facegraph.api.schemas import MetadataQuery, PageQuery, Query, Schema, about, batch, either, page_of, text, whole
 from facegraph.api.shapes import Face, Identity
 from facegraph.api.versions import etag, expected_version, tagged
 from facegraph.identities.lineage import Status
-from facegraph.limits import MAX_LIST_BODY_BYTES, MAX_NAME_LENGTH, MAX_NOTE_LENGTH
+from facegraph.limits import MAX_LIST_BODY_BYTES, MAX_METADATA_BYTES, MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from facegraph.services import browse, corrections
 from facegraph.services.core import Page
 from facegraph.values import Document
@@ -18,7 +18,7 @@ from facegraph.values import Document
 routes = Routes("identities")
 
 
-class IdentityQuery(PageQuery):
+class IdentityQuery(MetadataQuery):
     sort = fields.String(
         load_default="-quality",
         validate=validators.OneOf([f"{sign}{key}" for key in browse.SORTS for sign in ("-", "")]),
@@ -39,6 +39,7 @@ class IdentityWithLineage(Identity):
 class IdentityChange(Schema):
     name = text(MAX_NAME_LENGTH, 0, allow_none=True, **about("Null removes it."))
     notes = text(MAX_NOTE_LENGTH, 0, allow_none=True)
+    metadata = fields.Dict(**about("Sets these keys, removes those given as null, and keeps the rest."))
 
 
 class MemberPage(page_of(Face)):  # type: ignore[misc]
@@ -49,6 +50,11 @@ class MemberPage(page_of(Face)):  # type: ignore[misc]
 
 class ResolveRequest(Schema):
     ids = batch(text(), required=True)
+
+
+class LookupQuery(Query):
+    key = text(MAX_NAME_LENGTH, required=True, **about("A key of the identities' metadata."))
+    value = text(MAX_METADATA_BYTES, required=True)
 
 
 class Standing(Schema):
@@ -94,6 +100,12 @@ def resolve_identities(collection: str, body: Document) -> Page:
     return Page(browse.resolve_identities(g.deps, collection, body["ids"], actor=g.actor))
 
 
+@routes.get(f"{COLLECTION}/identities/lookup", May.READ, page_of(Standing), query=LookupQuery)
+def look_up_identities(collection: str, query: Document) -> Page:
+    """Say where the identities that were given some metadata stand today"""
+    return Page(browse.look_up_identities(g.deps, collection, **query, actor=g.actor))
+
+
 @routes.get(f"{COLLECTION}/identities/<id>", May.READ, IdentityWithLineage)
 @follows_merges
 def get_identity(collection: str, id: str) -> WithHeaders:
@@ -111,5 +123,5 @@ def identity_faces(collection: str, id: str, query: Document) -> tuple[Page, dic
 
 @routes.patch(f"{COLLECTION}/identities/<id>", May.CORRECT, Identity, body=IdentityChange, if_match=True)
 def edit_identity(collection: str, id: str, body: Document) -> WithHeaders:
-    """Name an identity, or change its notes"""
+    """Name an identity, or change its notes or metadata"""
     return tagged(corrections.edit_identity(g.deps, collection, id, body, actor=g.actor, version=expected_version()))

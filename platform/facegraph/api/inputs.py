@@ -7,16 +7,21 @@ import json
 import re
 from functools import reduce
 from itertools import islice
+from pathlib import Path
+from typing import cast
 
 from apiflask.schema_adapters.marshmallow import parser
 from flask import Flask, Request, current_app, request
+from marshmallow import ValidationError
 from werkzeug.exceptions import BadRequest
 
+from facegraph.api.problems import in_words
 from facegraph.api.schemas import Query, Schema
 from facegraph.errors import InvalidInput, TooLarge
 from facegraph.gate import access_to, limit_body
 from facegraph.limits import MAX_BATCH, MAX_JSON_VALUES, MAX_LIST_BODY_BYTES, MAX_NESTING
 from facegraph.ui import pages
+from facegraph.values import Document
 
 _TOO_DEEP = f"The body is nested too deeply. Metadata may have {MAX_NESTING} levels."
 # The closing quote is optional, or each quote in a string that never ends would start another search to the end.
@@ -46,6 +51,17 @@ def parse(text: bytes, most_values: int = MAX_JSON_VALUES) -> object:
         raise InvalidInput(_TOO_DEEP) from error
     except ValueError as error:
         raise BadRequest(f"The body is not JSON: {error}.") from error
+
+
+def load_file(path: Path, schema: Schema) -> Document:
+    """A body that a command was given as a file."""
+    try:
+        with path.open("rb") as file:
+            return dict(schema.load(cast(Document, parse(file.read(MAX_LIST_BODY_BYTES + 1), schema.most_values))))
+    except BadRequest as error:
+        raise InvalidInput(f"{path}: {error.description}") from error
+    except ValidationError as error:
+        raise InvalidInput(f"{path}: {in_words({'json': error.messages})}") from error
 
 
 @parser.location_loader("json")
@@ -82,13 +98,17 @@ def _parse_around_objects(text: bytes) -> object:
     return body
 
 
+def query_of(view: object) -> Query:
+    declared = getattr(view, "_spec", {}).get("args") or ()
+    return next((schema for schema, place in declared if place == "query"), Query())
+
+
 def _refuse_unknown() -> None:
     access = access_to(current_app, request.endpoint)
     if access is None or access.may is None or request.blueprint == pages.name:
         return
-    declared = getattr(current_app.view_functions[request.endpoint or ""], "_spec", {})
-    query = next((schema for schema, place in declared.get("args") or () if place == "query"), Query())
-    query.refuse_unknown(request.args)
-    if not (declared.get("body") or access.file) and _json_body(request, Schema()):
+    view = current_app.view_functions[request.endpoint or ""]
+    query_of(view).refuse_unknown(request.args)
+    if not (getattr(view, "_spec", {}).get("body") or access.file) and _json_body(request, Schema()):
         raise InvalidInput("This route takes no body, so nothing was done. Send it without one.")
     request.input_stream.seek(0)

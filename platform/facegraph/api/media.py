@@ -3,18 +3,19 @@
 import io
 from typing import IO, Any
 
-from apiflask import fields
+from apiflask import fields, validators
 from flask import Response, g, request, url_for
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest
 
 from facegraph.api.inputs import parse
 from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
-from facegraph.api.schemas import Query, Schema, about, text
+from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text, whole
 from facegraph.api.shapes import Job
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_METADATA_BYTES, MAX_UPLOAD_BYTES
 from facegraph.services import media
+from facegraph.services.core import Page
 from facegraph.values import Document
 
 routes = Routes("media")
@@ -30,6 +31,15 @@ class UploadQuery(Query):
     name = text(**about("The name to record for a file that is sent as the body."))
     model = text(**about("The face model for a collection that has no faces yet."))
     metadata = text(MAX_METADATA_BYTES, **about("A JSON object for every new face. It may be a form field instead."))
+
+
+class MediaQuery(PageQuery):
+    taken_from = fields.DateTime(**about("Taken then or later. A time with no zone is in UTC."))
+    taken_before = fields.DateTime()
+    min_faces = whole(0, 2**31, load_default=0)
+    max_faces = whole(0, 2**31, **about("0 lists those in which no face was found."))
+    name_contains = text(**about("A part of a path or a name, in any letter case and with any accents."))
+    kind = fields.String(validate=validators.OneOf(["photo", "video"]))
 
 
 class Upload(Job):
@@ -76,6 +86,12 @@ def upload_media(collection: str, query: dict[str, str]) -> WithHeaders:
     metadata = _metadata([*request.args.getlist("metadata"), *form.getlist("metadata")])
     job = media.upload_media(g.deps, collection, files, model=query.get("model"), metadata=metadata, actor=g.actor)
     return job, {"Location": url_for("runs.get_job", id=job["id"])}
+
+
+@routes.get(f"{COLLECTION}/media", May.READ, page_of(Media), query=MediaQuery)
+def list_media(collection: str, query: Document) -> Page:
+    """List photos and videos"""
+    return media.list_media(g.deps, collection, **query, actor=g.actor)
 
 
 @routes.get(f"{COLLECTION}/media/<id>", May.READ, Media)

@@ -10,9 +10,10 @@ from apiflask import APIFlask
 
 from facegraph.api import idempotency
 from facegraph.api.access import ON_BEHALF_OF
-from facegraph.api.faces import METADATA_FILTER
+from facegraph.api.inputs import query_of
 from facegraph.api.media import FILE_CONTENT
 from facegraph.api.problems import MEDIA_TYPE
+from facegraph.api.schemas import MetadataQuery
 from facegraph.gate import Access, access_to
 from facegraph.limits import MAX_NAME_LENGTH
 from facegraph.store.access import Role
@@ -35,6 +36,18 @@ _IF_MATCH = {
     "description": "The ETag that was read. If it has changed since: 412.",
     "schema": {"type": "string"},
     "required": False,
+}
+_METADATA_FILTER = {
+    "name": "metadata",
+    "in": "query",
+    "description": "Written as `metadata.KEY=VALUE`. Keeps those that have the value, or a list that holds it.",
+    "style": "form",
+    "explode": True,
+    "schema": {
+        "type": "object",
+        "patternProperties": {r"^metadata\.": {"type": "string"}},
+        "additionalProperties": False,
+    },
 }
 _ANY_ROUTE = (400, 401, 403, 404, 409, 410, 422, 429, 503)
 _ANY_BODY = (412, 413, 507)
@@ -62,8 +75,8 @@ def install(app: APIFlask) -> None:
                 access = access_to(app, rule.endpoint)
                 if method.upper() in (rule.methods or ()) and access and access.may:
                     _complete(operation, method, access, access.may.role, rule.endpoint)
-                    if rule.endpoint == "faces.find_faces":
-                        operation["parameters"].append(METADATA_FILTER)
+                    if isinstance(query_of(app.view_functions[rule.endpoint]), MetadataQuery):
+                        operation["parameters"].append(_METADATA_FILTER)
                     if access.file:
                         operation.setdefault("requestBody", {"content": {}})["content"] |= FILE_CONTENT
                     if getattr(app.view_functions[rule.endpoint], "redirects", False):

@@ -35,6 +35,11 @@ def too_large(limit: int) -> str:
     return f"The request's body is over this route's limit of {limit / 2**20:,g} MiB. Send it in parts."
 
 
+def in_words(messages: object) -> str:
+    """The first of a schema's complaints, which are keyed by the part of the request."""
+    return " ".join(f"{fault['field']}: {fault['detail']}" for fault in islice(_faults(messages, ()), 3))
+
+
 def _problem(status: int, detail: str, members: Document | None = None) -> Response:
     standard = problem_body(status, detail)
     response = jsonify(standard | (members or {}) | standard | {"request_id": g.get("request_id")})
@@ -53,8 +58,7 @@ def _ours(error: FacegraphError) -> Response:
 
 def _invalid(error: HTTPError) -> Response:
     faults = list(islice(_faults(error.detail, ()), _FAULTS_SHOWN))
-    detail = " ".join(f"{fault['field']}: {fault['detail']}" for fault in faults[:3])
-    return _problem(error.status_code, detail or str(error.message), {"errors": faults})
+    return _problem(error.status_code, in_words(error.detail) or str(error.message), {"errors": faults})
 
 
 def _faults(messages: object, place: tuple[str, ...]) -> Iterator[dict[str, str]]:

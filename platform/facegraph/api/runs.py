@@ -1,14 +1,15 @@
 """Routes for runs, and for queued work of any kind."""
 
-from apiflask import fields
+from apiflask import fields, validators
 from flask import g, url_for
 
 from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
-from facegraph.api.schemas import PageQuery, Schema, about, page_of
+from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
 from facegraph.api.shapes import Job, MethodOptions
 from facegraph.clustering.registry import METHODS
 from facegraph.services import jobs, runs
-from facegraph.services.core import Page
+from facegraph.services.core import Page, collection_meant
+from facegraph.store.jobs import KINDS, JobStatus
 from facegraph.values import Document
 
 routes = Routes("runs")
@@ -46,6 +47,12 @@ class Run(Job, MethodOptions):
     counts = fields.Dict(values=fields.Integer())
     timings = fields.Dict(values=fields.Float(), **about("Seconds by stage."))
     warnings = fields.List(fields.String())
+
+
+class JobQuery(PageQuery):
+    collection = text()
+    status = fields.String(validate=validators.OneOf([status.value for status in JobStatus]))
+    kind = fields.String(validate=validators.OneOf(KINDS))
 
 
 @routes.get("/methods", May.READ, page_of(Method))
@@ -90,6 +97,16 @@ def approve_run(collection: str, id: str) -> WithHeaders:
 def roll_back(collection: str, id: str, body: Document) -> WithHeaders:
     """Queue a run that goes back to this run's answer, with today's decisions and erasures"""
     return _queued(runs.request_run(g.deps, collection, {}, rollback_to=id, **body, actor=g.actor))
+
+
+@routes.get("/jobs", May.READ, page_of(Job), query=JobQuery)
+def list_jobs(query: Document) -> Page:
+    """List the queued work of the collections that the token opens, the newest first"""
+    names = g.token.collections
+    if "collection" in query:
+        names = [collection_meant(g.deps, query.pop("collection"))]
+        g.token.require_collection(names[0])
+    return jobs.list_jobs(g.deps, names, **query)
 
 
 @routes.get("/jobs/<id>", May.READ, Job)

@@ -6,7 +6,8 @@ from typing import Any
 
 import apiflask
 from apiflask import HTTPError, fields, validators
-from marshmallow import ValidationError, missing, pre_load
+from flask import request
+from marshmallow import ValidationError, missing, post_load, pre_load
 from werkzeug.datastructures import MultiDict
 
 from facegraph.limits import MAX_BATCH, MAX_ID_LENGTH, MAX_JSON_VALUES, MAX_PAGE
@@ -20,15 +21,19 @@ def text(longest: int = MAX_ID_LENGTH, shortest: int = 1, **options: Any) -> fie
 
 
 class _Batch(fields.List[Item]):
+    longest = MAX_BATCH
+
     def _deserialize(self, value: object, *args: Any, **options: Any) -> list[Item | None]:
         # Validators run only after every item has loaded, and too many items must be refused at once.
-        if isinstance(value, list) and len(value) > MAX_BATCH:
-            raise ValidationError(f"Has {len(value):,} items, and the limit is {MAX_BATCH:,}. Send them in parts.")
+        if isinstance(value, list) and len(value) > self.longest:
+            raise ValidationError(f"Has {len(value):,} items, and the limit is {self.longest:,}. Send them in parts.")
         return super()._deserialize(value, *args, **options)
 
 
-def batch(item: fields.Field[Item], shortest: int = 0, **options: Any) -> fields.List[Item]:
-    return _Batch(item, validate=validators.Length(shortest, MAX_BATCH), **options)
+def batch(item: fields.Field[Item], shortest: int = 0, longest: int = MAX_BATCH, **options: Any) -> fields.List[Item]:
+    field = _Batch(item, validate=validators.Length(shortest, longest), **options)
+    field.longest = longest
+    return field
 
 
 def whole(least: int, most: int, **options: Any) -> fields.Integer:
@@ -60,7 +65,7 @@ class Schema(apiflask.Schema):
 class Query(Schema):
     """A query string."""
 
-    prefixes: tuple[str, ...] = ()  # of further names, which the route reads itself
+    prefixes: tuple[str, ...] = ()  # of further names
 
     @property
     def known(self) -> dict[str, fields.Field[object]]:
@@ -87,6 +92,17 @@ class Query(Schema):
 class PageQuery(Query):
     limit = whole(1, MAX_PAGE, load_default=DEFAULT_LIMIT)
     cursor = fields.String(load_default=None, **about("The `next_cursor` of the page before."))
+
+
+class MetadataQuery(PageQuery):
+    """For a list that also takes `metadata.KEY=VALUE`."""
+
+    prefixes = ("metadata.",)
+
+    @post_load
+    def gather(self, query: Document, **_: object) -> Document:
+        [prefix], given = self.prefixes, request.args.lists()
+        return query | {"metadata": {key.removeprefix(prefix): texts for key, texts in given if key.startswith(prefix)}}
 
 
 @cache

@@ -1,7 +1,7 @@
 """Runs the app under waitress.
 
 waitress receives a whole body before it calls the app. So the app is first shown a large request's headers alone,
-and the body is kept only if it admits them.
+and the body is kept only if it admits them. A request that waits for changes is shown again when there are some.
 """
 
 import copy
@@ -17,6 +17,7 @@ from waitress.parser import HTTPRequestParser
 from waitress.server import BaseWSGIServer
 from waitress.task import ErrorTask, WSGITask
 
+from facegraph.api.parking import VISIT, Lot, Parked, Visit
 from facegraph.api.problems import MEDIA_TYPE, problem_body, too_large
 from facegraph.gate import BODY_AWAITED, COUNTED, Admitted
 from facegraph.limits import MAX_UNCHECKED_BYTES, MAX_UPLOAD_BYTES
@@ -34,6 +35,7 @@ class _Request(HTTPRequestParser):
     def __init__(self, adj: Adjustments, channel: HTTPChannel) -> None:
         super().__init__(copy.copy(adj))
         self.channel = channel
+        self.visit: Visit | None = None
 
     def received(self, data: bytes) -> int:
         in_body, consumed = self.headers_finished, super().received(data)
@@ -54,8 +56,11 @@ class _Task(WSGITask):
         if self.request.admitted is False:
             self.close_on_finish = True
             return
-        whole = self.request.whole
-        self.get_environment().update({BODY_AWAITED: bool(whole), COUNTED: self.request.admitted})
+        whole, again = self.request.whole, self.request.visit is not None
+        visit = self.request.visit = self.request.visit or Visit(self.channel.server.lot)
+        self.get_environment().update(
+            {BODY_AWAITED: bool(whole), COUNTED: again or self.request.admitted, VISIT: visit}
+        )
         if whole is None:
             super().service()
             return
@@ -90,6 +95,12 @@ class _Channel(HTTPChannel):
     def parser_class(self, adj: Adjustments) -> _Request:
         return _Request(adj, self)
 
+    def service(self) -> None:
+        try:
+            super().service()
+        except Parked as parked:
+            self.server.lot.keep(parked, lambda: self.server.add_task(self))
+
 
 def make_server(app: Flask, host: str, port: int, trusted_proxy: str | None = None) -> Any:
     """A server that is already listening. `run` serves until the process is interrupted."""
@@ -107,7 +118,8 @@ def make_server(app: Flask, host: str, port: int, trusted_proxy: str | None = No
         ident="facegraph",
         **proxy,
     )
+    lot = Lot(app.extensions["deps"])
     for listener in listening.values():
         if isinstance(listener, BaseWSGIServer):
-            listener.channel_class = _Channel
+            listener.channel_class, listener.lot = _Channel, lot
     return server

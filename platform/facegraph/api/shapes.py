@@ -57,6 +57,8 @@ class Identity(_Measures):  # type: ignore[valid-type,misc]
     status = fields.String(required=True)
     version = fields.Integer(required=True, **about("Rises when its faces or its name change."))
     notes = fields.String(allow_none=True)
+    metadata = fields.Dict(**about("Its own, with that of all that merged into it."))
+    metadata_clashes = fields.Dict(**about("For a key on which those differ: each `identity_id` with its `value`."))
     created_at = fields.DateTime(allow_none=True)
 
 

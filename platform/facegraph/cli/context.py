@@ -53,3 +53,8 @@ def actor() -> str:
     import psutil
 
     return f"cli:{psutil.Process().username()}"
+
+
+def every(_collection: str) -> bool:
+    """A command sees all collections, as a token that is not limited does."""
+    return True

@@ -3,10 +3,11 @@
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.options import collection_option, json_option
+from facegraph.cli.options import collection_option, json_option, metadata_option
 from facegraph.cli.output import echo_json, echo_table, say
 from facegraph.cli.root import main
 from facegraph.identities.kinds import RULES, Kind
+from facegraph.values import Document
 
 
 @main.command()
@@ -99,8 +100,9 @@ def decisions(collection: str, face: str | None, identity: str | None, limit: in
 @click.argument("name", required=False)
 @collection_option
 @click.option("--notes", help="Free text about the identity.")
-def name(identity: str, name: str | None, collection: str, notes: str | None) -> None:
-    """Give an identity a name or notes. Empty text removes them.
+@metadata_option
+def name(identity: str, name: str | None, collection: str, notes: str | None, metadata: Document) -> None:
+    """Give an identity a name, notes or metadata. Empty text removes them.
 
     \b
     Example:
@@ -109,11 +111,13 @@ def name(identity: str, name: str | None, collection: str, notes: str | None) ->
     from facegraph.services.core import identity_meant, namesakes
     from facegraph.services.corrections import edit_identity
 
-    changes = {key: value for key, value in (("name", name), ("notes", notes)) if value is not None}
+    given = {"name": name, "notes": notes, "metadata": metadata or None}
+    changes = {key: value for key, value in given.items() if value is not None}
     if not changes:
-        raise click.UsageError("Give a NAME or --notes.")
+        raise click.UsageError("Give a NAME, --notes or --meta.")
     with connect() as deps:
         identity = identity_meant(deps, collection, identity)
-        echo_table([edit_identity(deps, collection, identity, changes, actor=actor())], ["id", "name", "notes"])
+        edited = edit_identity(deps, collection, identity, changes, actor=actor())
+        echo_table([edited], ["id", "name", "notes", *(key for key in ("metadata", "metadata_clashes") if edited[key])])
         if name and (others := namesakes(deps, collection, identity, name)):
             say(f"That is also the name of {', '.join(others)}. If they are one person: `facegraph decide merge`.")

@@ -81,6 +81,8 @@ def run_summary(found: Document) -> str:
             lines.append(f"  These are only the largest moves, with {listed:,} of the {counts['moved']:,} faces.")
         lines += [f"  It would split the named identity {id_}." for id_ in found["result"]["named_splits"]]
         lines.append("Nothing was changed.")
+    if found["status"] == "awaiting_approval":
+        lines.append(f"`facegraph diff {found['id']}` shows whom it would move, with names and faces.")
     return "\n".join(lines)
 
 

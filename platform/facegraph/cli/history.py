@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from facegraph.cli.context import actor, connect
-from facegraph.cli.options import collection_option, json_option
+from facegraph.cli.context import actor, connect, every
+from facegraph.cli.options import COLLECTION, collection_option, json_option
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.pages import cursor_option, echo_more, echo_page, limit_option
 from facegraph.cli.root import main
@@ -59,7 +59,7 @@ def history(
 @cursor_option
 @json_option
 def diff(run: str | None, collection: str, since: str | None, by_face: bool, as_json: bool, **page: Any) -> None:
-    """Show what changed between two runs. RUN is the last one, unless given.
+    """Show what changed between two runs. RUN is the last one, unless given, and may be one that is held.
 
     \b
     Example:
@@ -77,32 +77,42 @@ def diff(run: str | None, collection: str, since: str | None, by_face: bool, as_
         echo_json(found)
         return
     totals = "{added:,} faces added, {moved:,} moved and {removed:,} removed, in {identities:,} identities."
-    click.echo(f"From {found['since'] or 'the start'} to {found['run']}: {totals.format(**found['counts'])}")
+    span = f"If {run} is approved" if "held" in found else f"From {found['since'] or 'the start'} to {found['run']}"
+    click.echo(f"{span}: {totals.format(**found['counts'])}")
     columns = ["id", "name", "change", "size_before", "size_after", "gained", "lost"]
+    if "held" in found:
+        columns += ["confirmed", "samples"]
     echo_table([_with_plain_shares(item) for item in found["items"]], columns)
     echo_more(found["next_cursor"])
 
 
 @main.command()
-@collection_option
+@click.option("-c", "--collection", type=COLLECTION, help="Left out, all collections, with their jobs too.")
 @limit_option
 @click.option("--cursor", help="The cursor that the last call gave, or `now` to skip the past.")
+@click.option("--wait", type=click.FloatRange(0), default=0, metavar="SECONDS", help="Wait so long for a change.")
 @json_option
-def changes(collection: str, as_json: bool, **page: Any) -> None:
+def changes(collection: str | None, limit: int, cursor: str | None, wait: float, as_json: bool) -> None:
     """List the faces and identities that changed since a cursor.
 
     \b
     Example:
       facegraph changes -c case-7 --json
     """
-    from facegraph.services.history import read_changes
+    from facegraph.services.history import await_changes, read_all_changes, read_changes
+
+    def read(cursor: str | None) -> Document:
+        if collection is None:
+            return read_all_changes(deps, every, limit=limit, cursor=cursor, actor=actor())
+        return read_changes(deps, collection, limit=limit, cursor=cursor, actor=actor())
 
     with connect() as deps:
-        found = read_changes(deps, collection, **page, actor=actor())
+        found = await_changes(read, cursor, wait)
     if as_json:
         echo_json(found)
         return
-    echo_table(found["items"], ["seq", "at", "kind", "type", "id", "status", "identity_id", "name", "size"])
+    columns = ["seq", "at", "kind", "type", "id", "status", "identity_id", "name", "size"]
+    echo_table(found["items"], columns if collection else ["collection", *columns])
     state = "There is more" if found["has_more"] else "That is all for now"
     click.echo(f"{state}. Go on with --cursor {found['next_cursor']}", err=True)
 

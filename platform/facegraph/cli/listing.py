@@ -1,14 +1,14 @@
-"""Commands that list identities and faces."""
+"""Commands that list identities, faces and media."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.following import say_if_unclustered
-from facegraph.cli.options import collection_option, json_option, pairs
+from facegraph.cli.options import collection_option, json_option, where_option
 from facegraph.cli.pages import echo_first, first_option
 from facegraph.cli.root import main
 
@@ -23,9 +23,12 @@ if TYPE_CHECKING:
 )
 @click.option("--min-size", type=click.IntRange(1, 2**31), default=1, help="Only those with at least so many faces.")
 @click.option("--name", help="Only those whose name contains this, in any letter case.")
+@where_option
 @first_option(20)
 @json_option
-def identities(collection: str, sort: str, min_size: int, name: str | None, limit: int, as_json: bool) -> None:
+def identities(
+    collection: str, sort: str, min_size: int, name: str | None, where: dict[str, list[str]], limit: int, as_json: bool
+) -> None:
     """List a collection's identities, the most trustworthy first.
 
     \b
@@ -34,10 +37,19 @@ def identities(collection: str, sort: str, min_size: int, name: str | None, limi
     """
     from facegraph.services.browse import list_identities
 
-    columns = list(dict.fromkeys(["id", "name", "size", "quality", sort.removeprefix("-")]))
+    columns = list(
+        dict.fromkeys(["id", "name", "size", "quality", sort.removeprefix("-"), *["metadata"] * bool(where)])
+    )
     with connect() as deps:
         read = partial(
-            list_identities, deps, collection, sort=sort, min_size=min_size, name_contains=name, actor=actor()
+            list_identities,
+            deps,
+            collection,
+            sort=sort,
+            min_size=min_size,
+            name_contains=name,
+            metadata=where,
+            actor=actor(),
         )
         echo_first(read, limit, columns, as_json)
         say_if_unclustered(deps, collection)
@@ -48,13 +60,7 @@ def identities(collection: str, sort: str, min_size: int, name: str | None, limi
 @click.option("--identity", help="The faces of this identity, or of the one that it was merged into.")
 @click.option("--near", metavar="FACE", help="The nearest faces to this one.")
 @click.option("--media", help="The faces in this photo or video.")
-@click.option(
-    "--where",
-    multiple=True,
-    metavar="KEY=VALUE",
-    callback=pairs,
-    help="Only those with this metadata. Repeat for more.",
-)
+@where_option
 @first_option(1000)
 @json_option
 def faces(
@@ -62,7 +68,7 @@ def faces(
     identity: str | None,
     near: str | None,
     media: str | None,
-    where: list[tuple[str, str]],
+    where: dict[str, list[str]],
     limit: int,
     as_json: bool,
 ) -> None:
@@ -79,12 +85,9 @@ def faces(
 
     if sum(map(bool, (identity, near, media or where))) > 1:
         raise click.UsageError("--identity and --near each stand alone. Only --media and --where go together.")
-    wanted: dict[str, list[str]] = {}
-    for key, value in where:
-        wanted.setdefault(key, []).append(value)
     with connect() as deps:
         media = media and media_meant(deps, collection, media)
-        read: Callable[..., Page] = partial(find_faces, deps, collection, media=media, metadata=wanted, must_exist=True)
+        read: Callable[..., Page] = partial(find_faces, deps, collection, media=media, metadata=where, must_exist=True)
         if near:
             read = partial(face_neighbours, deps, collection, near)
         if identity:
@@ -98,3 +101,27 @@ def faces(
             read = partial(identity_faces, deps, collection, identity)
         columns = ["id", "identity_id", "confidence", *["similarity", "used"] * bool(near), "metadata"]
         echo_first(partial(read, actor=actor()), limit, columns, as_json)
+
+
+@main.command()
+@collection_option
+@click.option("--from", "taken_from", type=click.DateTime(), help="Taken then or later, in UTC.")
+@click.option("--before", "taken_before", type=click.DateTime(), help="Taken before then.")
+@click.option("--min-faces", type=click.IntRange(0, 2**31), default=0, help="Only those with at least so many faces.")
+@click.option("--max-faces", type=click.IntRange(0, 2**31), help="At most so many. 0 lists those that gave none.")
+@click.option("--name", "name_contains", help="Only those whose path contains this, in any letter case.")
+@click.option("--kind", type=click.Choice(["photo", "video"]), help="Only photos, or only videos.")
+@first_option(100)
+@json_option
+def media(collection: str, limit: int, as_json: bool, **filters: Any) -> None:
+    """List a collection's photos and videos.
+
+    \b
+    Example:
+      facegraph media -c case-7 --max-faces 0
+    """
+    from facegraph.services.media import list_media
+
+    with connect() as deps:
+        read = partial(list_media, deps, collection, **filters, actor=actor())
+        echo_first(read, limit, ["id", "kind", "faces", "taken_at", "uris"], as_json)

@@ -97,6 +97,29 @@ def pairs(_context: click.Context, _parameter: click.Parameter, given: tuple[str
     return [(name, value) for name, _, value in (pair.partition("=") for pair in given)]
 
 
+def _wanted(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
+    wanted: dict[str, list[str]] = {}
+    for key, value in pairs(context, parameter, given):
+        wanted.setdefault(key, []).append(value)
+    return wanted
+
+
+def _metadata(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str | None]:
+    return {key: value or None for key, value in pairs(context, parameter, given)}
+
+
+where_option = click.option(
+    "--where",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_wanted,
+    help="Only those with this metadata. Repeat for more.",
+)
+metadata_option = click.option(
+    "--meta", "metadata", multiple=True, metavar="KEY=VALUE", callback=_metadata, help="Set metadata. KEY= removes it."
+)
+
+
 def _settings(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     from facegraph.clustering.options import parse_settings
 

@@ -50,6 +50,10 @@ def echo_aligned(rows: Sequence[Sequence[str]], align: str) -> None:
     click.echo(tabulate(rows, tablefmt="plain", colalign=sides, disable_numparse=True))
 
 
+def erased_text(counts: Document) -> str:
+    return "Erased: " + ", ".join(f"{what} {count:,}" for what, count in counts.items() if isinstance(count, int)) + "."
+
+
 def _text(value: object) -> str:
     return value.isoformat() if isinstance(value, datetime) else str(value)
 

@@ -38,7 +38,7 @@ def first_option(default: int) -> Decorator:
     )
 
 
-def echo_first(read: Callable[..., "Page"], limit: int, columns: list[str], as_json: bool) -> None:
+def echo_first(read: Callable[..., "Page"], limit: int, columns: list[str], as_json: bool, row: Row = dict) -> None:
     """Reads as many pages as `limit` needs. `read` takes `limit` and `cursor`."""
     items: list[Document] = []
     cursor = None
@@ -47,6 +47,6 @@ def echo_first(read: Callable[..., "Page"], limit: int, columns: list[str], as_j
         items += page.items
         if not (cursor := page.next_cursor):
             break
-    echo_items(items, columns, as_json)
+    echo_items(items, columns, as_json, row)
     if cursor:
         click.echo(f"These are the first {limit:,}. --limit 0 shows all.", err=True)

@@ -73,6 +73,8 @@ def restore(path: Path, ledger: Path | None, no_ledger: bool, replace: bool, dry
             f"Restored {found['faces']:,} faces as of {found['taken_at']}, less {found['erased_since']:,} erased "
             f"since. Tokens revoked since: {found['revoked_since']:,}."
         )
+        if paused := found.get("paused_webhooks"):
+            remarks.append(f"Webhooks paused: {paused}. `facegraph webhook change ID --resume` lets one go on.")
         remarks += _next_steps(found, ledger, deps.ledger.path)
     echo_either(found, result, as_json)
     say(*remarks)

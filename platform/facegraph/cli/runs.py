@@ -1,13 +1,15 @@
-"""Starts, follows and takes back runs."""
+"""Starts, follows and takes back runs, and lists other queued work."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
 from facegraph.cli.context import actor, connect
 from facegraph.cli.following import await_run, request, run_summary
-from facegraph.cli.options import MethodFlags, collection_option, json_option, method_options, together
+from facegraph.cli.options import COLLECTION, MethodFlags, collection_option, json_option, method_options, together
 from facegraph.cli.output import echo_json, echo_table
+from facegraph.cli.pages import echo_first, first_option
 from facegraph.cli.root import main
 from facegraph.values import Document
 
@@ -121,3 +123,23 @@ def runs(run_id: str | None, collection: str, limit: int, as_json: bool) -> None
     else:
         rows = [{**one, **one["counts"], "note": one["error"] or one["reason"] or one["stage"]} for one in found]
         echo_table(rows, ["id", "created_at", "status", "method", "faces", "identities", "moved", "by", "note"])
+
+
+@main.command()
+@click.option("-c", "--collection", type=COLLECTION, help="Left out, those of all collections.")
+@click.option("--status", help="Such as running, failed or awaiting_approval.")
+@click.option("--kind", help="Such as run, media or erase.")
+@first_option(20)
+@json_option
+def jobs(collection: str | None, status: str | None, kind: str | None, limit: int, as_json: bool) -> None:
+    """List queued work of every kind, newest first.
+
+    \b
+    Example:
+      facegraph jobs --status failed
+    """
+    from facegraph.services.jobs import list_jobs
+
+    with connect() as deps:
+        read = partial(list_jobs, deps, [collection] if collection else None, status=status, kind=kind)
+        echo_first(read, limit, ["id", "collection", "created_at", "status", "by", "error"], as_json)

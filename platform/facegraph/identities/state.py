@@ -20,7 +20,7 @@ class Known:
     born: int  # the older of two equal claims wins
     name: str | None = None
     heir: str | None = None
-    has_notes: bool = False
+    has_notes: bool = False  # or metadata, or an earlier text that an undo would bring back
     elsewhere: int = 0  # how many faces outside the state were once in it
     new: bool = False  # it is yet to be stored, and the caller has chosen its id
 

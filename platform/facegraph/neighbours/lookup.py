@@ -19,12 +19,18 @@ _Piece = tuple[Rows, NDArray[np.float32]]
 
 
 def nearest_rows(
-    vectors: Vectors, cells: CellIndex | None, queries: Vectors, k: int, *, candidates: int = CANDIDATES
+    vectors: Vectors,
+    cells: CellIndex | None,
+    queries: Vectors,
+    k: int,
+    *,
+    candidates: int = CANDIDATES,
+    least: float = -np.inf,
 ) -> Found:
     """The k nearest rows of each unit query and their cosines, nearest first, padded with row -1 and cosine -1.
 
     It reads the nearest cells until it has seen `candidates` rows, and every row that `cells` has not folded in. An
-    all-zero row is an erased face, and is never returned.
+    all-zero row is an erased face, and is never returned. Nor is one whose cosine is under `least`.
     """
     vectors, queries = np.asarray(vectors), np.asarray(queries, np.float32)
     if queries.ndim != 2 or queries.shape[1] != vectors.shape[1]:
@@ -38,7 +44,7 @@ def nearest_rows(
         probed = _probe(vectors, cells, batch, max(candidates, k)) if cells else [[] for _ in batch]
         for at, (found, scores) in enumerate(zip(probed, batch @ vectors[folded:].T, strict=True), start):
             seen, seen_scores = (np.concatenate(column) for column in zip(*found, (unfolded, scores), strict=True))
-            best = _best(vectors, seen, seen_scores, k)
+            best = _best(vectors, seen, seen_scores, k, least)
             rows[at, : len(best)], similarities[at, : len(best)] = seen[best], seen_scores[best]
     return rows, similarities.clip(-1, 1)
 
@@ -64,11 +70,13 @@ def _probe(vectors: Vectors, cells: CellIndex, queries: Vectors, candidates: int
     return found
 
 
-def _best(vectors: Vectors, rows: NDArray[np.int64], scores: NDArray[np.float32], k: int) -> NDArray[np.int64]:
+def _best(
+    vectors: Vectors, rows: NDArray[np.int64], scores: NDArray[np.float32], k: int, least: float
+) -> NDArray[np.int64]:
     """The positions of the k highest scores, lowest row first among equals."""
-    alive = np.ones(len(rows), bool)
+    alive = scores >= least
     # An erased row scores exactly 0, so only such rows need a second look.
-    zeros = np.flatnonzero(scores == 0)
+    zeros = np.flatnonzero(alive & (scores == 0))
     if len(zeros) and np.count_nonzero(scores > 0) < k:
         alive[zeros] = [vectors[row].any() for row in rows[zeros].tolist()]
     places = np.flatnonzero(alive)

@@ -7,6 +7,7 @@ from facegraph.store import (
     access,
     backup,
     browse,
+    bulk,
     checking,
     core,
     corrections,
@@ -15,6 +16,7 @@ from facegraph.store import (
     faces,
     history,
     jobs,
+    links,
     live,
     media,
     membership,
@@ -27,6 +29,7 @@ from facegraph.store import (
     startup,
     switching,
     sync,
+    webhooks,
 )
 from facegraph.store.collection import Collection, Phase
 from facegraph.store.graph import Interrupted, Tx

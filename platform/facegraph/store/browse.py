@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+from pydantic import Json
+
 from facegraph.identities.kinds import Kind
+from facegraph.store.core import Key
 from facegraph.store.graph import Tx
 from facegraph.store.nodes import Face, Identity
 from facegraph.store.queries import Record, many, one
@@ -15,6 +18,12 @@ class Edge(Record, frozen=True):
     identity_id: str | None  # the target's
     similarity: float
     used: bool
+
+
+class Holder(Record, frozen=True):
+    id: str
+    metadata: Json[Document]
+    heir: str
 
 
 class FaceCard(Record, frozen=True):
@@ -34,6 +43,12 @@ class IdentityCard(Record, frozen=True):
 def identity_origins(tx: Tx, collection: str, id: str) -> dict[str, list[str]]: ...
 @many
 def absorbed_descriptions(tx: Tx, collection: str, id: str, limit: int) -> list[Document]: ...
+@many
+def absorbed_with_metadata(tx: Tx, collection: str, ids: Sequence[str]) -> list[tuple[str, Identity]]: ...
+@many
+def metadata_holders(tx: Tx, collection: str, parts: Sequence[str]) -> list[Holder]: ...
+@one
+def identity_keys(tx: Tx, collection: str, ids: Sequence[str], key: str, min_size: int) -> list[Key]: ...
 @many
 def unnamed_identities(tx: Tx, collection: str, after: str, min_size: int, limit: int) -> list[Identity]: ...
 @many

@@ -8,6 +8,7 @@ from enum import Enum
 from facegraph.values import Document
 
 ROWS_A_READ = 50_000
+_JSON = ("settings", "calibration", "metadata")
 _PHASE_FLAGS = ("holding", "moving", "finishing")
 FLAGS = (*_PHASE_FLAGS, "switching", "publishing")
 
@@ -48,6 +49,10 @@ class Collection:
     keep_pictures: bool = True
     retention_days: float | None = None
     approval_share: float = 0.1
+    keep_out_of_search: bool = False
+    require_reason: bool = False
+    suggest_links: bool = False
+    metadata: Document = field(default_factory=dict)
     version: int = 1  # of the settings above
 
     faces: int = 0
@@ -63,6 +68,7 @@ class Collection:
     clustered_rows: int = 0  # `rows`, likewise
     scored_k: int | None = None  # `stored_k`, likewise
     last_run: str | None = None
+    linked_epoch: int | None = None  # `epoch`, when links were last suggested for it
     feed_floor: int = 0  # changes up to this seq have been pruned
     history_floor: int = 0  # memberships that ended by this seq may be forgotten
 
@@ -73,6 +79,7 @@ class Collection:
     publishing: str | None = None  # the run that has membership half written, so that reads must wait
     erasing: bool = False
     has_photos: bool = False  # some face has _weak or _photo
+    has_links: bool = False  # it has had a LinkEnd
 
     vector_file: str = "vectors.f32"  # another model's vectors go into a new file, so the switch is one commit
 
@@ -94,7 +101,7 @@ class Collection:
     def of(cls, node: Document) -> "Collection":
         """Unchecked, so that `check` can still read one that was damaged."""
         known = {one.name: node[one.name] for one in fields(cls) if one.name in node}
-        return cls(**known | {name: json.loads(known[name]) for name in ("settings", "calibration") if name in known})
+        return cls(**known | {name: json.loads(known[name]) for name in _JSON if name in known})
 
     @property
     def phase(self) -> Phase:

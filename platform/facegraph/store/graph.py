@@ -30,7 +30,7 @@ class Tx:
     def __init__(self, runner: neo4j.Transaction | neo4j.Session) -> None:
         self.runner = runner
         self.last_steps: list[Callable[[], object]] = []
-        self.callbacks: list[Callable[[], object]] = []
+        self.callbacks: dict[object, Callable[[], object]] = {}
 
     def rows(self, query: str, parameters: Mapping[str, object], *, native: bool = True) -> Iterator[object]:
         """The value of a lone column, or else a record, which is both a tuple and a mapping."""
@@ -41,8 +41,9 @@ class Tx:
     def before_commit(self, step: Callable[[], object]) -> None:
         self.last_steps.append(step)
 
-    def after_commit(self, callback: Callable[[], object]) -> None:
-        self.callbacks.append(callback)
+    def after_commit(self, callback: Callable[[], object], key: object = None) -> None:
+        """Of those with one `key`, only the last is called."""
+        self.callbacks[key or callback] = callback
 
 
 class Graph:
@@ -83,7 +84,7 @@ class Graph:
             yield tx
             for step in tx.last_steps:
                 step()
-        for callback in tx.callbacks:
+        for callback in tx.callbacks.values():
             callback()
 
     @contextmanager

@@ -24,7 +24,7 @@ class Cause(Record, frozen=True):
 
 
 class FeedEntry(Record, frozen=True):
-    """One item of a change: an identity's id, a face's row, or the id of an erased face."""
+    """One item of a change: an identity's id, a face's row, the id of an erased face, or a job with its outcome."""
 
     seq: int
     at: datetime
@@ -34,6 +34,18 @@ class FeedEntry(Record, frozen=True):
     identity: str | None
     row: int | None
     erased: str | None
+    job: str | None
+    outcome: str | None
+
+
+class Head(Record, frozen=True):
+    """Where a collection's feed starts and ends."""
+
+    name: str
+    uid: str
+    generation: str
+    floor: int
+    newest: int
 
 
 class Current(Record, frozen=True):
@@ -59,7 +71,13 @@ def moves_between(tx: Tx, collection: str, before: int, after: int) -> list[tupl
 @many
 def faces_moved_between(tx: Tx, collection: str, before: int, after: int, last: str, limit: int) -> list[Document]: ...
 @many
-def feed_entries(tx: Tx, collection: str, after: int, upto: int, skip: int, limit: int) -> list[FeedEntry]: ...
+def feed_entries(
+    tx: Tx, collection: str, after: int, upto: int, skip: int, limit: int, with_jobs: bool
+) -> list[FeedEntry]: ...
+@one
+def newest_change(tx: Tx, collection: str, upto: int) -> int | None: ...
+@many
+def feed_heads(tx: Tx) -> list[Head]: ...
 @many
 def feed_states(
     tx: Tx, collection: str, keys: Sequence[tuple[str | None, int | None, str | None]]

@@ -136,6 +136,7 @@ class ErasureParams(TypedDict):
     identity: NotRequired[str]
     media: NotRequired[str]
     files: NotRequired[list[str]]  # several media items
+    identities: NotRequired[list[str]]
     uid: NotRequired[str]
     dimension: NotRequired[int | None]
 
@@ -206,6 +207,7 @@ class Run(BaseJob, frozen=True):
     seq: int | None = None  # at which it published
     schedule: str | None = None
     reason: str | None = None  # why it waits for approval
+    moves: str | None = None  # the bundle that says what it would do, while it waits
     approved_by: str | None = None
     method: str | None = None
     threshold: float | None = None
@@ -243,7 +245,17 @@ class Shard(BaseJob, frozen=True):
     result: Json[dict[str, bool | int]] | None = None
 
 
-Job = Annotated[Import | Upload | Photos | Sync | Erasure | Run | Shard, Discriminator("kind")]
+class Suggestion(BaseJob, frozen=True):
+    """Looks for its collection's people in others. Its result is empty, since a count would tell of those."""
+
+    handler = "facegraph.services.links.suggesting:suggest_links"
+    kind: Literal["links"] = "links"
+    result: Json[Counts] | None = None
+
+
+Job = Annotated[Import | Upload | Photos | Sync | Erasure | Run | Shard | Suggestion, Discriminator("kind")]
+KINDS = ("import", "media", "photos", "sync", "erase", "run", "links")
+"""Of those that are no part of another."""
 
 
 class Worker(Record, frozen=True):
@@ -276,6 +288,12 @@ def pause(tx: Tx, id: str, seconds: float, changes: Properties) -> None: ...
 def wake(tx: Tx, id: str) -> None: ...
 @write
 def end(tx: Tx, id: str, status: JobStatus, changes: Properties) -> None: ...
+@write
+def announce_job(tx: Tx, collection: str, id: str, status: JobStatus) -> None: ...
+@many
+def jobs_before(
+    tx: Tx, at: str, id: str, collections: Sequence[str] | None, status: str | None, kind: str | None, limit: int
+) -> list[tuple[str, Job]]: ...
 @write
 def change(tx: Tx, id: str, changes: Properties) -> None: ...
 @write

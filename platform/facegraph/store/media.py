@@ -1,11 +1,13 @@
 """The records of photos and videos."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from pydantic import Json
 
 from facegraph.store.faces import Sighting
 from facegraph.store.graph import Tx
+from facegraph.store.nodes import Media
 from facegraph.store.queries import Properties, Record, many, one, write
 
 
@@ -67,3 +69,16 @@ def faces_in(tx: Tx, collection: str, ids: Sequence[str]) -> list[Seen]: ...
 def face_sources(tx: Tx, collection: str, rows: Sequence[int]) -> list[Source]: ...
 @write
 def unmark_edges(tx: Tx, collection: str, start: int, end: int) -> None: ...
+@many
+def media_page(
+    tx: Tx,
+    collection: str,
+    after: str,
+    limit: int,
+    taken_from: datetime | None,
+    taken_before: datetime | None,
+    kind: str | None,
+    pattern: str | None,
+    min_faces: int,
+    max_faces: int | None,
+) -> list[Media]: ...

@@ -1,4 +1,4 @@
-"""How a user's metadata becomes properties of a Face, and comes back as it was."""
+"""A user's metadata: its limits, changing it, and how a Face has it as properties and gives it back as it was."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_METADATA_BYTES, MAX_METADATA_KEYS, MAX_NAME_LENGTH, MAX_NESTING
-from facegraph.values import Document, fits_64_bits
+from facegraph.values import Document, composed, fits_64_bits
 
 _PREFIX = "meta_"
 _OURS = "(collection|id|identity_id|confidence|identity_quality|_.*|)"
@@ -34,6 +34,16 @@ def check_metadata(metadata: object) -> None:
         raise InvalidInput(f"The metadata is not valid JSON: {error}.") from error
     if size > MAX_METADATA_BYTES:
         raise InvalidInput(f"The metadata takes {size:,} bytes, and the limit is {MAX_METADATA_BYTES:,}.")
+
+
+def patched(metadata: Document, changes: Document) -> Document:
+    """With those keys set, or removed if given as None. A key's accents may be encoded either way."""
+    check_metadata(changes)
+    stored = {composed(key): key for key in metadata}
+    given = {key if key in metadata else stored.get(composed(key), key): value for key, value in changes.items()}
+    after = {key: value for key, value in (metadata | given).items() if value is not None or key not in given}
+    check_metadata(after)
+    return after
 
 
 def to_properties(metadata: Document) -> Document:

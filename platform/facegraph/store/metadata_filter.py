@@ -1,9 +1,9 @@
-"""Picks faces by their metadata. Neo4j cannot look inside JSON, so it narrows them down, and `admits` decides."""
+"""Picks things by their metadata. Neo4j cannot look inside JSON, so it narrows them down, and `admits` decides."""
 
 import json
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from facegraph.store.metadata import property_for, to_properties
@@ -17,10 +17,13 @@ class Filter:
         self.keys = sorted({key, composed(key), unicodedata.normalize("NFD", key)})
         self.values = [*map(composed, texts), *_as_numbers(texts)]
 
+    @property
+    def parts(self) -> list[str]:
+        """JSON text that holds a value has one of these in it. A number has too many spellings to tell."""
+        return [json.dumps(value, ensure_ascii=False) if isinstance(value, str) else "" for value in self.values]
+
     def for_cypher(self) -> dict[str, object]:
-        """A list that holds a value has one of `parts` in its JSON text. A number has too many spellings to tell."""
-        parts = [json.dumps(value, ensure_ascii=False) if isinstance(value, str) else "" for value in self.values]
-        return {"names": list(map(property_for, self.keys)), "values": self.values, "parts": parts}
+        return {"names": list(map(property_for, self.keys)), "values": self.values, "parts": self.parts}
 
     def admits(self, metadata: Document) -> bool:
         given = {key: metadata[key] for key in self.keys if key in metadata}
@@ -28,6 +31,10 @@ class Filter:
         found = [stored[property_for(key)] for key in given]
         found += [item for value in given.values() if isinstance(value, list) for item in value]
         return any(_same(item, value) for item in found for value in self.values)
+
+
+def all_admit(wanted: Mapping[str, Sequence[str]], metadata: Document) -> bool:
+    return all(Filter(key, texts).admits(metadata) for key, texts in wanted.items())
 
 
 def _same(item: object, value: object) -> bool:

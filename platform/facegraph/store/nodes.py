@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field, Json, model_validator
+from typing_extensions import TypedDict
 
 from facegraph.identities.lineage import Status
 from facegraph.metrics import MEASURES
@@ -12,6 +13,8 @@ from facegraph.store.queries import Properties, Record
 from facegraph.values import Document
 
 Measured = dict[str, int | float]
+UNDESCRIBED = dict.fromkeys(("name", "notes", "metadata", "_has_metadata", "_edits"))
+"""Set on an Identity, it removes all that people have said of it."""
 
 
 class Past(Record, frozen=True):
@@ -44,6 +47,14 @@ class Face(Past, frozen=True):
         return {**node, "face_quality": quality if is_share else None, "metadata": from_properties(node)}
 
 
+class Edit(TypedDict):
+    """What one item of a bulk call changed in an identity. It lies on that node, and so is erased with it."""
+
+    step: str
+    before: Document
+    after: Document
+
+
 class Identity(Record, frozen=True):
     id: str
     status: Status
@@ -51,6 +62,8 @@ class Identity(Record, frozen=True):
     born: int = 0  # the seq at which it was made
     name: str | None = None
     notes: str | None = None
+    metadata: Json[Document] = {}  # its own, without that of those that merged into it
+    edits: Annotated[Json[list[Edit]], Field(alias="_edits")] = []
     created_at: datetime | None = None
     merged_into: str | None = None
     successors: list[str] | None = None

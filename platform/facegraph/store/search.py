@@ -8,6 +8,8 @@ from facegraph.store.queries import Record, many
 
 
 class Hit(Record, frozen=True):
+    collection: str
+    probe: int
     id: str | None  # None for the faces that have no identity
     name: str | None
     size: int | None
@@ -16,4 +18,4 @@ class Hit(Record, frozen=True):
 
 
 @many
-def hits(tx: Tx, collection: str, rows: Sequence[int], limit: int, best: int) -> list[Hit]: ...
+def hits(tx: Tx, requests: Sequence[tuple[str, int, list[int]]], limit: int, best: int) -> list[Hit]: ...

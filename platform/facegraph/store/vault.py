@@ -255,7 +255,7 @@ def _wipe(path: Path) -> None:
     path.unlink()
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=256)  # each holds a file descriptor
 def _mapped(path: Path, inode: int, size: int) -> mmap.mmap:
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -7,7 +7,7 @@ from facegraph.errors import Conflict, InvalidInput, NotFound, TooLarge
 from facegraph.limits import MAX_BODY_BYTES
 from facegraph.services import browse
 from facegraph.services.core import identity_meant, media_meant
-from facegraph.services.search import search_embedding, search_face, search_photo
+from facegraph.services.search import embedding_probe, face_probe, search_one, search_photo, within
 from facegraph.ui.forms import typed, whole
 from facegraph.ui.routing import COLLECTION, go, page
 from facegraph.values import Document
@@ -42,15 +42,16 @@ def _meant(collection: str, text: str) -> str:
 
 def _find(collection: str, face: str) -> Document | None:
     if face:
-        return search_face(g.deps, [collection], collection, face, actor=g.actor)
+        return search_one(g.deps, within(g.deps, collection), face_probe(g.deps, collection, face), actor=g.actor)
     if request.method != "POST":
         return None
     if photo := request.files.get("photo"):
-        return search_photo(g.deps, [collection], photo.stream, face=whole("face", "The face"), actor=g.actor)
+        scope = within(g.deps, collection)
+        return search_photo(g.deps, scope, photo.stream, face=whole("face", "The face"), actor=g.actor)
     if text := request.form.get("embedding", "").strip():
         try:
             numbers = [float(word) for word in text.strip("[]").replace(",", " ").split()]
         except ValueError as error:
             raise InvalidInput("An embedding is a list of numbers, with commas or spaces between them.") from error
-        return search_embedding(g.deps, [collection], numbers, actor=g.actor)
+        return search_one(g.deps, within(g.deps, collection), embedding_probe(numbers), actor=g.actor)
     raise InvalidInput("There is nothing to search with. Choose a photo, or paste an embedding.")

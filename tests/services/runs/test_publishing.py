@@ -9,13 +9,14 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from by_hand import ALL_ONE, APART, PAIRS, TOGETHER, problems, work
+from by_hand import ALL_ONE, APART, PAIRS, TOGETHER, cluster, problems, work
 from facegraph import store as queries
 from facegraph.errors import Conflict, InvalidInput, Unavailable
 from facegraph.services import browse, erasure, faces, history
 from facegraph.services.core import consistency, locked, read_collection, stable_read
 from facegraph.services.corrections import decide, edit_identity, undo
 from facegraph.services.jobs import Reporter
+from facegraph.services.links import make_link
 from facegraph.services.live import settle
 from facegraph.services.runs import get_run, planning, request_run, steps, switching
 from platform_data import ACTOR, assert_sound, groups, load, membership
@@ -143,6 +144,19 @@ def test_a_switch_keeps_names_lineage_history_and_the_feed(store, bolt, name, re
     assert membership(bolt, name) == homes == copy
     assert browse.get_identity(store, name, homes["f95"], **BY)["notes"] == "Soon merged"
     assert problems(store, name) == []
+
+
+def test_a_link_follows_its_faces_through_a_switch(store, bolt, name, recluster, small_batches):
+    for collection in name, "other":
+        load(store, collection, PAIRS)
+    cluster(store, "other")
+    recluster(APART)
+    ends = [{"collection": one, "identity": membership(bolt, one)["f7"]} for one in (name, "other")]
+    make_link(store, *ends, bool, **BY)
+    for threshold in ALL_ONE, APART:
+        recluster(threshold)
+        drawn = bolt("MATCH (i {collection: $name})-[:SAME_PERSON]-(j) RETURN i:Identity, i.id, j.id", name=name)
+        assert drawn == [[True, membership(bolt, name)["f7"], ends[1]["identity"]]]
 
 
 def test_reads_wait_for_a_switch_of_more_identities_than_one_commit_takes(

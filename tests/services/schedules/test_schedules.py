@@ -6,9 +6,12 @@ import pytest
 from facegraph.services import schedules
 from facegraph.services.core import next_time
 from facegraph.services.corrections import decide, edit_identity
+from facegraph.services.erasure import erase_face
+from facegraph.services.history import News
 from facegraph.services.jobs import await_job
 from facegraph.services.runs import get_run, list_runs
 from facegraph.services.schedules import firing
+from facegraph.services.webhooks.messages import message_for
 from platform_data import ACTOR, membership, run
 from servers import wait_until
 from web import everything, path
@@ -120,6 +123,38 @@ def test_a_run_that_would_split_a_named_identity_waits_and_can_be_cancelled(api,
     assert (held["status"], case.a in held["reason"]) == ("awaiting_approval", True)
     assert api.editor.post(path(case.name, "runs", held["id"], "cancel")).json()["status"] == "cancelled"
     assert membership(cypher, case.name)["b0"] == case.a
+
+
+def test_a_held_run_shows_whom_it_would_move_with_named_and_confirmed_people_first(api, deps, command, case, nightly):
+    def diff(*below, **query):
+        return everything(api.reader, path(case.name, "runs", held["id"], "diff", *below), **query)
+
+    edit_identity(deps, case.name, case.d, {"name": "Dee"}, actor=ACTOR)
+    decide(deps, case.name, "confirm", identities=[case.e], actor=ACTOR)
+    case.add("d9", "e9", "z0", "z1")
+    api.editor.put(path(case.name), json={"threshold": 0.4})
+    cursor = api.reader.get("/changes?cursor=now").json()["next_cursor"]
+    held = nightly.run()
+    told = [
+        item
+        for item in api.reader.get("/changes", params={"cursor": cursor}).json()["items"]
+        if item["id"] == held["id"]
+    ]
+    assert [message_for(News(case.name, [item | {"at": datetime.now(UTC)}], {}))["type"] for item in told] == [
+        "run.held"
+    ]
+
+    found = {item["id"]: item for item in diff(limit=2)}
+    assert set(list(found)[:2]) == {case.d, case.e} and set(list(found)[2:]) == {case.a, case.b, "new-1"}
+    assert (found[case.d]["name"], found[case.e]["confirmed"], found[case.a]["confirmed"]) == ("Dee", True, False)
+    assert [found[case.b][key] for key in ("change", "size_before", "size_after")] == ["merged", 3, 0]
+    assert found[case.a]["samples"] == {"kept": ["a0", "a1", "a2"], "gained": ["b0", "b1", "b2"], "lost": []}
+    assert [face["id"] for face in diff("faces", limit=3)] == ["b0", "b1", "b2", "d9", "e9", "z0", "z1"]
+
+    erase_face(deps, case.name, "b0", actor=ACTOR)
+    after = {item["id"]: item for item in diff()}[case.a]
+    assert (after["size_after"], after["samples"]["gained"]) == (7, ["b1", "b2"])
+    assert "Dee" in command("diff", held["id"], "-c", case.name)
 
 
 def test_asking_three_times_at_once_starts_one_run(api, case):

@@ -128,3 +128,69 @@ def test_the_command_searches_by_file_and_by_face(command, sites, tmp_path):
     assert (found["items"][0]["id"], found["items"][0]["collection"]) == (sites.homes["31/5"], sites.south)
     assert sites.homes["25/5"] in command("search", "--face", "25/0", "--from", sites.north)
     assert "absent.jpg" in command("search", tmp_path / "absent.jpg", "-c", sites.north, fails=True)
+
+
+def test_a_whole_identity_is_a_probe_and_does_not_find_itself(api, command, sites):
+    probe = {"identity": sites.homes["25/0"], "collection": sites.north}
+    found = api.reader.post("/search", json=probe, params={"min_confidence": 0})
+    assert matches(found) == [sites.homes["25/5"]] and probe["identity"] not in found.text
+    assert matches(api.reader.post("/search", json=probe | {"identity": sites.homes["3/0"]})) == []
+    assert sites.homes["25/5"] in command("search", "--identity", probe["identity"], "--from", sites.north)
+
+
+def test_a_batch_gives_each_probe_its_own_answer(api, command, sites, tmp_path):
+    probes = [{"embedding": sites.vector(person)} for person in (3, 37, 25)]
+    probes += [
+        {"face": "31/5", "collection": sites.south},
+        {"identity": sites.homes["22/0"], "collection": sites.north},
+    ]
+    where = {"model": sites.model}
+    found = api.reader.post("/search/batch", json={"probes": probes}, params=where).json()
+    assert [result["match"] for result in found["results"]] == [True, False, True, True, True]
+    for probe, result in zip(probes, found["results"], strict=True):
+        alone = api.reader.post("/search", json=probe, params=where).json()["items"]
+        assert [(one["id"], pytest.approx(one["similarity"], abs=1e-5)) for one in alone] == [
+            (one["id"], one["similarity"]) for one in result["items"]
+        ]
+    for bad, status, words in [
+        (probes[:1] * 101, 422, "the limit is 100"),
+        ([probes[0], {"face": "nobody", "collection": sites.north}], 404, "Probe 1: "),
+        ([probes[0], {"embedding": [1.0] * 128}], 422, "from 128 to 512"),
+    ]:
+        refused = api.reader.post("/search/batch", json={"probes": bad}, params=where)
+        assert (refused.status_code, words in refused.json()["detail"]) == (status, True), refused.text
+    np.save(tmp_path / "two.npy", [sites.vector(3), sites.vector(37)])
+    assert "Row 1:\nNo match" in command("search", tmp_path / "two.npy", "--model", sites.model, "--all-rows")
+
+
+def test_confidence_falls_as_more_people_are_searched(api, sites):
+    probe, lowest = {"embedding": sites.vector(37)}, {"min_confidence": 0, "limit": 100}
+    alone = api.reader.post(path(sites.north, "search"), json=probe, params=lowest).json()["items"][0]
+    wide = api.reader.post("/search", json=probe, params=lowest | {"model": sites.model}).json()["items"]
+    [same] = [one for one in wide if one["id"] == alone["id"]]
+    assert same["similarity"] == alone["similarity"] and same["confidence"] < alone["confidence"] / 10
+
+
+def test_an_admin_keeps_a_collection_out_or_requires_a_reason(api, deps, command, sites, name):
+    def search(url="/search", **body):
+        found = client.post(url, json=body or {"embedding": sites.vector(25)}).json()
+        return found["collections"], {one["collection"]: one["why"] for one in found["not_searched"]}
+
+    client = api.client("reader", collections=[sites.north, sites.south, name])
+    api.editor.put(path(name))
+    assert search() == ([sites.north, sites.south], {name: "empty"})
+    assert api.editor.put(path(sites.south), json={"keep_out_of_search": True}).status_code == 403
+    try:
+        api.admin.put(path(sites.south), json={"keep_out_of_search": True})
+        command("configure", "-c", sites.north, "--require-reason")
+        assert search() == ([], {name: "empty", sites.north: "reason_required", sites.south: "kept_out"})
+        assert search(embedding=sites.vector(25), reason="Warrant 7")[0] == [sites.north]
+        [event] = api.admin.get("/audit", params={"collection": sites.north, "action": "search", "limit": 1}).json()[
+            "items"
+        ]
+        assert event["details"]["reason"] == "Warrant 7"
+        assert search(path(sites.south, "search")) == ([sites.south], {})
+        assert search(path(sites.south, "search"), face="25/0", collection=sites.north)[1][sites.south] == "kept_out"
+    finally:
+        for site in sites.north, sites.south:
+            command("configure", "-c", site, "--let-into-search", "--no-require-reason")

@@ -20,8 +20,9 @@ class May(_Rule, Enum):
     COOKBOOK = Role.ANALYST, "Run the cookbook's queries"
     CYPHER = Role.ANALYST, "Run any read-only Cypher", True
     ADD = Role.EDITOR, "Add faces, photos and video"
-    CORRECT = Role.EDITOR, "Name, decide, undo and change metadata"
+    CORRECT = Role.EDITOR, "Name, decide, link, undo and change metadata"
     RUN = Role.EDITOR, "Start, approve, cancel and schedule runs"
     CONFIGURE = Role.EDITOR, "Create and configure collections"
     ERASE = Role.ADMIN, "Erase, set a retention period and lift ledger entries"
-    ADMINISTER = Role.ADMIN, "Manage tokens and read the audit log", True
+    SHARE = Role.ADMIN, "Set how a collection is searched and linked with others"
+    ADMINISTER = Role.ADMIN, "Manage tokens and webhooks, and read the audit log", True

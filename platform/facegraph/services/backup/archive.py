@@ -14,6 +14,7 @@ from facegraph.store.vault import RUN_BUNDLES
 from facegraph.values import Document
 
 MANIFEST, KEY, LEDGER, AUDIT = "manifest.json", "key", "ledger", "audit.jsonl"
+LINKS = "links.jsonl"  # format 1 had none
 
 _READ_BYTES = 2**22
 

@@ -17,9 +17,10 @@ from facegraph import store
 from facegraph.errors import Conflict
 from facegraph.private_files import read_json, write_private
 from facegraph.progress import Progress, silent
-from facegraph.services.backup.archive import AUDIT, KEY, checksums, graph_entry, opened, vault_entry
+from facegraph.services.backup.archive import AUDIT, KEY, LINKS, checksums, graph_entry, opened, vault_entry
 from facegraph.services.backup.inspecting import ledger_lines
 from facegraph.services.core import Deps, audit, list_collections
+from facegraph.services.links import load_links
 from facegraph.services.startup import replay_ledger
 from facegraph.store import Tx
 from facegraph.store.dump import load_lines
@@ -89,26 +90,33 @@ def _restore(
         for entry, stage in dumps.items():
             size = 2 * archive.getinfo(entry).file_size
             load_lines(deps.graph, partial(_lines, archive, entry), _reporter(deps, stage, size, progress))
-        return _put_in_service(deps, manifest, kept, actor, progress)
+        return _put_in_service(deps, archive, manifest, kept, actor, progress)
 
     _copy_vaults(importer.vault, archive, nodes, progress)
     report = _reporter(deps, "write tables", sum(sizes[entry] for entry in dumps), progress)
     add_lines(importer.tables, (_lines(archive, entry) for entry in dumps), report)
     with importer.new_store() as graph:
-        return _put_in_service(replace(deps, graph=graph, vault=importer.vault), manifest, kept, actor, progress)
+        new = replace(deps, graph=graph, vault=importer.vault)
+        return _put_in_service(new, archive, manifest, kept, actor, progress)
 
 
-def _put_in_service(deps: Deps, manifest: Document, kept: list[Document], actor: str, progress: Progress) -> Document:
+def _put_in_service(
+    deps: Deps, archive: zipfile.ZipFile, manifest: Document, kept: list[Document], actor: str, progress: Progress
+) -> Document:
     """The Collection nodes come only now, since the workers and the sweeper start from them."""
     with deps.graph.write() as tx:
         heads = [found["node"] | {"generation": secrets.token_hex(8)} for found in kept]
         store.backup.load_nodes(tx, ["Collection"], heads)
+    load_links(deps, _lines(archive, LINKS) if LINKS in archive.namelist() else ())
     progress("apply the ledger", 0, 1)
     replay_ledger(deps, thorough=True)
 
     # Tokens come last, so that a server that is already up shows nothing before the ledger has been applied.
     with deps.graph.write() as tx:
         store.backup.load_nodes(tx, ["Token"], manifest["tokens"])
+        # Paused, since this may be a trial beside the store that the receivers follow.
+        webhooks = [hook | {"enabled": False} for hook in manifest.get("webhooks", ())]
+        store.backup.load_nodes(tx, ["Webhook"], webhooks)
         jobs = [job for found in kept for job in found["jobs"]]
         store.backup.load_nodes(tx, ["Job", "Run"], [job for job in jobs if job["kind"] == "run"])
         store.backup.load_nodes(tx, ["Job"], [job for job in jobs if job["kind"] != "run"])
@@ -122,6 +130,7 @@ def _put_in_service(deps: Deps, manifest: Document, kept: list[Document], actor:
     faces = sum(collection.faces for collection in list_collections(deps))
     left_out = sum(found["node"]["faces"] for found in manifest["collections"]) - faces
     counts = {"collections": len(kept), "faces": faces, "erased_since": left_out, "revoked_since": revoked}
+    counts |= {"paused_webhooks": len(webhooks)} if webhooks else {}
     return {"taken_at": manifest["taken_at"], **counts}
 
 
@@ -158,7 +167,8 @@ def _clear(deps: Deps) -> None:
 
 
 def _delete_some(name: str, tx: Tx) -> int:
-    return sum(store.erasure.delete_from_collection(tx, name, _DELETED_A_BATCH).values())
+    links = store.links.delete_links_of(tx, name, _DELETED_A_BATCH)
+    return links + sum(store.erasure.delete_from_collection(tx, name, _DELETED_A_BATCH).values())
 
 
 def _repeat(deps: Deps, delete_some: Callable[[Tx], int]) -> None:

@@ -11,9 +11,10 @@ from facegraph import store
 from facegraph.errors import Conflict, InvalidInput, NotFound, OutOfSpace
 from facegraph.private_files import read_json
 from facegraph.progress import Progress, silent
-from facegraph.services.backup.archive import AUDIT, KEY, LEDGER, MANIFEST, checksums, graph_entry, vault_entry
+from facegraph.services.backup.archive import AUDIT, KEY, LEDGER, LINKS, MANIFEST, checksums, graph_entry, vault_entry
 from facegraph.services.core import Deps, audit_read, list_collections
 from facegraph.services.jobs import Hold, held
+from facegraph.services.links import link_lines
 from facegraph.store import Collection
 from facegraph.store.backup import DumpedNode
 from facegraph.store.dump import node_lines, to_json
@@ -79,13 +80,15 @@ def _write(deps: Deps, archive: zipfile.ZipFile, collections: list[Collection], 
             saved.append(_write_collection(deps, archive, hold, progress))
     with deps.graph.read() as tx:
         tokens, rule = store.backup.dump_tokens(tx), stamp_of(tx).backup_rule
+        webhooks = store.backup.dump_webhooks(tx)
+        _write_lines(archive, LINKS, link_lines(tx))
         _write_lines(archive, AUDIT, node_lines(store.backup.dump_audit(tx)))
     # Last, so that it has every erasure that began while the rest was written.
     archive.writestr(LEDGER, b"".join(whole_lines(deps.ledger.path)))
     archive.writestr(KEY, deps.keys.path.read_bytes())
     manifest = {"format": FORMAT, "taken_at": datetime.now(UTC).isoformat(), "collections": saved, "tokens": tokens}
     port = deps.settings.api_port or read_json(deps.home.ports_file).get("api")
-    manifest |= {"api_port": port, "schedule": rule, "entries": checksums(archive)}
+    manifest |= {"api_port": port, "schedule": rule, "webhooks": webhooks, "entries": checksums(archive)}
     archive.writestr(MANIFEST, to_json(manifest))
     return saved
 
@@ -113,6 +116,7 @@ def _write_collection(deps: Deps, archive: zipfile.ZipFile, hold: Hold, progress
             progress(f"vault of {collection.name}", start, len(vectors))
             copy.write(vectors[start : start + step].tobytes())
     going_on = tuple(f"{job['id']}.{'' if job.get('committed') else 'upload'}" for job in jobs)
+    going_on += tuple(job["moves"] for job in jobs if "moves" in job)
     for path in _files(folder, collection, [bundle for bundle in folder.bundles() if bundle.startswith(going_on)]):
         archive.write(path, vault_entry(collection.uid, path.relative_to(folder.path).as_posix()), zipfile.ZIP_STORED)
     return {"node": node, "jobs": [_requeued(job) for job in jobs if not job.get("cancel")]}

@@ -2,11 +2,13 @@
 
 from facegraph.services.browse.gallery import cards_in_media, face_cards, has_preview, identity_cards, kinds_of
 from facegraph.services.browse.listing import SORTS, list_identities
+from facegraph.services.browse.metadata import metadata_of
 from facegraph.services.browse.reading import (
     Merged,
-    describe_identity,
+    describe_identities,
     get_identity,
     identity_faces,
+    look_up_identities,
     resolve_identities,
 )
 from facegraph.services.browse.views import companions, days_seen, least_certain, lookalikes, neighbourhood, sightings

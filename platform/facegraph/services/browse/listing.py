@@ -1,11 +1,13 @@
 """Lists a collection's active identities, a page at a time."""
 
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 from facegraph import store
 from facegraph.errors import InvalidInput
 from facegraph.metrics import MEASURES
-from facegraph.services.browse.reading import describe_identity
+from facegraph.services.browse.metadata import identities_having
+from facegraph.services.browse.reading import describe_identities
 from facegraph.services.core import (
     DEFAULT_LIMIT,
     Cursors,
@@ -35,6 +37,7 @@ def list_identities(
     min_size: int = 1,
     named: str | None = None,
     name_contains: str | None = None,
+    metadata: Mapping[str, Sequence[str]] | None = None,
     limit: int = DEFAULT_LIMIT,
     cursor: str | None = None,
     actor: str,
@@ -47,14 +50,19 @@ def list_identities(
         )
     if not all(storable(text) for text in (named, name_contains) if text):
         raise InvalidInput("That is too long for a name, or is not valid text.")
-    cursors = Cursors(deps, "identities", name, sort, min_size, named, name_contains)
+    cursors = Cursors(deps, "identities", name, sort, min_size, named, name_contains, *(metadata or {}).items())
     after = cursors.read(cursor, cast(Key | None, None))
     after = after and (after[0], after[1])
 
     def read(tx: Tx) -> list[Identity]:
+        picked = []
         if named or name_contains:
-            keys = identities_named(tx, name, order.key, min_size, named, name_contains)
-            return _among(tx, name, keys, order, after, limit + 1)
+            picked.append(set(identities_named(tx, name, order.key, min_size, named, name_contains)))
+        if metadata:
+            having = list(identities_having(tx, name, metadata))
+            picked.append(set(store.browse.identity_keys(tx, name, having, order.key, min_size)))
+        if picked:
+            return _among(tx, name, list(set.intersection(*picked)), order, after, limit + 1)
         if min_size > 1 and order.key != "size":
             large = store.core.large_identity_keys(tx, name, order.key, min_size, _FEW + 1)
             if len(large) <= _FEW:
@@ -68,11 +76,11 @@ def list_identities(
             return found + store.browse.unnamed_identities(tx, name, last_lacking, min_size, room)
         return found + store.browse.unscored_identities(tx, name, order.key, last_lacking, min_size, room)
 
-    found, collection = stable_read(deps, name, lambda tx, collection: (read(tx), collection))
+    found, collection = stable_read(deps, name, lambda tx, c: (describe_identities(tx, name, read(tx)), c))
     audit_read(
         deps, actor, "identities.list", name, sort=sort, min_size=min_size, name=named, name_contains=name_contains
     )
-    page = cursors.page(list(map(describe_identity, found)), limit, lambda item: [item[order.key], item["id"]])
+    page = cursors.page(found, limit, lambda item: [item[order.key], item["id"]])
     return as_published(page, collection)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from facegraph import store
-from facegraph.errors import Conflict, FacegraphError
+from facegraph.errors import Conflict, FacegraphError, InvalidInput
 from facegraph.identities.lineage import Status, final_heir
 from facegraph.limits import MAX_PAGE
 from facegraph.metrics import MEASURES
+from facegraph.services.browse.metadata import holders_of, metadata_of
 from facegraph.services.core import (
     DEFAULT_LIMIT,
     Cursors,
@@ -37,10 +38,15 @@ class Members(Page):
     successors: list[str] = field(default_factory=list)
 
 
-def describe_identity(identity: Identity) -> Document:
-    head = {"id": identity.id, "name": identity.name, "size": identity.size or 0}
-    rest = {name: getattr(identity, name) for name in ("status", "version", "notes", "created_at")}
-    return head | dict.fromkeys(MEASURES) | identity.measures | rest
+def describe_identities(tx: Tx, name: str, identities: Sequence[Identity]) -> list[Document]:
+    metadata = metadata_of(tx, name, identities)
+
+    def describe(identity: Identity) -> Document:
+        head = {"id": identity.id, "name": identity.name, "size": identity.size or 0}
+        rest = identity.pick("status", "version", "notes", "created_at")
+        return head | dict.fromkeys(MEASURES) | identity.measures | rest | metadata[identity.id]
+
+    return list(map(describe, identities))
 
 
 def readable_identity(tx: Tx, collection: Collection, identity_id: str) -> Identity:
@@ -53,7 +59,7 @@ def get_identity(deps: Deps, name: str, identity_id: str, *, actor: str) -> Docu
         origins = store.browse.identity_origins(tx, name, identity_id)
         lineage: Document = {key: sorted(set(ids)) for key, ids in origins.items()}
         lineage["absorbed"] = store.browse.absorbed_descriptions(tx, name, identity_id, MAX_PAGE)
-        return describe_identity(identity) | lineage | {"successors": identity.successors or []}
+        return describe_identities(tx, name, [identity])[0] | lineage | {"successors": identity.successors or []}
 
     found = stable_read(deps, name, read)
     audit_read(deps, actor, "identity.view", name, identity=identity_id)
@@ -101,6 +107,16 @@ def resolve_identities(deps: Deps, name: str, ids: Sequence[str], *, actor: str)
     known = stable_read(deps, name, read)
     audit_read(deps, actor, "identities.resolve", name, identities=sorted(known.keys() & set(ids)))
     return [_standing(id_, known) for id_ in ids]
+
+
+def look_up_identities(deps: Deps, name: str, key: str, value: str, *, actor: str) -> list[Document]:
+    """As `resolve_identities`, for the ids that were given this metadata."""
+    holders = stable_read(deps, name, lambda tx, _: holders_of(tx, name, key, [value]))
+    if len(holders) > MAX_PAGE:
+        raise InvalidInput(
+            f"{len(holders):,} identities have that value, so it is no key. Filter the list by it instead."
+        )
+    return resolve_identities(deps, name, [holder.id for holder in holders], actor=actor)
 
 
 def _next(identity: Identity) -> list[str]:

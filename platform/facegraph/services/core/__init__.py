@@ -5,6 +5,8 @@ A write takes its collection's lock before it reads what it depends on. A read s
 
 from facegraph.services.core.collections import (
     OPTIONS,
+    SHARING,
+    Visible,
     check_model,
     check_name,
     describe_collection,
@@ -22,11 +24,13 @@ from facegraph.services.core.consistency import (
     read_one_run,
     same_run,
     stable_read,
+    stable_reads,
     storable,
+    under_lock,
 )
 from facegraph.services.core.cron import next_time, zone_name
 from facegraph.services.core.deps import Deps, open_deps
-from facegraph.services.core.events import AUDIT_KEY, announce, audit, audit_read
+from facegraph.services.core.events import AUDIT_KEY, announce, audit, audit_each, audit_read
 from facegraph.services.core.lookup import (
     dissolved,
     find_face,
@@ -39,6 +43,7 @@ from facegraph.services.core.lookup import (
 from facegraph.services.core.paging import DEFAULT_LIMIT, NEWEST, Cursors, Page, as_published
 from facegraph.services.core.references import (
     collection_meant,
+    holding,
     identities_named,
     identity_meant,
     media_meant,

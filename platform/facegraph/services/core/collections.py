@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 
@@ -16,9 +17,14 @@ from facegraph.services.core.deps import Deps
 from facegraph.services.core.events import audit
 from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
+from facegraph.store.metadata import patched
+from facegraph.store.metadata_filter import all_admit
 from facegraph.store.migrations import FORMAT
 from facegraph.store.queries import as_properties
 from facegraph.values import Document
+
+Visible = Callable[[str], bool]
+"""Whether the caller may know of a collection."""
 
 OPTIONS = ("method", "threshold", "k", "settings", "faiss_index")
 _RANGES = {
@@ -27,7 +33,8 @@ _RANGES = {
     "approval_share": (0, 1),
     "retention_days": (1e-6, 365_000),
 }
-SETTINGS = (*OPTIONS, *_RANGES, "model", "keep_pictures")
+SHARING = ("keep_out_of_search", "require_reason", "suggest_links")
+SETTINGS = (*OPTIONS, *_RANGES, "model", "keep_pictures", *SHARING, "metadata")
 _SHOWN = ("name", *SETTINGS, "calibration", "faces", "identities", "last_run", "created_at", "version")
 _NAME = re.compile(
     r"(?!\.+$)[^\x00-\x20\x7f/\ud800-\udfff]([^\x00-\x1f\x7f/\ud800-\udfff]{0,126}[^\x00-\x20\x7f/\ud800-\udfff])?"
@@ -39,9 +46,11 @@ def describe_collection(collection: Collection) -> Document:
     return {name: getattr(collection, name) for name in _SHOWN} | derived
 
 
-def list_collections(deps: Deps) -> list[Collection]:
+def list_collections(deps: Deps, metadata: Mapping[str, Sequence[str]] | None = None) -> list[Collection]:
+    """All, or those that have one of the values for each key."""
     with deps.graph.read() as tx:
-        return [found for found in store.core.all_collections(tx) if not found.erasing]
+        found = store.core.all_collections(tx)
+    return [one for one in found if not one.erasing and all_admit(metadata or {}, one.metadata)]
 
 
 def read_collection(deps: Deps, name: str) -> Collection:
@@ -68,7 +77,9 @@ def put_collection(
         if new.keys() & {*OPTIONS, "stored_k", "model"}:
             update_collection(tx, collection, changed=collection.seq)
         if new or created:
-            audit(deps, tx, actor, "collection.create" if created else "collection.change", name, **new)
+            # Metadata may name a person, and no erasure reaches the log.
+            told = new | ({"metadata": sorted(changes["metadata"])} if "metadata" in new else {})
+            audit(deps, tx, actor, "collection.create" if created else "collection.change", name, **told)
         return get_collection(tx, name), created
 
 
@@ -131,4 +142,6 @@ def _checked(collection: Collection, changes: Document) -> Document:
     check_model(collection, changes.get("model"), changes.get("dimension"))
     options = options_after(collection, changes)
     given = {name: value for name, value in changes.items() if value is not None or name == "retention_days"}
+    if "metadata" in given:
+        given["metadata"] = patched(collection.metadata, given["metadata"])
     return given | {name: getattr(options, name) for name in OPTIONS}

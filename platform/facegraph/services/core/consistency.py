@@ -1,7 +1,7 @@
 """The ways into a collection: a write under its lock, and a read that sees each large commit whole or not at all."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
@@ -40,18 +40,29 @@ def locked(deps: Deps, name: str, *, settled: bool = False) -> Iterator[tuple[Tx
     """A write. One that depends on membership asks for `settled`, and so waits while a run holds that."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
+        with under_lock(deps, lambda tx: lock_collection(tx, name)) as (tx, collection):
+            if not (settled and collection.holds_membership):
+                yield tx, collection
+                return
+        _pause(name, deadline)
+
+
+@contextmanager
+def under_lock(deps: Deps, take: Callable[[Tx], Answer]) -> Iterator[tuple[Tx, Answer]]:
+    """A write that begins by taking one node's lock."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
         begun = False
         try:
             with deps.graph.write() as tx:
-                collection = lock_collection(tx, name)
-                if begun := not (settled and collection.holds_membership):
-                    yield tx, collection
-                    return
+                held, begun = take(tx), True
+                yield tx, held
+                return
         except Interrupted:
             # Among several that wait for one lock, Neo4j can see a deadlock where there is only a queue.
-            if begun:
+            if begun or time.monotonic() > deadline:
                 raise
-        _pause(name, deadline)
+        time.sleep(_PAUSE_SECONDS)
 
 
 def land_whole(deps: Deps, tx: Tx, collection: Collection) -> None:
@@ -89,6 +100,21 @@ def stable_read(deps: Deps, name: str, read: Callable[[Tx, Collection], Answer])
             if not collection.publishing:
                 return read(tx, collection)
         _pause(name, started + PATIENCE_SECONDS)
+
+
+def stable_reads(
+    deps: Deps, names: Sequence[str], read: Callable[[Tx, Sequence[str]], Mapping[str, Answer]]
+) -> dict[str, Answer]:
+    """A `stable_read` of each collection. `read` gets all at once, and then alone each that was disturbed."""
+    answers: dict[str, Answer] = {}
+    with suppress(Interrupted), deps.graph.read() as tx:
+        before = dict(store.core.resting_points(tx, names))
+        found = read(tx, list(before))
+        after = store.core.resting_points(tx, names)
+        answers = {name: found[name] for name, point in after if point == before.get(name)}
+    for name in set(names).difference(answers):
+        answers |= stable_read(deps, name, lambda tx, collection: read(tx, [collection.name]))
+    return answers
 
 
 def read_one_run(deps: Deps, name: str, read: Callable[[Tx, Collection], Answer], patience: float) -> Answer:

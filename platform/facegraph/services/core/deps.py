@@ -40,7 +40,7 @@ class Deps:
 
     def settle_after_commit(self, tx: Tx, name: str) -> None:
         """Tell the quick worker that the collection has waiting faces or stale identities."""
-        tx.after_commit(lambda: self.broker.send(SETTLE, name, QUICK))
+        tx.after_commit(lambda: self.broker.send(SETTLE, name, QUICK), (SETTLE, name))
 
     def close(self) -> None:
         self.broker.close()

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from facegraph import store
@@ -13,11 +13,18 @@ AUDIT_KEY = "audit"
 
 
 def audit(deps: Deps, tx: Tx, actor: str, action: str, collection: str | None = None, **details: object) -> None:
-    """`details` must hold no vector. An event's id starts with its time, so ids sort in order."""
-    now = time.time_ns()
-    at = datetime.fromtimestamp(now / 1e9, UTC).isoformat()
-    event = {"at": at, "actor": actor, "action": action, "collection": collection, "details": details}
-    store.core.record_audit(tx, f"{now:016x}{secrets.token_hex(4)}", deps.keys.seal(AUDIT_KEY, event))
+    audit_each(deps, tx, actor, action, {collection: details})
+
+
+def audit_each(deps: Deps, tx: Tx, actor: str, action: str, details: Mapping[str | None, object]) -> None:
+    """An event for each collection, with details that hold no vector. Its id starts with its time, so ids sort."""
+    events = []
+    for collection, own in details.items():
+        now = time.time_ns()
+        at = datetime.fromtimestamp(now / 1e9, UTC).isoformat()
+        event = {"at": at, "actor": actor, "action": action, "collection": collection, "details": own}
+        events.append((f"{now:016x}{secrets.token_hex(4)}", deps.keys.seal(AUDIT_KEY, event)))
+    store.core.record_audit(tx, events)
 
 
 def audit_read(deps: Deps, actor: str, action: str, collection: str | None = None, **details: object) -> None:

@@ -69,9 +69,14 @@ def _name_pattern(text: str) -> str:
     return "(?isu)" + "".join(rf"\x{{{ord(letter):x}}}[\u0300-\u036f]*+" for letter in letters)
 
 
+def holding(part: str) -> str:
+    """Such a pattern for any text that holds those letters."""
+    return f"(?s).*{_name_pattern(part)}.*"
+
+
 def identities_named(tx: Tx, name: str, key: str, min_size: int, exactly: str | None, part: str | None) -> list[Key]:
     """`exactly` finds that name however its accents are encoded, and `part` any name that holds those letters."""
-    text, pattern = composed(exactly or ""), f"(?s).*{_name_pattern(part)}.*" if part else None
+    text, pattern = composed(exactly or ""), holding(part) if part else None
     # A name's encodings agree up to its first letter that has an accent.
     start = "".join(takewhile(str.isascii, text))
     last = start if text and start == text else start + LAST_TEXT

@@ -20,6 +20,7 @@ from facegraph.store.jobs import Counts, Erasure, ErasureParams, JobStatus
 from facegraph.store.vault import Folder
 
 COUNTED = ("faces", "vectors", "edges", "identities", "media", "crops", "previews")
+NOTHING = dict.fromkeys(COUNTED, 0)
 # Neo4j limits the memory of a transaction.
 _FACES_A_BATCH = 500
 _LINKS_A_BATCH = 20_000
@@ -29,7 +30,7 @@ _LOCK_SECONDS = 120
 def delete(deps: Deps, claim: Erasure) -> Counts:
     if "uid" in claim.params:
         return _delete_collection(deps, claim)
-    counts = Counter(dict.fromkeys(COUNTED, 0) | (claim.result or {}))
+    counts = Counter(NOTHING | (claim.result or {}))
     rows, previews = claim.doomed or [], list(claim.previews)
     batches = max(-(-len(rows) // _FACES_A_BATCH), 1)
     step = claim.step
@@ -70,7 +71,8 @@ def _delete_faces(
     gone = store.erasure.delete_faces(tx, name, rows)
     named = [subject["media"]] if "media" in subject else subject.get("files", [])
     hashes, media = store.erasure.delete_media(tx, name, gone.media, named)
-    touched = sorted({*gone.identities, *([subject["identity"]] if "identity" in subject else [])})
+    people = [subject["identity"]] if "identity" in subject else subject.get("identities", [])
+    touched = sorted({*gone.identities, *people})
     # A run that has identities half written settles them itself when it is through.
     emptied = [] if collection.publishing else settle_losses(deps, tx, collection, touched)
     unnamed = store.membership.forget_descriptions(tx, name, gone.described)
@@ -138,7 +140,7 @@ def _rebuild_index(folder: Folder, collection: Collection, rows: Sequence[int], 
 
 def _delete_collection(deps: Deps, claim: Erasure) -> Counts:
     name = claim.collection
-    counts = Counter(dict.fromkeys(COUNTED, 0) | (claim.result or {}))
+    counts = Counter(NOTHING | (claim.result or {}))
     folder = deps.vault.folder(claim.params["uid"], claim.params["dimension"])
     with folder.lock(_LOCK_SECONDS):
         counts.update({what: sum(1 for _ in folder.path.glob(f"{what}/*/*")) for what in ("crops", "previews")})
@@ -147,6 +149,7 @@ def _delete_collection(deps: Deps, claim: Erasure) -> Counts:
         with deps.graph.write() as tx:
             renew(deps, tx, claim)
             deleted = store.erasure.delete_from_collection(tx, name, _FACES_A_BATCH)
+            deleted["linked"] = store.links.delete_links_of(tx, name, _FACES_A_BATCH)
             if not any(deleted.values()):
                 store.erasure.delete_collection(tx, name)
                 end_job(deps, tx, claim, JobStatus.SUCCEEDED, result=dict(counts))

@@ -12,6 +12,7 @@ from facegraph.services.erasure.ledger_keys import Erased
 from facegraph.services.erasure.requests import erase_collection, erase_media, erase_rows, left_to_workers
 from facegraph.store import Collection
 from facegraph.store.collection import ROWS_A_READ
+from facegraph.store.nodes import UNDESCRIBED
 from facegraph.values import chunks
 
 ACTOR = "ledger"
@@ -55,7 +56,7 @@ def _forget_names_and_media(deps: Deps, name: str, erased: Erased) -> None:
         kept = [status for status in Status if status is not Status.ERASED]
         for id_ in store.erasure.described_identities(tx, name, kept) if erased.identities else ():
             if erased.key(id_) in erased.identities:
-                store.core.edit_identity(tx, name, id_, {"name": None, "notes": None})
+                store.core.edit_identity(tx, name, id_, UNDESCRIBED)
         media = store.erasure.media_ids(tx, name) if erased.media else []
     for id_ in filter(erased.has_media, media):
         erase_media(deps, name, id_, actor=ACTOR)

@@ -1,9 +1,10 @@
 """Erases faces, identities, media and collections for good. The ledger comes first, so nothing brings them back."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
-from typing import cast
+from typing import NamedTuple, cast
 
 import structlog
 
@@ -38,24 +39,33 @@ class Unfinished(Unavailable):
     """An erasure is recorded, but its job has failed."""
 
 
+class Subject(NamedTuple):
+    kind: str  # face, identity or media
+    id: str
+
+
+def rows_of(tx: Tx, collection: Collection, subject: Subject, version: int | None = None) -> list[int]:
+    """The faces that go with it. `version` is for an identity."""
+    if subject.kind == "face":
+        return [find_face(tx, collection, subject.id).row]
+    if subject.kind == "media":
+        return store.erasure.media_rows(tx, collection.name, find_media(tx, collection, subject.id).id)
+    if find_identity(tx, collection, subject.id).status is not Status.DISSOLVED:
+        writable_identity(tx, collection, subject.id, version)
+    return store.core.member_rows(tx, collection.name, subject.id)
+
+
 def erase_face(deps: Deps, name: str, face_id: str, *, actor: str) -> Counts:
-    return erase_rows(deps, name, lambda tx, c: [find_face(tx, c, face_id).row], actor=actor, face=face_id)
+    return erase_rows(deps, name, partial(rows_of, subject=Subject("face", face_id)), actor=actor, face=face_id)
 
 
 def erase_identity(deps: Deps, name: str, identity_id: str, *, actor: str, version: int | None = None) -> Counts:
-    def members(tx: Tx, collection: Collection) -> list[int]:
-        if find_identity(tx, collection, identity_id).status is not Status.DISSOLVED:
-            writable_identity(tx, collection, identity_id, version)
-        return store.core.member_rows(tx, name, identity_id)
-
+    members = partial(rows_of, subject=Subject("identity", identity_id), version=version)
     return erase_rows(deps, name, members, actor=actor, identity=identity_id)
 
 
 def erase_media(deps: Deps, name: str, media_id: str, *, actor: str) -> Counts:
-    def seen(tx: Tx, collection: Collection) -> list[int]:
-        return store.erasure.media_rows(tx, name, find_media(tx, collection, media_id).id)
-
-    return erase_rows(deps, name, seen, actor=actor, media=media_id)
+    return erase_rows(deps, name, partial(rows_of, subject=Subject("media", media_id)), actor=actor, media=media_id)
 
 
 def erase_rows(deps: Deps, name: str, choose: Choose, *, actor: str, recorded: bool = False, **subject: str) -> Counts:
@@ -70,22 +80,40 @@ def erase_rows(deps: Deps, name: str, choose: Choose, *, actor: str, recorded: b
             update_collection(tx, collection, erasures=collection.erasures + 1)
             job_id = _begin(deps, tx, collection, params, actor, doomed=rows)
         claim = seize(deps, tx, job_id)
-    return _finish(deps, claim)
+    return finish_erasing(deps, claim)
 
 
 def erase_files(deps: Deps, name: str, ids: Sequence[str], *, actor: str, replaced: bool = False) -> None:
     """Erase many media items. Those that were only `replaced` stay out of the ledger, so that an edit can be undone."""
     for some in chunks(ids, _FILES_A_JOB):
         with locked(deps, name) as (tx, collection):
-            rows = {id_: store.erasure.media_rows(tx, name, id_) or [] for id_ in some}
-            if not replaced:
-                entries = (_entries(deps, tx, collection, rows[id_], {"media": id_}) for id_ in some)
-                deps.ledger.append(list(chain(*entries)))
-            doomed = sorted(chain(*rows.values()))
-            audit(deps, tx, actor, "media.replace" if replaced else "erase", name, faces=len(doomed), files=list(some))
-            update_collection(tx, collection, erasures=collection.erasures + 1)
-            claim = seize(deps, tx, _begin(deps, tx, collection, ErasureParams(files=list(some)), actor, doomed))
-        _finish(deps, claim)
+            rows = {Subject("media", id_): store.erasure.media_rows(tx, name, id_) or [] for id_ in some}
+            claim = begin_erasing(deps, tx, collection, rows, actor=actor, replaced=replaced)
+        finish_erasing(deps, claim)
+
+
+def begin_erasing(
+    deps: Deps,
+    tx: Tx,
+    collection: Collection,
+    rows: Mapping[Subject, Sequence[int]],
+    *,
+    actor: str,
+    replaced: bool = False,
+) -> Job:
+    """Record the erasure of many things, under the lock. Once that is committed, `finish_erasing` takes the job."""
+    if not replaced:
+        # A face's last entry counts, and lifting a media item finds its faces by theirs.
+        last = sorted(rows, key=lambda one: one.kind == "media")
+        entries = (_entries(deps, tx, collection, rows[one], {one.kind: one.id}) for one in last)
+        deps.ledger.append(list(chain(*entries)))
+    doomed = sorted(set(chain(*rows.values())))
+    ids = {kind: [one.id for one in rows if one.kind == kind] for kind in ("face", "identity", "media")}
+    params = ErasureParams(files=ids["media"], identities=ids["identity"])
+    named = {what: some for what, some in {**params, "face_ids": ids["face"]}.items() if some}
+    audit(deps, tx, actor, "media.replace" if replaced else "erase", collection.name, faces=len(doomed), **named)
+    update_collection(tx, collection, erasures=collection.erasures + 1)
+    return seize(deps, tx, _begin(deps, tx, collection, params, actor, doomed))
 
 
 def erase_collection(deps: Deps, name: str, *, actor: str, version: int | None = None) -> Counts:
@@ -98,7 +126,7 @@ def erase_collection(deps: Deps, name: str, *, actor: str, version: int | None =
         update_collection(tx, collection, erasing=True)
         params = ErasureParams(uid=collection.uid, dimension=collection.dimension)
         claim = seize(deps, tx, _begin(deps, tx, collection, params, actor))
-    return _finish(deps, claim)
+    return finish_erasing(deps, claim)
 
 
 def lift(deps: Deps, name: str, ids: Sequence[str], *, actor: str) -> Counts:
@@ -159,7 +187,7 @@ def _begin(
     return create_job(deps, tx, collection, Erasure, params, actor=actor, queue=QUICK, committed=True, doomed=doomed)
 
 
-def _finish(deps: Deps, claim: Job) -> Counts:
+def finish_erasing(deps: Deps, claim: Job) -> Counts:
     """In the caller's process, so that the reply means it is done. If that process dies, a worker goes on."""
     try:
         return execute(deps, claim) or dict(await_job(deps, claim.id)["result"])

@@ -9,8 +9,8 @@ from facegraph.services.faces.appearances import appearance
 from facegraph.services.faces.reading import describe_face
 from facegraph.store import Face, Tx
 from facegraph.store.faces import Appearance, placed
-from facegraph.store.metadata import check_metadata, to_properties
-from facegraph.values import Document, composed
+from facegraph.store.metadata import patched, to_properties
+from facegraph.values import Document
 
 
 def edit_face(
@@ -23,18 +23,12 @@ def edit_face(
     check: Callable[[Document], None] | None = None,
 ) -> Document:
     """Set the given metadata keys, and remove those given as None. `check` sees the face as it is, and may raise."""
-    check_metadata(metadata)
     deps.require_space()
     with locked(deps, name) as (tx, collection):
         face = find_face(tx, collection, face_id)
         if check:
             check(describe_face(face))
-        stored = {composed(key): key for key in face.metadata}
-        given = {
-            key if key in face.metadata else stored.get(composed(key), key): value for key, value in metadata.items()
-        }
-        after = {key: value for key, value in (face.metadata | given).items() if value is not None or key not in given}
-        check_metadata(after)
+        after = patched(face.metadata, metadata)
         old, new = to_properties(face.metadata), to_properties(after)
         if old != new:
             store.faces.edit_face(tx, name, face_id, dict.fromkeys(old) | new)

@@ -3,3 +3,15 @@
 from facegraph.services.history.diffs import diff_faces, diff_identities
 from facegraph.services.history.feed import NOW, read_changes
 from facegraph.services.history.moves import face_history, faces_as_of, identity_history
+from facegraph.services.history.wide_feed import (
+    LOOK_SECONDS,
+    News,
+    Place,
+    await_changes,
+    behind,
+    feed_heads,
+    news_of,
+    read_all_changes,
+    read_place,
+    write_place,
+)

@@ -17,6 +17,7 @@ from facegraph.services.jobs.claims import (
 from facegraph.services.jobs.execution import cause_of, execute, execute_and_log
 from facegraph.services.jobs.pruning import prune_files, prune_history, remove_unreferenced
 from facegraph.services.jobs.queueing import (
+    announce_job,
     await_job,
     cancel_job,
     create_job,
@@ -25,6 +26,7 @@ from facegraph.services.jobs.queueing import (
     find_job,
     free_collection,
     get_job,
+    list_jobs,
     new_job_id,
     refuse_to_wait_for,
     send_after_commit,

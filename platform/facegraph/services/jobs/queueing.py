@@ -2,16 +2,17 @@
 
 import secrets
 import time
+from collections.abc import Sequence
 from typing import TypeVar
 
 from facegraph import store
 from facegraph.broker import EXECUTE_JOB, WORK
-from facegraph.errors import Conflict, NotFound, Unavailable
+from facegraph.errors import Conflict, InvalidInput, NotFound, Unavailable
 from facegraph.progress import Progress, silent
-from facegraph.services.core import Deps, audit, storable
+from facegraph.services.core import DEFAULT_LIMIT, Cursors, Deps, Page, audit, storable
 from facegraph.services.jobs.workers import living_workers
 from facegraph.store import Collection, Tx
-from facegraph.store.jobs import BaseJob, Erasure, Job, JobStatus, Run
+from facegraph.store.jobs import KINDS, BaseJob, Erasure, Job, JobStatus, Photos, Run
 from facegraph.store.queries import as_properties
 from facegraph.values import Document
 
@@ -75,6 +76,25 @@ def get_job(deps: Deps, job_id: str) -> Document:
         return describe_job(find_job(tx, job_id))
 
 
+def list_jobs(
+    deps: Deps,
+    collections: Sequence[str] | None = None,
+    *,
+    status: str | None = None,
+    kind: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    cursor: str | None = None,
+) -> Page:
+    """Newest first, of those collections or of all."""
+    if kind not in (None, *KINDS) or status not in (None, *JobStatus):
+        raise InvalidInput(f"A job's kind is one of {', '.join(KINDS)}, and its status one of {', '.join(JobStatus)}.")
+    cursors = Cursors(deps, "jobs", collections, status, kind)
+    at, id_ = cursors.read(cursor, ("9999-01-01T00:00Z", ""))
+    with deps.graph.read() as tx:
+        found = store.jobs.jobs_before(tx, at, id_, collections, status, kind, limit + 1)
+    return cursors.page([describe_job(job) for _, job in found], limit, lambda job: (found[limit - 1][0], job["id"]))
+
+
 def await_job(deps: Deps, job_id: str, progress: Progress = silent) -> Document:
     """The job once it has ended or waits for approval. Gives up if no worker could take it."""
     started = last_seen = time.monotonic()
@@ -125,6 +145,7 @@ def lock_job(tx: Tx, job: Job) -> Job:
 def end_job(deps: Deps, tx: Tx, job: Job, status: JobStatus, **changes: object) -> None:
     """Call it under the collection's lock. Frees whatever waited for the job."""
     store.jobs.end(tx, job.id, status, as_properties({"error": None, **changes}))
+    announce_job(tx, job, status)
     if isinstance(job, Run):
         free_collection(deps, tx, job)
     others = store.jobs.unfinished(tx, job.collection)
@@ -133,6 +154,12 @@ def end_job(deps: Deps, tx: Tx, job: Job, status: JobStatus, **changes: object) 
     if job.parent and not any(other.parent == job.parent for other in others):
         store.jobs.wake(tx, job.parent)
         send_after_commit(deps, tx, job.parent, job.queue)
+
+
+def announce_job(tx: Tx, job: Job, status: JobStatus) -> None:
+    """Put its end, or its wait for approval, in the change feed. The parts of other work stay out."""
+    if not (job.parent or isinstance(job, Photos)):
+        tx.before_commit(lambda: store.jobs.announce_job(tx, job.collection, job.id, status))
 
 
 def free_collection(deps: Deps, tx: Tx, run: Run) -> None:

@@ -3,7 +3,7 @@
 from facegraph.services.media.importing import Intake, count_unchanged, may_regain
 from facegraph.services.media.models import model_of, prepare_collection
 from facegraph.services.media.paths import File, filed_under, living
-from facegraph.services.media.reads import get_media, media_preview
+from facegraph.services.media.reads import get_media, list_media, media_preview
 from facegraph.services.media.redetecting import redetect
 from facegraph.services.media.reembedding import reembed
 from facegraph.services.media.report import MediaReport

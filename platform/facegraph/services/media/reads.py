@@ -1,11 +1,37 @@
-"""Reads a photo's or a video's record, and its preview."""
+"""Lists photos and videos, and reads one's record and its preview."""
 
 from contextlib import suppress
+from datetime import datetime
 
+from facegraph import store
 from facegraph.errors import NotFound
-from facegraph.services.core import Deps, audit_read, find_media, get_collection
+from facegraph.services.core import DEFAULT_LIMIT, Cursors, Deps, Page, audit_read, find_media, get_collection, holding
 from facegraph.store import Collection, Media
-from facegraph.values import Document
+from facegraph.values import Document, in_utc
+
+
+def list_media(
+    deps: Deps,
+    name: str,
+    *,
+    taken_from: datetime | None = None,
+    taken_before: datetime | None = None,
+    kind: str | None = None,
+    name_contains: str | None = None,
+    min_faces: int = 0,
+    max_faces: int | None = None,
+    limit: int = DEFAULT_LIMIT,
+    cursor: str | None = None,
+    actor: str,
+) -> Page:
+    """By id. `name_contains` looks at each path or name that a file was seen at."""
+    times = (moment and in_utc(moment) for moment in (taken_from, taken_before))
+    filters = next(times), next(times), kind, holding(name_contains) if name_contains else None, min_faces, max_faces
+    cursors = Cursors(deps, "media", name, *filters)
+    with deps.graph.read() as tx:
+        found = store.media.media_page(tx, get_collection(tx, name).name, cursors.read(cursor, ""), limit + 1, *filters)
+    audit_read(deps, actor, "media.list", name, count=len(found[:limit]))
+    return cursors.page([media.model_dump() for media in found], limit, lambda media: media["id"])
 
 
 def get_media(deps: Deps, name: str, media_id: str, *, actor: str) -> Document:

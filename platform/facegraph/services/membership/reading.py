@@ -66,8 +66,8 @@ def read_part(
 
 
 def as_known(identity: Identity, elsewhere: int = 0) -> Known:
-    described = identity.name, identity.merged_into, identity.notes is not None
-    return Known(identity.status, identity.born, *described, elsewhere)
+    annotated = bool(identity.notes or identity.metadata or identity.edits)
+    return Known(identity.status, identity.born, identity.name, identity.merged_into, annotated, elsewhere)
 
 
 def standing_decisions(tx: Tx, name: str) -> list[Decision]:

@@ -65,6 +65,7 @@ def apply_steps(tx: Tx, collection: Collection, steps: Iterable[Step], kind: str
         rows.update(step.get("leave_identities", ()), *(item[1] for item in step.get("join_identities", ())))
         changed = *step.get("create_identities", ()), *step.get("revise_identities", ())
         identities += [str(item["id"]) for item in (*changed, *step.get("retire_identities", ()))]
+    store.links.follow_faces(tx, collection, identities)
     if rows or identities:
         announce(tx, collection, kind, cause=cause, rows=sorted(rows), identities=identities)
 
@@ -80,6 +81,7 @@ def settle_losses(deps: Deps, tx: Tx, collection: Collection, ids: Sequence[str]
 
     Gives those that are now erased themselves, with all that had merged into them.
     """
+    store.links.drop_bereft(tx, collection, ids)
     sizes = store.membership.resize_identities(tx, collection.name, ids)
     mark_stale(deps, tx, collection, [id_ for id_, size, _ in sizes if size])
     emptied = {id_: was_active for id_, size, was_active in sizes if not size}

@@ -16,8 +16,10 @@ from facegraph.services.backup import back_up_if_due, copy_ledger
 from facegraph.services.core import Deps
 from facegraph.services.erasure import erase_expired
 from facegraph.services.jobs import BEAT_SECONDS, SWEEPER, beat, leave, living_workers, prune_files, prune_history
+from facegraph.services.links import queue_suggestions
 from facegraph.services.schedules import fire_due
 from facegraph.services.startup import replay_ledger
+from facegraph.services.webhooks import dispatch
 
 _RESEND_SECONDS = 3
 _STOP_SECONDS = 2
@@ -41,6 +43,8 @@ CHORES: list[tuple[Callable[[Deps], object], float]] = [
     (lambda deps: beat(deps, os.getpid(), SWEEPER), BEAT_SECONDS),
     (resend, 1),
     (fire_due, 1),
+    (dispatch, 1),
+    (queue_suggestions, 2),
     (prune_files, 10),
     (lambda deps: deps.broker.prune(), 30),
     (back_up_if_due, 5),

@@ -7,6 +7,7 @@ from facegraph.services.runs.requests import (
     approve_run,
     describe_run,
     faces_await_a_run,
+    find_run,
     get_run,
     list_runs,
     published_at,

@@ -4,7 +4,7 @@ from facegraph import store
 from facegraph.clustering.options import Options, neighbour_count
 from facegraph.errors import InvalidInput, Unavailable
 from facegraph.services.core import Deps, get_collection, read_collection
-from facegraph.services.jobs import Cancelled, Reporter, Superseded, claimed, end_job, free_collection
+from facegraph.services.jobs import Cancelled, Reporter, Superseded, announce_job, claimed, end_job, free_collection
 from facegraph.services.runs.attempt import Outdated, faces_of, require_current, take_snapshot
 from facegraph.services.runs.lists import neighbour_lists
 from facegraph.services.runs.outcome import facts_of, run_outcome
@@ -64,7 +64,8 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
     draft = draw_up(shop, basis, outcome.labels, as_of)
     facts = facts_of(draft.counts, graph, options, outcome, incremental)
     if (reason := _needs_approval(claim, collection, draft)) or claim.params.dry_run:
-        _stop_short(deps, claim, facts | {"result": draft.preview}, report, reason)
+        facts |= {"result": draft.preview, "moves": _keep_moves(claim, draft) if reason else None}
+        _stop_short(deps, claim, facts, report, reason)
         return False
 
     score_draft(draft, graph, outcome, incremental)
@@ -97,6 +98,14 @@ def _needs_approval(claim: Run, collection: Collection, draft: Draft) -> str | N
     return None
 
 
+def _keep_moves(claim: Run, draft: Draft) -> str:
+    """Each row's identity before and after, as a place in `ids`, of which those from `known` on are new."""
+    before, name = draft.survey.identity.clip(min=-1), f"{claim.id}.{draft.basis.bundle('moves')}"
+    arrays = {"before": before, "after": draft.identity, "ids": draft.ids, "confirmed": draft.confirmed}
+    draft.shop.folder.save(name, arrays, known=len(draft.survey.ids), erasures=draft.shop.snapshot.erasures)
+    return name
+
+
 def _stop_short(deps: Deps, claim: Run, facts: Document, report: Reporter, reason: str | None) -> None:
     """End a dry run, or leave a run to wait for approval for the given reason."""
     with claimed(deps, claim) as (tx, _):
@@ -107,4 +116,5 @@ def _stop_short(deps: Deps, claim: Run, facts: Document, report: Reporter, reaso
             store.jobs.update(
                 tx, claim.id, status=JobStatus.AWAITING_APPROVAL, reason=reason, lease=None, stage=None, tries=0
             )
+            announce_job(tx, claim, JobStatus.AWAITING_APPROVAL)
             free_collection(deps, tx, claim)

@@ -72,6 +72,11 @@ class Draft:
         return self._groups["vouched"]
 
     @property
+    def confirmed(self) -> NDArray[np.int32]:
+        """The identities that those rows are in beforehand, by their places in `ids`."""
+        return np.unique(self.survey.identity[self.vouched[self.vouched < self.basis.rows]].clip(min=-1))
+
+    @property
     def identity(self) -> NDArray[np.int32]:
         """Afterwards, by its place in `ids`."""
         return self._whole["identity"]

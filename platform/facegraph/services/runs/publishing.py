@@ -16,7 +16,7 @@ from facegraph import store
 from facegraph.clustering.calibration import Calibration
 from facegraph.parts import Made
 from facegraph.services.core import Deps, audit
-from facegraph.services.jobs import Postponed, Reporter, advance, claimed, end_job, unfinished
+from facegraph.services.jobs import Postponed, Reporter, advance, announce_job, claimed, end_job, unfinished
 from facegraph.services.membership import apply_steps, mark_stale
 from facegraph.services.runs.attempt import require_current
 from facegraph.services.runs.edge_writer import EdgeWriter, edge_batches
@@ -152,6 +152,7 @@ def declare_published(shop: RunWorkshop, tx: Tx, collection: Collection) -> None
     for other in store.jobs.unfinished(tx, name):
         if other.status is JobStatus.AWAITING_APPROVAL:
             store.jobs.end(tx, other.id, JobStatus.CANCELLED, {"error": f"{run} published first."})
+            announce_job(tx, other, JobStatus.CANCELLED)
     shop.deps.settle_after_commit(tx, name)
 
 

@@ -83,6 +83,7 @@ def _writes(shop: RunWorkshop, seq: int) -> Iterator[Write]:
     def count(tx: Tx, collection: Collection) -> None:
         if collection.erasures != begun["erasures"]:
             settle_erasures(shop, tx, collection)
+        store.links.follow_faces(tx, collection, ids, swapped=True)
         update_collection(tx, collection, identities=store.runs.count_identities(tx, name), publishing=None)
 
     def together(writes: list[Write], tx: Tx, collection: Collection) -> None:

@@ -24,7 +24,7 @@ def calibration_of(deps: Deps, collection: Collection) -> Calibration:
     return _from_sample(file, collection.dimension or 0, rows, collection.model, collection.erasures)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _from_sample(file: Path, dimension: int, rows: int, model: str | None, _erasures: int) -> Calibration:
     """It costs a clustering, which each search must not repeat. Only an erasure changes a committed row."""
     vectors = Folder(file.parent, dimension, file.name).vectors(rows)

@@ -1,21 +1,24 @@
-"""Finds the identities that a face is likely to belong to. The probe is never stored, logged or audited."""
+"""Finds the identities that some probes are likely to be. A probe is never stored, logged or audited.
 
-from collections.abc import Callable, Sequence
+The vault gives each collection's nearest rows. The graph is then asked once, about the best of them all.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from facegraph import store
-from facegraph.errors import InvalidInput, NotFound
-from facegraph.services.core import Deps, audit, find_face, list_collections, stable_read
+from facegraph.errors import InvalidInput
+from facegraph.services.core import Deps, audit_each, stable_reads
 from facegraph.services.scores import calibration_of, nearby_rows
-from facegraph.store import Collection, Interrupted, Tx
+from facegraph.services.search.odds import MATCH, confidence_of, least_similarity, prior_odds
+from facegraph.services.search.probes import Probe
+from facegraph.services.search.scope import WHY_NOT, Scope
+from facegraph.store import Tx
 from facegraph.store.search import Hit
 from facegraph.values import Document
-from facegraph.vectors import Vectors, as_matrix, faults, unit_rows
-
-MATCH = 0.5
-"""The least confidence that counts as a match."""
 
 LEAD = 0.001
 """The least that is listed. A poor photo of a known person often falls short of a match, and still ranks them first."""
@@ -25,145 +28,117 @@ BEST_FACES = 3
 _MAX_HITS = 2000
 
 
-def search_embedding(
-    deps: Deps,
-    names: Sequence[str],
-    embedding: ArrayLike,
-    *,
-    limit: int = DEFAULT_RESULTS,
-    min_confidence: float = LEAD,
-    source: str = "embedding",
-    actor: str,
-) -> Document:
-    """Search the named collections. `source` tells the audit log where the embedding came from, such as "photo"."""
-    matrix = as_matrix(np.asarray(embedding)[None])
-    for reason in faults(matrix).values():
-        raise InvalidInput(f"The embedding {reason}. Compute it again.")
-    return _search(deps, names, unit_rows(matrix), None, limit, min_confidence, actor, {"source": source})
+class Near(NamedTuple):
+    """A face that is like a probe."""
+
+    collection: str
+    row: int
+    similarity: float
+    confidence: float
 
 
-def search_face(
+def search(
     deps: Deps,
-    names: Sequence[str],
-    home: str,
-    face: str,
+    scope: Scope,
+    probes: Sequence[Probe],
     *,
     limit: int = DEFAULT_RESULTS,
     min_confidence: float = LEAD,
     actor: str,
 ) -> Document:
-    """Search the named collections with a face of the collection `home`. The face does not find itself."""
-
-    def read(tx: Tx, collection: Collection) -> tuple[int, Vectors]:
-        row = find_face(tx, collection, face).row
-        probe = deps.folder(collection).vectors(collection.rows)[row : row + 1].copy()
-        if not probe.any():
-            raise Interrupted(f"The face {face!r:.80} is being added or erased. Try again.")
-        return row, probe
-
-    row, probe = stable_read(deps, home, read)
-    about = {"source": "face", "face": face, "face_collection": home}
-    return _search(deps, names, probe, (home, row), limit, min_confidence, actor, about)
-
-
-def comparable(
-    deps: Deps,
-    visible: Callable[[str], bool],
-    *,
-    names: Sequence[str] = (),
-    model: str | None = None,
-    dimension: int | None = None,
-    home: str | None = None,
-) -> list[str]:
-    """The collections that one probe can search: those in `names`, or else all visible ones of one model.
-
-    The probe has the given `model` and `dimension`, or those of the collection `home`.
-    """
-    known = {c.name: c for c in list_collections(deps) if visible(c.name)}
-    for name in [*names, *([] if home is None else [home])]:
-        if name not in known:
-            raise NotFound(f"No collection is called {name!r:.140}. `facegraph collections` lists them.")
-    if home is not None:
-        model, dimension = known[home].model or model, known[home].dimension
-
-    if names:
-        chosen = [known[name] for name in dict.fromkeys(names)]
-        models = {label.casefold() for label in (model, *(c.model for c in chosen)) if label}
-    else:
-        chosen = [c for c in known.values() if c.faces and dimension in (None, c.dimension)]
-        if model or home is not None:
-            chosen = [c for c in chosen if c.name == home or (c.model or "").casefold() == (model or "").casefold()]
-        models = {(c.model or model or "unnamed").casefold() for c in chosen}
-    if len(models) > 1:
-        raise InvalidInput(
-            f"Faces from different models cannot be compared, and this would mix {', '.join(sorted(models))}. "
-            "Name one model, or collections that share one."
-        )
-    if not chosen:
-        wanted = f"from the model {model!r:.80}" if model else "from any model"
-        length = f" with {dimension} values" if dimension else ""
-        raise NotFound(f"No collection holds faces {wanted}{length}. `facegraph collections` lists what there is.")
-    return [collection.name for collection in chosen]
-
-
-def _search(
-    deps: Deps,
-    names: Sequence[str],
-    probe: Vectors,
-    itself: tuple[str, int] | None,
-    limit: int,
-    min_confidence: float,
-    actor: str,
-    about: dict[str, str],
-) -> Document:
-    def read(tx: Tx, collection: Collection) -> list[Document]:
-        own_row = itself[1] if itself and itself[0] == collection.name else -1
-        return _hits(deps, tx, collection, probe, own_row, limit, min_confidence)
-
-    hits = [hit for name in names for hit in stable_read(deps, name, read)]
-    hits.sort(key=lambda hit: (-hit["confidence"], -hit["similarity"]))
-    items = [hit for hit in hits if hit["id"]][:limit]
-    unassigned = [face | {"collection": hit["collection"]} for hit in hits if not hit["id"] for face in hit["faces"]]
-    with deps.graph.write() as tx:
-        for name in names:
-            found = [item["id"] for item in items if item["collection"] == name]
-            audit(deps, tx, actor, "search", name, **about, identities=found)
-    match = any(hit["match"] for hit in hits)
-    return {"match": match, "items": items, "unassigned": unassigned[:limit], "collections": list(names)}
-
-
-def _hits(
-    deps: Deps, tx: Tx, collection: Collection, probe: Vectors, own_row: int, limit: int, min_confidence: float
-) -> list[Document]:
-    """The best identities with their best faces. Faces that have no identity yet share one entry, whose id is None."""
-    if collection.dimension not in (None, probe.shape[1]):
-        raise InvalidInput(
-            f"The embedding has {probe.shape[1]:,} values, but those in {collection.name!r} have "
-            f"{collection.dimension:,}. Use the model that made the collection."
-        )
-    if not collection.faces:
-        return []
-    (rows,), (similarities,) = nearby_rows(deps, collection, probe, _MAX_HITS)
-    confidence = calibration_of(deps, collection).probability(similarities)
-    likely = np.flatnonzero((rows >= 0) & (rows != own_row) & (confidence >= min_confidence))
-
+    """An answer for each probe as `results`, beside the `collections` searched and those `not_searched`."""
+    near = _nearest(deps, scope, probes, min_confidence)
     # Most searches are settled by the nearest few faces. More are read only if a few identities hold all of those.
-    found: list[Hit] = []
-    for count in (8 * limit, _MAX_HITS):
-        if len(likely):
-            wanted = rows[likely[:count]].tolist()
-            found = store.search.hits(tx, collection.name, wanted, limit=limit, best=BEST_FACES)
-        if len(found) > limit or count >= len(likely):
-            break
+    hits = _hits(deps, {number: own[: 8 * limit] for number, own in enumerate(near)}, limit)
+    deeper = {number: own for number, own in enumerate(near) if len(hits[number]) <= limit and len(own) > 8 * limit}
+    hits |= _hits(deps, deeper, limit)
+    results = [_answer(hits[number], limit) for number in range(len(probes))]
+    _audit(deps, scope, probes, results, actor)
+    left_out = [{"collection": name, "why": why, "detail": WHY_NOT[why]} for name, why in scope.left_out.items()]
+    return {"results": results, "collections": [one.name for one in scope.collections], "not_searched": left_out}
 
-    def scores(place: int) -> dict[str, float]:
-        at = likely[place]
-        return {"similarity": round(float(similarities[at]), 6), "confidence": round(float(confidence[at]), 6)}
 
-    def item(hit: Hit) -> Document:
-        faces = [{"id": face.id, **scores(place), "metadata": face.metadata} for place, face in hit.best]
-        best = scores(hit.best[0][0])
-        where = {"collection": collection.name, **best, "faces": faces, "match": best["confidence"] >= MATCH}
-        return hit.model_dump(exclude={"best"}) | where
+def search_one(deps: Deps, scope: Scope, probe: Probe, **options: Any) -> Document:
+    found = search(deps, scope, [probe], **options)
+    return dict(found.pop("results")[0] | found)
 
-    return list(map(item, found))
+
+def _nearest(deps: Deps, scope: Scope, probes: Sequence[Probe], min_confidence: float) -> list[list[Near]]:
+    """For each probe, the likeliest first."""
+    if len(lengths := {len(probe.vector) for probe in probes}) > 1:
+        raise InvalidInput(
+            f"The probes have from {min(lengths):,} to {max(lengths):,} values. Send those of one model."
+        )
+    queries, [length] = np.array([probe.vector for probe in probes]), lengths
+    columns = [np.empty((5, 0))]
+    for place, (collection, odds) in enumerate(zip(scope.collections, prior_odds(scope.collections), strict=True)):
+        if collection.dimension not in (None, length):
+            raise InvalidInput(
+                f"The embedding has {length:,} values, but those in {collection.name!r} have "
+                f"{collection.dimension:,}. Use the model that made the collection."
+            )
+        if not collection.faces:
+            continue
+        own = {number: probe.own_rows for number, probe in enumerate(probes) if probe.home == collection.name}
+        calibration, count = calibration_of(deps, collection), _MAX_HITS + max(map(len, own.values()), default=0)
+        least = least_similarity(calibration, min_confidence, odds)
+        rows, similarities = nearby_rows(deps, collection, queries, count, least)
+        for number, its_rows in own.items():
+            rows[number, np.isin(rows[number], its_rows)] = -1
+        found = np.nonzero(rows >= 0)
+        confidence = confidence_of(calibration, similarities[found], odds)
+        table = np.array([found[0], np.full(len(confidence), place), rows[found], similarities[found], confidence])
+        columns.append(table[:, confidence >= min_confidence])
+
+    table = np.hstack(columns)
+    table = table[:, np.lexsort((-table[3], -table[4], table[0]))]
+    names, starts = [one.name for one in scope.collections], np.searchsorted(table[0], np.arange(1, len(probes)))
+    return [
+        [Near(names[int(place)], int(row), *scores) for place, row, *scores in own[1:, :_MAX_HITS].T.tolist()]
+        for own in np.split(table, starts, axis=1)
+    ]
+
+
+def _hits(deps: Deps, near: Mapping[int, list[Near]], limit: int) -> dict[int, list[Document]]:
+    """For each probe, identities with their best faces. A collection's faces that have none share the id None."""
+    asked: dict[str, dict[int, list[Near]]] = defaultdict(lambda: defaultdict(list))
+    for number, own in near.items():
+        for face in own:
+            asked[face.collection][number].append(face)
+
+    def read(tx: Tx, names: Sequence[str]) -> dict[str, list[Hit]]:
+        wanted = [(name, number, [face.row for face in own]) for name in names for number, own in asked[name].items()]
+        found: dict[str, list[Hit]] = {name: [] for name in names}
+        for hit in store.search.hits(tx, wanted, limit=limit, best=BEST_FACES):
+            found[hit.collection].append(hit)
+        return found
+
+    def scores(face: Near) -> dict[str, float]:
+        return {"similarity": round(face.similarity, 6), "confidence": round(face.confidence, 6)}
+
+    hits: dict[int, list[Document]] = {number: [] for number in near}
+    for name, found in (stable_reads(deps, list(asked), read) if asked else {}).items():
+        for hit in found:
+            own = asked[name][hit.probe]
+            faces = [{"id": face.id, **scores(own[place]), "metadata": face.metadata} for place, face in hit.best]
+            best = scores(own[hit.best[0][0]])
+            judged = {**best, "faces": faces, "match": best["confidence"] >= MATCH}
+            hits[hit.probe].append(hit.model_dump(exclude={"best", "probe"}) | judged)
+    return hits
+
+
+def _answer(hits: list[Document], limit: int) -> Document:
+    hits.sort(key=lambda hit: (-hit["confidence"], -hit["similarity"], hit["collection"]))
+    unassigned = [face | {"collection": hit["collection"]} for hit in hits if not hit["id"] for face in hit["faces"]]
+    items = [hit for hit in hits if hit["id"]][:limit]
+    return {"match": any(hit["match"] for hit in hits), "items": items, "unassigned": unassigned[:limit]}
+
+
+def _audit(deps: Deps, scope: Scope, probes: Sequence[Probe], results: list[Document], actor: str) -> None:
+    about: Document = dict(probes[0].about) if len(probes) == 1 else {"probes": [probe.about for probe in probes]}
+    about |= {"reason": scope.reason} if scope.reason else {}
+    found: dict[str | None, list[str]] = {one.name: [] for one in scope.collections} or {None: []}
+    for item in (item for result in results for item in result["items"]):
+        found[item["collection"]].append(item["id"])
+    with deps.graph.write() as tx:
+        audit_each(deps, tx, actor, "search", {name: about | {"identities": ids} for name, ids in found.items()})

@@ -1,14 +1,17 @@
 """Searches with a face from a photo, which is never stored."""
 
 import threading
-from collections.abc import Sequence
 from typing import IO
+
+import numpy as np
 
 from facegraph.errors import InvalidInput
 from facegraph.ingest.media import faces_in_photo
-from facegraph.services.core import Deps, read_collection
+from facegraph.services.core import Deps
 from facegraph.services.media import model_of
-from facegraph.services.search.finding import DEFAULT_RESULTS, LEAD, search_embedding
+from facegraph.services.search.finding import DEFAULT_RESULTS, LEAD, search_one
+from facegraph.services.search.probes import Probe, embedding_probe
+from facegraph.services.search.scope import Scope
 from facegraph.values import Document
 
 # A decoded photo can take a gigabyte, and the web server has many threads.
@@ -17,7 +20,7 @@ _decoding = threading.BoundedSemaphore(2)
 
 def search_photo(
     deps: Deps,
-    names: Sequence[str],
+    scope: Scope,
     photo: IO[bytes],
     *,
     face: int | None = None,
@@ -29,7 +32,9 @@ def search_photo(
 
     Beside what any search gives, `detected` has every face's box, and `searched` says which was used.
     """
-    model = model_of(deps, read_collection(deps, names[0]))
+    if not scope.collections:
+        return search_one(deps, scope, Probe(np.empty(0, np.float32), {"source": "photo"}), actor=actor)
+    model = model_of(deps, scope.collections[0])
     with _decoding:
         found = faces_in_photo(photo, model)
     if not found:
@@ -40,8 +45,7 @@ def search_photo(
         face = max(range(len(found)), key=lambda number: found[number].box[2] - found[number].box[0])
     if not 0 <= face < len(found):
         raise InvalidInput(f"The photo has the faces 0 to {len(found) - 1}, counted from the left, and no face {face}.")
-    answer = search_embedding(
-        deps, names, found[face].embedding, limit=limit, min_confidence=min_confidence, source="photo", actor=actor
-    )
+    probe = embedding_probe(found[face].embedding, "photo")
+    answer = search_one(deps, scope, probe, limit=limit, min_confidence=min_confidence, actor=actor)
     detected = [{"box": list(each.box), "weak": each.why, "face_quality": each.quality} for each in found]
     return answer | {"detected": detected, "searched": face}

@@ -1,0 +1,2 @@
+MATCH (b:Bulk {collection: $collection, id: $id})
+RETURN properties(b)

@@ -1,0 +1,2 @@
+MATCH (end:LinkEnd {collection: $collection, identity: $id})
+RETURN end.link

@@ -1,0 +1,3 @@
+MATCH (w:Webhook {id: $id})
+SET w += $changes
+RETURN properties(w)

@@ -1,0 +1,82 @@
+"""Lets a request wait for changes without a thread: the server sets it aside, and shows it to the app again later."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from flask import g, request
+
+from facegraph.errors import TooManyRequests
+from facegraph.limits import MAX_WAITING
+from facegraph.services import history
+from facegraph.services.core import Deps
+from facegraph.store.history import Head
+from facegraph.values import Document
+
+VISIT = "facegraph.visit"  # the key of the environ
+
+
+@dataclass
+class Visit:
+    """What lasts from one showing of a request to the next."""
+
+    lot: "Lot"
+    began: float = field(default_factory=time.monotonic)
+    cursor: str | None = None  # set once it has waited
+
+
+class Parked(BaseException):
+    """No error handler of Flask's or waitress's catches it."""
+
+    def __init__(self, until: float, concerns: Callable[[str], bool], heads: list[Head]) -> None:
+        self.until, self.concerns, self.seen = until, concerns, {head for head in heads if concerns(head.name)}
+
+    def is_due(self, heads: list[Head] | None) -> bool:
+        if heads is None or time.monotonic() >= self.until:
+            return True
+        return self.seen != {head for head in heads if self.concerns(head.name)}
+
+
+class Lot:
+    """One thread looks at the feeds for all who wait, and only while someone does."""
+
+    def __init__(self, deps: Deps) -> None:
+        self.deps, self.lock = deps, threading.Lock()
+        self.waiting: dict[Parked, Callable[[], object]] = {}
+
+    def keep(self, parked: Parked, resume: Callable[[], object]) -> None:
+        with self.lock:
+            if not self.waiting:
+                threading.Thread(target=self._watch, daemon=True).start()
+            self.waiting[parked] = resume
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(history.LOOK_SECONDS)
+            try:
+                heads = history.feed_heads(self.deps)
+            except Exception:  # each request then meets the error itself, and reports it
+                heads = None
+            with self.lock:
+                for parked in [one for one in self.waiting if one.is_due(heads)]:
+                    self.waiting.pop(parked)()
+                if not self.waiting:
+                    return
+
+
+def once_changed(read: Callable[..., Document], query: Document, concerns: Callable[[str], bool]) -> Document:
+    """The first answer of `read` that has items, or its last within the query's `wait`."""
+    visit: Visit | None = request.environ.get(VISIT)
+    if not (visit and query["wait"]):
+        return read(cursor=query["cursor"], limit=query["limit"])
+    heads = history.feed_heads(g.deps)  # first, so that nothing can come between the read and the wait
+    found = read(cursor=visit.cursor or query["cursor"], limit=query["limit"])
+    if found["items"] or found["has_more"] or time.monotonic() >= visit.began + query["wait"]:
+        return found
+    if not visit.cursor and len(visit.lot.waiting) >= MAX_WAITING:
+        raise TooManyRequests(
+            f"{MAX_WAITING} requests are waiting already. Use one GET /changes, or a webhook.", retry_after=5
+        )
+    visit.cursor = found["next_cursor"]
+    raise Parked(visit.began + query["wait"], concerns, heads)
