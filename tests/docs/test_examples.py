@@ -19,6 +19,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 REFUSED = {
     "--crops": "has no pictures",
     "visitor.jpg": "visitor.jpg",
+    "holiday/": "holiday/",
     "cancel": "has already succeeded",
     "approve": "does not wait for approval",
 }

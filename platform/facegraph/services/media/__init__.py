@@ -8,4 +8,4 @@ from facegraph.services.media.redetecting import redetect
 from facegraph.services.media.reembedding import reembed
 from facegraph.services.media.report import MediaReport
 from facegraph.services.media.uploads import FOUND_IN_A_FILE, MAX_FILES, upload_media
-from facegraph.services.media.versions import paired, versions
+from facegraph.services.media.versions import paired, versions_of

@@ -22,7 +22,7 @@ from facegraph.services.media.versions import (
     look_alikes,
     retag,
     shows_the_same,
-    versions,
+    versions_of,
     without_the_erased,
 )
 from facegraph.store import Collection
@@ -112,7 +112,7 @@ class Intake:
         was = [[id_ for file in fresh[result.sha256] for id_ in file.was] for result in batch]
         now = self.collection if self.dry_run else read_collection(deps, self.collection.name)
         alike = look_alikes(deps, now, batch, model) if self.seek_moved else [[] for _ in batch]
-        earlier = versions(deps, now, [id_ for ids in was + alike for id_ in ids])
+        earlier = versions_of(deps, now, [id_ for ids in was + alike for id_ in ids])
 
         items: list[Analysed] = []
         retagged: list[tuple[Version, MediaResult]] = []

@@ -15,7 +15,7 @@ from facegraph.services.media.models import model_of
 from facegraph.services.media.paths import filed_under, living
 from facegraph.services.media.report import MediaReport
 from facegraph.services.media.storing import Analysed, finder_of, store_media
-from facegraph.services.media.versions import Version, embeddings_of, versions
+from facegraph.services.media.versions import Version, embeddings_of, versions_of
 from facegraph.store.core import update_collection
 from facegraph.store.media import Filed
 
@@ -44,7 +44,7 @@ def redetect(
     results = analyse_many(wanted, model, crops=collection.keep_pictures, progress=finding(progress, len(wanted)))
     with closing(results):
         for batch in in_commits(results):
-            held = versions(deps, read_collection(deps, name), [wanted[result.path].id for result in batch])
+            held = versions_of(deps, read_collection(deps, name), [wanted[result.path].id for result in batch])
             items = []
             for result in batch:
                 old = held.get(wanted[result.path].id)

@@ -31,7 +31,7 @@ class Version:
     vectors: Vectors
 
 
-def versions(deps: Deps, collection: Collection, ids: Sequence[str]) -> dict[str, Version]:
+def versions_of(deps: Deps, collection: Collection, ids: Sequence[str]) -> dict[str, Version]:
     """`collection` may be out of date, and faces that came after it are left out."""
     faces = defaultdict(list)
     with deps.graph.read() as tx:

@@ -8,7 +8,7 @@ from facegraph.ingest.media import ModelSpec
 from facegraph.services.core import Deps, lock_collection, locked
 from facegraph.services.erasure import erase_files
 from facegraph.services.faces import plain_key
-from facegraph.services.media import FOUND_IN_A_FILE, paired, versions
+from facegraph.services.media import FOUND_IN_A_FILE, paired, versions_of
 from facegraph.services.membership import apply_steps, mark_stale, read_part, rearrange
 from facegraph.store import Collection, Face, Tx
 from facegraph.store.core import update_collection
@@ -24,7 +24,7 @@ _FILES_A_COMMIT = 200
 def replace_media(deps: Deps, name: str, replaced: Sequence[Filed], model: ModelSpec, *, actor: str) -> None:
     for some in chunks(replaced, _FILES_A_COMMIT):
         with locked(deps, name, settled=True) as (tx, collection):
-            held = versions(deps, collection, [id_ for media in some for id_ in (media.id, str(media.replaced_by))])
+            held = versions_of(deps, collection, [id_ for media in some for id_ in (media.id, str(media.replaced_by))])
             pairs = []
             for media in some:
                 if (old := held.get(media.id)) and (new := held.get(str(media.replaced_by))):
