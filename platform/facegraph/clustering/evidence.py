@@ -20,6 +20,7 @@ Rows = NDArray[np.intp]
 _DOUBT = 0.7  # each reason for doubt leaves this share of the room between the threshold and a cosine of 1
 _MOST_DOUBTS = 3
 _COLLAGE_DOUBTS = 2  # two faces of one photo that pass this bar show that the photo repeats people
+_MOST_ALIKE = 50  # with more faces than this in one cluster, a "photo" is a video or an album
 _WEAK_PAIR_DOUBTS = 3  # blur makes strangers alike
 
 
@@ -134,7 +135,7 @@ def _groups(rows: Rows, keys: Labels) -> list[Rows]:
 
 
 def _repeats_someone(vectors: Vectors, threshold: float) -> bool:
-    return bool(np.triu(vectors @ vectors.T, 1).max() >= _bar(threshold, _COLLAGE_DOUBTS))
+    return len(vectors) > _MOST_ALIKE or bool(np.triu(vectors @ vectors.T, 1).max() >= _bar(threshold, _COLLAGE_DOUBTS))
 
 
 def _other_side(vectors: Vectors, pairs: Rows, photo: Labels, threshold: float) -> Mask | None:

@@ -78,7 +78,8 @@ class Collection:
     switching: int | None = None  # the seq of the moves that a run is writing beside the membership that is read
     publishing: str | None = None  # the run that has membership half written, so that reads must wait
     erasing: bool = False
-    has_photos: bool = False  # some face has _weak or _photo
+    has_photos: bool = False  # some face was found in a photo or video here
+    has_media: bool = False  # some other face's metadata names one
     has_links: bool = False  # it has had a LinkEnd
 
     vector_file: str = "vectors.f32"  # another model's vectors go into a new file, so the switch is one commit
@@ -91,6 +92,11 @@ class Collection:
     @property
     def options(self) -> Document:
         return {name: getattr(self, name) for name in ("method", "threshold", "k", "settings", "faiss_index")}
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether a face can have _weak or _photo."""
+        return self.has_photos or self.has_media
 
     @property
     def photo_detector(self) -> str | None:

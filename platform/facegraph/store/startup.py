@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from facegraph.errors import Unavailable
 from facegraph.store.graph import Tx
+from facegraph.store.nodes import Face
 from facegraph.store.queries import Properties, Record, many, one, write
 
 NOT_SET_UP = "The store is not set up for this release. Run `facegraph up` or `facegraph migrate`."
@@ -44,6 +45,10 @@ def stamp_store(tx: Tx, id: str, format: int, key_check: str) -> Stamp: ...
 def update_store(tx: Tx, changes: Properties) -> None: ...
 @many
 def last_faces(tx: Tx, collection: str, ids: Sequence[str]) -> list[tuple[str, int]]: ...
+@many
+def unnumbered_faces(tx: Tx, collection: str, start: int, end: int) -> list[Face]: ...
+@write
+def number_photos(tx: Tx, collection: str, photos: Sequence[tuple[int, int]]) -> None: ...
 
 
 def stamp_of(tx: Tx) -> Stamp:

@@ -11,11 +11,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from facegraph.errors import InvalidInput
+from facegraph.ingest.sightings import VIDEO_SUFFIXES
 
 _PHOTO = "avif|bmp|gif|heic|heif|hif|jfif|jpe|jpeg|jpg|mpo|pgm|png|pnm|ppm|tif|tiff|webp"
 _RAW = "3fr|arw|cr2|cr3|crw|dcr|dng|erf|iiq|kdc|mef|mos|mrw|nef|nrw|orf|pef|raf|rw2|rwl|sr2|srf|srw"
-_VIDEO = "3gp|asf|avi|flv|m2ts|m4v|mkv|mov|mp4|mpeg|mpg|mts|ogv|ts|webm|wmv"
-_SUFFIX = re.compile(rf"\.({_PHOTO}|{_RAW}|{_VIDEO})", re.IGNORECASE)
+_SUFFIX = re.compile(rf"\.({_PHOTO}|{_RAW}|{VIDEO_SUFFIXES})", re.IGNORECASE)
 _RAW_SUFFIX = re.compile(rf"\.({_RAW})", re.IGNORECASE)
 _DEVELOPED = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
 # Thumbnails, bins and snapshots, each of which would bring a photo in a second time, or a deleted one back.

@@ -37,7 +37,7 @@ def collection_snapshot(deps: Deps, name: str, *, actor: str) -> Contents:
         if get_collection(tx, name).erasures != collection.erasures:
             raise Interrupted("A face was erased during the read. Try again.")
         return Contents(
-            ids, identity_ids, vectors, metadata, collection.model, evidence if collection.has_photos else None
+            ids, identity_ids, vectors, metadata, collection.model, evidence if collection.has_evidence else None
         )
 
     snapshot = read_one_run(deps, name, read, PATIENCE_SECONDS)

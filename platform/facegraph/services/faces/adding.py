@@ -142,18 +142,19 @@ def record_loaded(
             end_step(deps, tx, claim, step, len(batches))
 
 
-def grown(collection: Collection, faces: Faces, count: int) -> Document:
+def grown(collection: Collection, faces: Incoming, count: int) -> Document:
     """What changes in a collection that takes `count` of these faces."""
     return {
         "rows": collection.rows + count,
         "dimension": faces.embeddings.shape[1],
         "model": collection.model or faces.model,
         "has_photos": collection.has_photos or faces.weak is not None or faces.photo is not None,
+        "has_media": collection.has_media or faces.together is not None,
     }
 
 
 def _commit_rows(
-    deps: Deps, tx: Tx, now: Collection, faces: Faces, new: NDArray[np.int64], actor: str, job_id: str | None
+    deps: Deps, tx: Tx, now: Collection, faces: Incoming, new: NDArray[np.int64], actor: str, job_id: str | None
 ) -> Job | None:
     update_collection(tx, now, **grown(now, faces, len(new)))
     audit(deps, tx, actor, "faces.add", now.name, count=len(new), first=faces.ids[new[0]], last=faces.ids[new[-1]])
@@ -181,6 +182,8 @@ def batches_of(faces: Incoming, new: NDArray[np.int64], first_row: int, live: bo
                 properties["_weak"] = True
             if faces.photo is not None and faces.photo[at] >= 0:
                 properties["_photo"] = salt + int(faces.photo[at])
+            elif faces.together is not None and faces.together[at] >= 0:
+                properties["_photo"] = int(faces.together[at])
             batch["properties"].append(properties)
             size += len(json.dumps(properties)) + 100 * len(properties)
             if seen := faces.seen[at]:

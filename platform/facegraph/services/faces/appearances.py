@@ -6,6 +6,7 @@ from numbers import Real
 from dateutil import parser
 
 from facegraph.errors import InvalidInput
+from facegraph.ingest.sightings import media_of, plain
 from facegraph.limits import MAX_ID_LENGTH
 from facegraph.store.faces import Appearance
 from facegraph.values import Document, in_utc
@@ -16,28 +17,22 @@ _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
 
 def appearance(metadata: Document) -> Appearance | None:
     """None unless the metadata has `media`, which is the item's id unless `media_id` is. Keys may be in any case."""
-    given = {plain_key(key): value for key, value in metadata.items() if value not in (None, "")}
-    media = given.get("media")
-    if not isinstance(media, str | int):
+    given = plain(metadata)
+    if (media_id := media_of(given)) is None:
         return None
-    media_id = given["media_id"] if isinstance(given.get("media_id"), str | int) else media
-    if len(str(media_id)) > MAX_ID_LENGTH:
+    if len(media_id) > MAX_ID_LENGTH:
         raise InvalidInput(f"media is a name of up to {MAX_ID_LENGTH} characters.")
     time = given.get("time")
     place = given.get("place", given.get("location"))
     return {
-        "media": str(media_id),
-        "uri": str(media),
+        "media": media_id,
+        "uri": str(given["media"]),
         "taken_at": moment(given.get("taken_at", time if isinstance(time, str) and _could_be_a_date(time) else None)),
         "place": place if isinstance(place, str) else None,
         "location": _location(given),
         "time": float(time) if isinstance(time, Real) else None,
         "box": _numbers(given.get("box") or [given.get(edge) for edge in _EDGES], 4),
     }
-
-
-def plain_key(key: str) -> str:
-    return key.strip().lower().replace(" ", "_")
 
 
 def _could_be_a_date(text: str) -> bool:

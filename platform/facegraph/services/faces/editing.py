@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from facegraph import store
+from facegraph.ingest.sightings import photo_of
 from facegraph.limits import MAX_PAGE
 from facegraph.services.core import Deps, announce, audit, find_face, locked
 from facegraph.services.faces.appearances import appearance
 from facegraph.services.faces.reading import describe_face
 from facegraph.store import Face, Tx
+from facegraph.store.core import update_collection
 from facegraph.store.faces import Appearance, placed
 from facegraph.store.metadata import patched, to_properties
 from facegraph.values import Document
@@ -31,6 +33,9 @@ def edit_face(
         after = patched(face.metadata, metadata)
         old, new = to_properties(face.metadata), to_properties(after)
         if old != new:
+            if (photo := photo_of(after)) != photo_of(face.metadata) and face.photo == photo_of(face.metadata):
+                new["_photo"] = photo if photo >= 0 else None
+                update_collection(tx, collection, has_media=True, changed=collection.seq)
             store.faces.edit_face(tx, name, face_id, dict.fromkeys(old) | new)
             if (seen := appearance(after)) != (before := appearance(face.metadata)):
                 _move_appearance(tx, name, face, before, seen)

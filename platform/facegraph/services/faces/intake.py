@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from facegraph import store
 from facegraph.errors import Conflict, InvalidInput
 from facegraph.ingest.faces import Faces
+from facegraph.ingest.sightings import photo_of
 from facegraph.limits import MAX_ID_LENGTH
 from facegraph.progress import Progress, silent
 from facegraph.services.core import Deps, storable
@@ -43,6 +44,7 @@ class Incoming(Faces):
     """Faces that have passed every check that needs no store, with their time and place parsed."""
 
     seen: Sequence[Appearance | None] = ()  # for each face
+    together: NDArray[np.int64] | None = None  # for each face with no `photo`: the one that its metadata names
 
 
 def check_faces(faces: Faces, progress: Progress = silent) -> Incoming:
@@ -57,7 +59,9 @@ def check_faces(faces: Faces, progress: Progress = silent) -> Incoming:
             seen.append(check_face(face_id, faces.metadata[row] if faces.metadata else None))
         except InvalidInput as error:
             raise InvalidInput(f"Row {row} (face {face_id!r:.80}): {error}", row=row) from error
-    return Incoming(**vars(faces), seen=seen)
+    told = faces.photo is None and any(seen)
+    together = np.fromiter(map(photo_of, faces.metadata or ()), np.int64) if told else None
+    return Incoming(**vars(faces), seen=seen, together=together)
 
 
 def check_face(face_id: str, metadata: Document | None) -> Appearance | None:

@@ -76,7 +76,7 @@ def _place(
     vectors = deps.folder(collection).vectors(collection.rows)
     seeds, sizes = _seeds(tx, name, faces, near)
     labels = assign(vectors[list(seeds)], as_labels(seeds.values()), vectors[rows], calibration).tolist()
-    if collection.has_photos:
+    if collection.has_evidence:
         labels = _parted(tx, name, vectors, seeds, dict(zip(rows, labels, strict=True)), calibration)
     ids: dict[int, str] = defaultdict(new_id, enumerate(dict.fromkeys(seeds.values())))
     joining: dict[str, list[int]] = defaultdict(list)

@@ -102,7 +102,7 @@ def first_load(
 
 def _as_a_run_reads(collection: Collection, batches: Sequence[Batch]) -> Arrays:
     faces: Arrays = {"rows": np.arange(collection.rows)}
-    if collection.has_photos:
+    if collection.has_evidence:
         stored = [properties for batch in batches for properties in batch["properties"]]
         faces["weak"] = np.array([properties.get("_weak", False) for properties in stored])
         faces["photo"] = np.array([properties.get("_photo", -1) for properties in stored])

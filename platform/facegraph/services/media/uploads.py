@@ -10,10 +10,11 @@ from typing import IO, cast
 
 from facegraph.errors import InvalidInput, TooLarge
 from facegraph.ingest.media.files import none_readable
+from facegraph.ingest.sightings import plain_key
 from facegraph.limits import MAX_ID_LENGTH
 from facegraph.private_files import read_json
 from facegraph.services.core import Deps, audit, locked, read_collection
-from facegraph.services.faces import appearance, plain_key
+from facegraph.services.faces import appearance
 from facegraph.services.jobs import Reporter, create_job, describe_job, find_job, new_job_id, queue_for_photos
 from facegraph.services.media.importing import Intake
 from facegraph.services.media.models import model_of, prepare_collection

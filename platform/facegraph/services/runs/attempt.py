@@ -44,7 +44,7 @@ def take_snapshot(deps: Deps, claim: Run) -> tuple[Snapshot, Collection]:
 
 
 def faces_of(deps: Deps, collection: Collection, snapshot: Snapshot) -> Arrays:
-    """`rows`, rising, and for faces from photos also `weak` and `photo`. Ignored faces are left out."""
+    """`rows`, rising, and for faces from or in photos also `weak` and `photo`. Ignored faces are left out."""
     folder = deps.folder(collection)
     if saved := folder.load(snapshot.bundle("faces")):
         return saved
@@ -54,13 +54,13 @@ def faces_of(deps: Deps, collection: Collection, snapshot: Snapshot) -> Arrays:
         weak, photo = np.zeros(collection.rows, bool), np.full(collection.rows, -1)
         for start, end in replace(collection, rows=snapshot.rows).spans():
             kept[store.runs.rows_between(tx, name, start, end)] = True
-            if collection.has_photos:
+            if collection.has_evidence:
                 for row, is_weak, seen_in in store.runs.photo_evidence(tx, name, start, end):
                     weak[row], photo[row] = is_weak, seen_in
         kept[[row for row in store.runs.ignored_rows(tx, name) if row < len(kept)]] = False
     for start, end in snapshot.importing:
         kept[start:end] = False
     rows = np.flatnonzero(kept)
-    faces = {"rows": rows} | ({"weak": weak[rows], "photo": photo[rows]} if collection.has_photos else {})
+    faces = {"rows": rows} | ({"weak": weak[rows], "photo": photo[rows]} if collection.has_evidence else {})
     folder.save(snapshot.bundle("faces"), faces)
     return faces

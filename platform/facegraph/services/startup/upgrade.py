@@ -5,10 +5,14 @@ from contextlib import suppress
 from facegraph import store
 from facegraph.errors import NotFound
 from facegraph.identities.lineage import Status
+from facegraph.ingest.sightings import photo_of
 from facegraph.services.core import Deps, list_collections, locked
+from facegraph.store import Collection
 from facegraph.store.core import update_collection
 from facegraph.store.migrations import FORMAT
 from facegraph.values import chunks
+
+_ROWS_A_WRITE = 10_000
 
 
 def upgrade_collections(deps: Deps) -> None:
@@ -16,7 +20,19 @@ def upgrade_collections(deps: Deps) -> None:
     for collection in list_collections(deps):
         if collection.format < FORMAT:
             with suppress(NotFound):
+                _number_photos(deps, collection)
                 _tie_descriptions_to_faces(deps, collection.name)
+
+
+def _number_photos(deps: Deps, collection: Collection) -> None:
+    """Format 1 did not record which faces their metadata puts in one photo."""
+    for start, end in collection.spans(_ROWS_A_WRITE):
+        with deps.graph.read() as tx:
+            faces = store.startup.unnumbered_faces(tx, collection.name, start, end)
+        if photos := [(face.row, photo) for face in faces if (photo := photo_of(face.metadata)) >= 0]:
+            with locked(deps, collection.name) as (tx, now):
+                store.startup.number_photos(tx, now.name, photos)
+                update_collection(tx, now, has_media=True)
 
 
 def _tie_descriptions_to_faces(deps: Deps, name: str) -> None:

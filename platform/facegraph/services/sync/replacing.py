@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from facegraph import store
 from facegraph.ingest.media import ModelSpec
+from facegraph.ingest.sightings import plain_key
 from facegraph.services.core import Deps, lock_collection, locked
 from facegraph.services.erasure import erase_files
-from facegraph.services.faces import plain_key
 from facegraph.services.media import FOUND_IN_A_FILE, paired, versions_of
 from facegraph.services.membership import apply_steps, mark_stale, read_part, rearrange
 from facegraph.store import Collection, Face, Tx
