@@ -30,3 +30,11 @@ def people(sizes, dimension=32, spread=0.08, seed=0):
     truth = np.repeat(np.arange(len(sizes)), sizes)
     noise = rng.standard_normal((len(truth), dimension)) * spread * (32 / dimension) ** 0.5
     return (centres[truth] + noise).astype(np.float32), truth
+
+
+def lookalikes():
+    """Two people of ten faces who stand side by side in ten photos, and then ten others. Gives vectors and media."""
+    vectors, truth = labelled("lfw-dlib")
+    chosen = [(2499, 10), (2649, 10), *((person, 5) for person in np.flatnonzero(np.bincount(truth) >= 5)[:10])]
+    faces = np.concatenate([vectors[truth == person][:count] for person, count in chosen]).astype(np.float32)
+    return faces, [f"{row % 10}.jpg" if row < 20 else f"other-{row}.jpg" for row in range(len(faces))]

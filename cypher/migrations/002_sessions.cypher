@@ -1,5 +1,6 @@
 // Format 2. Each statement is safe to repeat.
 CREATE CONSTRAINT session_id IF NOT EXISTS FOR (n:Session) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT spot_check_id IF NOT EXISTS FOR (n:SpotCheck) REQUIRE (n.collection, n.id) IS UNIQUE;
 CREATE INDEX session_expiry IF NOT EXISTS FOR (n:Session) ON (n.expires_at);
 CREATE CONSTRAINT landing_collection IF NOT EXISTS FOR (n:Landing) REQUIRE n.collection IS UNIQUE;
 CREATE INDEX unseen_id IF NOT EXISTS FOR (n:Unseen) ON (n.collection, n.id);

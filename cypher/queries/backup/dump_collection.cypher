@@ -6,6 +6,8 @@ CALL () {
   UNION ALL
   MATCH (n:Unseen) USING INDEX n:Unseen(collection, id) WHERE n.collection = $collection AND n.id IS NOT NULL RETURN n
   UNION ALL
+  MATCH (n:SpotCheck) USING INDEX n:SpotCheck(collection, id) WHERE n.collection = $collection AND n.id IS NOT NULL RETURN n
+  UNION ALL
   MATCH (n:Media) USING INDEX n:Media(collection, id) WHERE n.collection = $collection AND n.id IS NOT NULL RETURN n
   UNION ALL
   MATCH (n:Decision) USING INDEX n:Decision(collection, id) WHERE n.collection = $collection AND n.id IS NOT NULL RETURN n

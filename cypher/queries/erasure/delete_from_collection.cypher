@@ -34,6 +34,10 @@ CALL (bare) {
   WITH n LIMIT $limit WHERE bare DETACH DELETE n RETURN count(*) AS decisions
 }
 CALL () {
+  MATCH (n:SpotCheck) WHERE n.collection = $collection AND n.id IS NOT NULL
+  WITH n LIMIT $limit DELETE n RETURN count(*) AS spot_checks
+}
+CALL () {
   MATCH (n:Change) WHERE n.collection = $collection AND n.seq IS NOT NULL
   WITH n LIMIT $limit DELETE n RETURN count(*) AS changes
 }
@@ -49,4 +53,4 @@ CALL () {
   MATCH (n:Bulk) WHERE n.collection = $collection AND n.id IS NOT NULL
   WITH n LIMIT $limit DELETE n RETURN count(*) AS bulks
 }
-RETURN links, faces, edges, identities, unseen, media, decisions, changes, schedules, receipts, bulks
+RETURN links, faces, edges, identities, unseen, media, decisions, spot_checks, changes, schedules, receipts, bulks

@@ -33,6 +33,13 @@ class RunRequest(MethodOptions, RollbackRequest):
     )
 
 
+class Estimate(Schema):
+    precision = fields.Float(allow_none=True, **about("Over pairs. Null if no two faces share an identity."))
+    recall = fields.Float(allow_none=True)
+    unlike = fields.List(fields.String(), **about("How the collection differs from all that this was checked on."))
+    summary = fields.String()
+
+
 class Run(Job, MethodOptions):
     dry_run = fields.Boolean()
     full = fields.Boolean()
@@ -44,6 +51,7 @@ class Run(Job, MethodOptions):
     approved_by = fields.String(allow_none=True)
     recall = fields.Float(allow_none=True, **about("Of the neighbour search, on a sample."))
     calibration = fields.Raw(allow_none=True)
+    estimate = fields.Nested(Estimate, allow_none=True, **about("How right it is, judged with no labels."))
     counts = fields.Dict(values=fields.Integer())
     timings = fields.Dict(values=fields.Float(), **about("Seconds by stage."))
     warnings = fields.List(fields.String())

@@ -72,6 +72,8 @@ def run_summary(found: Document) -> str:
         + ".",
         found["calibration"],
     ]
+    if estimate := found.get("estimate"):  # which a run of an earlier release lacks
+        lines.append(estimate["summary"])
     if found["published_at"]:
         lines.append(_times(found))
     if found["dry_run"] or found["status"] == "awaiting_approval":

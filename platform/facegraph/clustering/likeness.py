@@ -30,6 +30,9 @@ class Calibration:
     same_person: float | None = None  # the usual one within an identity, if any has two distinct faces
     faces: int = 0  # how many it was read from, counting near-copies once
     model: str | None = None
+    answers: int = 0  # how many decisions set the next two
+    leave_under: float | None = None  # the confidence under which a face leaves its cluster
+    join_over: float | None = None  # two clusters join if each would then have a mean confidence over this
     # Calibrating runs `auto`. Its result rides along, unstored, to spare `auto` a second run.
     found: Grouping | None = field(default=None, compare=False, repr=False)
 
@@ -45,8 +48,16 @@ class Calibration:
         return (
             f"{source} Strangers have a cosine of about {self.strangers:.3f}{same}. "
             f"A best match over {self.match:.3f} is more likely the same person than not. "
-            f"Methods that need a threshold get {self.threshold:.3f}."
+            f"Methods that need a threshold get {self.threshold:.3f}.{self._learnt()}"
         )
+
+    def _learnt(self) -> str:
+        bars = {
+            "a face with a confidence under {:.2f} is left alone": self.leave_under,
+            "identities are joined if both would then have a confidence over {:.2f}": self.join_over,
+        }
+        said = " and ".join(text.format(bar) for text, bar in bars.items() if bar is not None)
+        return f" Going by {self.answers:,} decisions, {said}." if said else ""
 
     def to_dict(self) -> dict[str, Json]:
         return {"version": 1, **{item.name: getattr(self, item.name) for item in fields(self) if item.compare}}

@@ -1,6 +1,7 @@
 """The public Python functions. A pickled Result names this module, so it must not move."""
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from facegraph.accuracy.estimate import Estimate
 from facegraph.clustering.options import Options
-from facegraph.ingest.faces import Faces, NumberedIds
+from facegraph.errors import InvalidInput
+from facegraph.ingest.faces import Faces, Metadata, NumberedIds
 from facegraph.metrics import scores
 from facegraph.metrics.quality import Measures
 from facegraph.neighbours.faiss_strings import chosen_factory
@@ -35,6 +38,8 @@ class Result:
     """The least cosine for an edge, as given or estimated, or None if the method used none."""
     warnings: list[str]
     """Doubts about what was estimated, such as from too few faces."""
+    estimate: Estimate | None = None
+    """Pairwise `precision` and `recall` with no labels, and how the faces are `unlike` those it was checked on."""
 
 
 def cluster(
@@ -45,26 +50,46 @@ def cluster(
     k: int | None = None,
     model: str | None = None,
     index: str | None = None,
+    media: Iterable[object] | None = None,
     **settings: Any,
 ) -> Result:
     """Group face embeddings, one to a row and of any length, by person.
 
-    The arguments are those of `facegraph cluster`, with the method's own settings as further keywords. Bad input raises
-    a FacegraphError that names the cause.
+    The arguments are those of `facegraph cluster`, with the method's own settings as further keywords. `media` names
+    each face's photo, or gives its video and time as a pair. Bad input raises a FacegraphError that names the cause.
     """
     matrix = as_matrix(vectors)
-    faces = Faces(NumberedIds("", range(len(matrix))), matrix)
+    faces = Faces(
+        NumberedIds("", range(len(matrix))), matrix, None if media is None else _described(media, len(matrix))
+    )
 
     def work() -> Result:
         found = cluster_faces(faces, Options(method, threshold, k, settings, model, chosen_factory(index)))
         quality = np.asarray(found.measures["quality"], np.float64)
-        return Result(found.labels, found.confidence, quality, found.measures, found.threshold, found.warnings)
+        said = found.threshold, found.warnings, found.estimate
+        return Result(found.labels, found.confidence, quality, found.measures, *said)
 
     if os.getpid() == _LOADED_IN:
         return work()
     # In a forked child, OpenMP would wait for ever on the parent's threads. A new thread gets a team of its own.
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(work).result()
+
+
+def _described(media: Iterable[object], faces: int) -> list[Metadata]:
+    """As a file's columns `media` and `time` would have it."""
+    given = list(media) if isinstance(media, Iterable) and not isinstance(media, str | bytes) else [media]
+    if len(given) != faces:
+        raise InvalidInput(
+            f"There are {faces:,} faces but media has {len(given):,} entries. "
+            "Give one for each face, in the same order, with None where it is unknown."
+        )
+    pairs = [one if isinstance(one, tuple | list | np.ndarray) and len(one) == 2 else (one, None) for one in given]
+    names, times = (np.fromiter((pair[side] for pair in pairs), object, faces) for side in (0, 1))
+    return [
+        {"media": str(name), "time": None if moment < 0 else int(moment)} if number >= 0 else {}
+        for name, number, moment in zip(names, scores.coded(names), scores.coded(times), strict=True)
+    ]
 
 
 def evaluate(

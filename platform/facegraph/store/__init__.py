@@ -26,6 +26,7 @@ from facegraph.store import (
     schedules,
     scores,
     search,
+    spot_checks,
     startup,
     switching,
     sync,

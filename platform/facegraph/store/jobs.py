@@ -214,6 +214,7 @@ class Run(BaseJob, frozen=True):
     k: int | None = None
     recall: float | None = None
     calibration: str | None = None
+    estimate: Json[Document] | None = None
     warnings: list[str] = []
     shard_seconds: float | None = None
     faces: int | None = None

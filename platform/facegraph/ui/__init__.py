@@ -4,7 +4,18 @@ from apiflask import APIFlask
 from flask import redirect, url_for
 
 # Importing a module of pages adds them to the blueprint.
-from facegraph.ui import collections, corrections, faces, identities, queries, review, runs, search, sessions
+from facegraph.ui import (
+    collections,
+    corrections,
+    faces,
+    identities,
+    queries,
+    review,
+    runs,
+    search,
+    sessions,
+    spot_checks,
+)
 from facegraph.ui.formats import FILTERS
 from facegraph.ui.routing import PREFIX, open_to_all, pages
 

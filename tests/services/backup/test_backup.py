@@ -15,7 +15,7 @@ import pytest
 from by_hand import COMPONENTS, cluster, problems, work
 from facegraph.errors import Conflict, Gone, InvalidInput, Unauthorized, Unavailable
 from facegraph.private_files import write_private
-from facegraph.services import erasure, history
+from facegraph.services import erasure, history, spot_checks
 from facegraph.services.access import Filter, list_events, tokens
 from facegraph.services.backup import restore_backup, schedule, take_backup
 from facegraph.services.backup.archive import opened
@@ -53,6 +53,7 @@ def seen_by_users(deps, folder):
         "export": (folder / "faces.csv").read_text(),
         "identities": identities,
         "decisions": list_decisions(deps, "case", actor=ACTOR).items,
+        "spot checks": spot_checks.list_spot_checks(deps, "case").items,
         "runs": list_runs(deps, "case").items,
         "identity history": [history.identity_history(deps, "case", i["id"], actor=ACTOR).items for i in identities],
         "face history": history.face_history(deps, "case", "p6-0", actor=ACTOR).items,
@@ -73,6 +74,8 @@ def source(empty_store, format_1, bolt, command_line, tmp_path_factory):
     for row in (0, 6):
         with synced(vault.crop(row)) as file:
             file.write(b"the picture in row %d" % row)
+    check = spot_checks.start_spot_check(deps, "case", pairs=20, actor=ACTOR)
+    spot_checks.answer_pairs(deps, "case", check["id"], {1: "same", 2: "different"}, actor=ACTOR)
     assert problems(deps) == []
     found.vector = vault.vectors(7)[6].tobytes()
     found.cursor = read_changes(deps, "case", cursor="now", actor=ACTOR)["next_cursor"]

@@ -10,13 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph import neighbours
+from facegraph.accuracy.estimate import Estimate, estimate
+from facegraph.accuracy.nonsense import nonsense
 from facegraph.clustering.calibration import Calibration, calibrate_in_parts
 from facegraph.clustering.confidence import confidence
-from facegraph.clustering.evidence import cluster_with_evidence
+from facegraph.clustering.evidence import cluster_with_evidence, with_evidence
 from facegraph.clustering.options import Options, check_options, check_size, neighbour_count
-from facegraph.clustering.pipeline import applied_threshold, labels_in_parts, needs_calibration, require_memory_for
+from facegraph.clustering.pipeline import (
+    applied_threshold,
+    cluster_in_parts,
+    labels_in_parts,
+    needs_calibration,
+    require_memory_for,
+)
 from facegraph.clustering.registry import get_method
 from facegraph.ingest.faces import Faces
+from facegraph.ingest.sightings import photos_of
 from facegraph.metrics.quality import Measures, identity_quality
 from facegraph.neighbours import kept_graph, release_pages, require_memory, search_in_parts, workshop_for
 from facegraph.neighbours.threads import map_in_threads
@@ -56,25 +65,34 @@ class Study:
     def calibration(self) -> Calibration:
         return calibrate_in_parts(workshop_for(self.graph, self.part_faces, self.progress), self.model)
 
+    @cached_property
+    def photo(self) -> Labels | None:
+        return photos_of(self.faces.metadata or ()) if self.faces.photo is None else self.faces.photo
+
     def cluster(self, options: Options, progress: Progress = silent) -> "Clustered":
         check_options(options)
         check_size(options, self.graph.n)
         faces, graph = self.faces, self.graph
         if graph.n > self.part_faces:  # for which the search's own check does not vouch
             require_memory_for(options, graph.n, graph.vectors.shape[1], graph.k, self.part_faces)
-        if faces.weak is None and faces.photo is None:
+        named = replace(options, model=self.model)
+        shop = workshop_for(graph, self.part_faces, progress)
+        if faces.weak is None and self.photo is None:
             calibration = self.calibration if needs_calibration(options) else None
-            labels = labels_in_parts(workshop_for(self.graph, self.part_faces, progress), options, calibration)
+            labels, threshold = labels_in_parts(shop, options, calibration), applied_threshold(options, calibration)
             warnings = [calibration.warning] if calibration and calibration.warning else []
-            warnings += self.warnings
-            return Clustered(self, options, labels, applied_threshold(options, calibration), warnings)
-
-        options = replace(options, model=self.model)
-        outcome = cluster_with_evidence(
-            self.graph, options, weak=faces.weak, photo=faces.photo, progress=progress, part_faces=self.part_faces
-        )
-        self.calibration = outcome.calibration  # read without the weak faces
-        return Clustered(self, options, outcome.labels, outcome.threshold, outcome.warnings + self.warnings)
+        else:
+            if faces.weak is None or not faces.weak.any():
+                own = cluster_in_parts(shop, named, self.calibration)
+                outcome = with_evidence(shop, graph, own, np.zeros(graph.n, bool), self.photo)
+            else:
+                outcome = cluster_with_evidence(
+                    graph, named, weak=faces.weak, photo=self.photo, progress=progress, part_faces=self.part_faces
+                )
+                self.calibration = outcome.calibration  # read without the weak faces
+            labels, threshold, warnings = outcome.labels, outcome.threshold, outcome.warnings
+        senseless = nonsense(graph, labels, named, threshold, doubted=bool(warnings))
+        return Clustered(self, options, labels, threshold, warnings + self.warnings + senseless)
 
 
 @dataclass(frozen=True)
@@ -93,11 +111,16 @@ class Clustered:
     def measures(self) -> Measures:
         return identity_quality(self.study.graph, self.labels, self.study.calibration.strangers)
 
+    @cached_property
+    def estimate(self) -> Estimate:
+        return estimate(self.study.graph, self.labels)
+
     def explain(self) -> list[str]:
         """What was decided on the user's behalf, and any doubts about it."""
         lines = [self.study.calibration.describe()] if get_method(self.options.method).has_field("calibration") else []
         if self.options.threshold is None and self.threshold is not None:
             lines.append(f"Estimated threshold: {self.threshold:.4f}. Give --threshold to choose another.")
+        lines.append(self.estimate.describe())
         return self.study.notes + lines + [f"Warning: {warning}" for warning in self.warnings]
 
 

@@ -1,13 +1,16 @@
 """Takes a run up to the point from which it can only roll forward."""
 
+from functools import partial
+
 from facegraph import store
 from facegraph.clustering.options import Options, neighbour_count
 from facegraph.errors import InvalidInput, Unavailable
+from facegraph.parts import Bundle
 from facegraph.services.core import Deps, get_collection, read_collection
 from facegraph.services.jobs import Cancelled, Reporter, Superseded, announce_job, claimed, end_job, free_collection
 from facegraph.services.runs.attempt import Outdated, faces_of, require_current, take_snapshot
 from facegraph.services.runs.lists import neighbour_lists
-from facegraph.services.runs.outcome import facts_of, run_outcome
+from facegraph.services.runs.outcome import estimate_of, facts_of, run_outcome
 from facegraph.services.runs.planning import Draft, draw_up
 from facegraph.services.runs.publishing import begin_publishing, publish
 from facegraph.services.runs.requests import find_run, published_at
@@ -16,6 +19,7 @@ from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.store import Collection, Phase
 from facegraph.store.core import set_phase
 from facegraph.store.jobs import Basis, JobStatus, Run, Snapshot
+from facegraph.store.membership import Binding
 from facegraph.values import Document
 
 _BYTES_A_NEIGHBOUR = 50  # in the lists, and in the working files of the search and the method
@@ -59,10 +63,11 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
 
     shop = RunWorkshop(deps, claim, collection, snapshot, report)
     graph = neighbour_lists(shop, claim, k)
-    outcome, incremental = run_outcome(shop, claim, graph, options)
+    outcome, incremental = run_outcome(shop, claim, graph, options, partial(_standing, deps, collection))
     basis, as_of = _begin_planning(deps, claim, snapshot)
     draft = draw_up(shop, basis, outcome.labels, as_of)
-    facts = facts_of(draft.counts, graph, options, outcome, incremental)
+    estimated = shop.once(basis.bundle("estimate"), lambda: Bundle(found=estimate_of(graph, draft.identity[rows])))
+    facts = facts_of(draft.counts, estimated.documents["found"], graph, options, outcome, incremental)
     if (reason := _needs_approval(claim, collection, draft)) or claim.params.dry_run:
         facts |= {"result": draft.preview, "moves": _keep_moves(claim, draft) if reason else None}
         _stop_short(deps, claim, facts, report, reason)
@@ -72,6 +77,11 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
     begin_publishing(draft, claim, facts, outcome.calibration)
     shop.discard("vectors")
     return True
+
+
+def _standing(deps: Deps, collection: Collection) -> list[Binding]:
+    with deps.graph.read() as tx:
+        return store.membership.standing_decisions(tx, collection.name)
 
 
 def _begin_planning(deps: Deps, claim: Run, snapshot: Snapshot) -> tuple[Basis, int | None]:

@@ -18,7 +18,7 @@ from facegraph.services.core import OPTIONS, Deps, locked, options_after
 from facegraph.services.jobs import Reporter, claimed, end_job, seize
 from facegraph.services.runs.attempt import take_snapshot
 from facegraph.services.runs.lists import neighbour_lists
-from facegraph.services.runs.outcome import facts_of, run_outcome
+from facegraph.services.runs.outcome import estimate_of, facts_of, run_outcome
 from facegraph.services.runs.publishing import commit_run, declare_published
 from facegraph.services.runs.requests import queue_run
 from facegraph.services.runs.workshop import RunWorkshop
@@ -76,7 +76,7 @@ def first_run(deps: Deps, draft: Collection, faces: Arrays, changes: Document, p
     labels, ids = as_labels(plan.identity), [id_ for id_ in dict.fromkeys(plan.identity) if id_]
     brief = Brief(graph, labels, outcome.used, outcome.calibration, rows, draft.stored_k, photo=faces.get("photo"))
     scored = score_in_parts(shop, "scores", lambda: brief)
-    facts = facts_of(plan.counts, graph, options, outcome, incremental=False)
+    facts = facts_of(plan.counts, estimate_of(graph, labels), graph, options, outcome, incremental=False)
     report("bulk load")
     return FirstRun(changes, labels, ids, scored, facts, outcome.calibration, report)
 

@@ -1,9 +1,14 @@
 """A run's labels, and the bundle "lists" that it leaves for the next run."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from facegraph.accuracy.estimate import estimate
+from facegraph.accuracy.learning import learn
+from facegraph.accuracy.nonsense import nonsense
 from facegraph.clustering.base import numbered_as_before
 from facegraph.clustering.calibration import Calibration, calibrate_in_parts
 from facegraph.clustering.evidence import with_evidence
@@ -11,17 +16,24 @@ from facegraph.clustering.options import Options, method_k
 from facegraph.clustering.pipeline import Outcome, cluster_in_parts
 from facegraph.clustering.registry import get_method
 from facegraph.clustering.updating import FEWEST_FACES, line_up, why_in_full
+from facegraph.identities.decisions import Decision
 from facegraph.neighbours import FaceGraph, graph_of, workshop_for
 from facegraph.parts import Bundle, Made
 from facegraph.services.runs.lists import last_lists, lists_after, places_by_row
 from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.store.jobs import Run
+from facegraph.store.membership import Binding
 from facegraph.values import Document
 
 _LISTS = "rows", "neighbours", "similarities"
 
+Decisions = Callable[[], Sequence[Binding]]
+"""Reads those that stand."""
 
-def run_outcome(shop: RunWorkshop, claim: Run, graph: FaceGraph, options: Options) -> tuple[Outcome, bool]:
+
+def run_outcome(
+    shop: RunWorkshop, claim: Run, graph: FaceGraph, options: Options, decisions: Decisions = tuple
+) -> tuple[Outcome, bool]:
     """The method's answer, and whether only what changes could reach was clustered again.
 
     It is kept as the bundle "labels". The bundle "lists" then has `rows`, and for each of them `neighbours`,
@@ -34,7 +46,7 @@ def run_outcome(shop: RunWorkshop, claim: Run, graph: FaceGraph, options: Option
         nothing, every = np.full(graph.n, -1), np.broadcast_to(True, graph.neighbours.shape)
         return Outcome(nothing, every, options.threshold, calibration, []), False
 
-    kept = shop.once("labels", lambda: _cluster(shop, last_lists(shop, claim), graph, options))
+    kept = shop.once("labels", lambda: _cluster(shop, last_lists(shop, claim), graph, options, decisions))
     shop.discard("auto", "method", "strong", "choice")
     rest = kept.documents["outcome"]
     shop.once("lists", lambda: Bundle(lists | kept, outcome=rest))
@@ -43,7 +55,15 @@ def run_outcome(shop: RunWorkshop, claim: Run, graph: FaceGraph, options: Option
     return outcome, rest.get("incremental", False)
 
 
-def facts_of(counts: Document, graph: FaceGraph, options: Options, outcome: Outcome, incremental: bool) -> Document:
+def estimate_of(graph: FaceGraph, identities: NDArray[np.integer]) -> Document:
+    """For each face's identity once the decisions are applied, or -1."""
+    found = estimate(graph, identities)
+    return asdict(found) | {"summary": found.describe()}
+
+
+def facts_of(
+    counts: Document, estimated: Document, graph: FaceGraph, options: Options, outcome: Outcome, incremental: bool
+) -> Document:
     """What the Run node says of them."""
     return {
         **counts,
@@ -51,12 +71,15 @@ def facts_of(counts: Document, graph: FaceGraph, options: Options, outcome: Outc
         "k": method_k(options),
         "recall": float(graph.recall),
         "calibration": outcome.calibration.describe(),
+        "estimate": estimated,
         "warnings": outcome.warnings,
         "incremental": incremental,
     }
 
 
-def _cluster(shop: RunWorkshop, last: Bundle | None, graph: FaceGraph, options: Options) -> Bundle:
+def _cluster(
+    shop: RunWorkshop, last: Bundle | None, graph: FaceGraph, options: Options, decisions: Decisions
+) -> Bundle:
     faces, strong, arrays = shop["faces"], shop, {"bereft": np.zeros(graph.n, bool)}
     weak = faces.get("weak", np.zeros(graph.n, bool))
     if weak.any():
@@ -66,7 +89,9 @@ def _cluster(shop: RunWorkshop, last: Bundle | None, graph: FaceGraph, options: 
 
     choice = shop.once("choice", lambda: Bundle(choice=_choose(strong, last, options))).documents["choice"]
     own = _go_on(strong, last, options) if last and choice["goes_on"] else cluster_in_parts(strong, options)
-    outcome = with_evidence(shop, graph_of(strong), own, weak, faces.get("photo"))
+    # A threshold that someone chose is not to be second-guessed.
+    tuned = own if options.threshold is not None else _learnt(strong, own, decisions())
+    outcome = with_evidence(shop, graph_of(strong), tuned, weak, faces.get("photo"))
     if outcome is not own:
         arrays["own_labels"] = np.full(graph.n, -1)
         arrays["own_labels"][~weak] = own.labels
@@ -76,16 +101,29 @@ def _cluster(shop: RunWorkshop, last: Bundle | None, graph: FaceGraph, options: 
         outcome = replace(outcome, labels=numbered_as_before(outcome.labels, before))
 
     searched = shop.find("faiss")
+    senseless = nonsense(graph, outcome.labels, options, outcome.threshold, doubted=bool(outcome.warnings))
+    said = [] if searched is None else searched.documents["warnings"]
     rest = {
         "threshold": outcome.threshold,
         "calibration": outcome.calibration.to_dict(),
-        "warnings": outcome.warnings + choice["notes"] + ([] if searched is None else searched.documents["warnings"]),
+        "warnings": outcome.warnings + senseless + choice["notes"] + said,
         "incremental": choice["goes_on"] and get_method(options.method).goes_on,
         "options": asdict(options),
         "settled": choice["settled"],
         "changes": choice["changes"],
     }
     return Bundle({"labels": outcome.labels, "used": outcome.used, **arrays}, outcome=rest)
+
+
+def _learnt(shop: RunWorkshop, outcome: Outcome, standing: Sequence[Binding]) -> Outcome:
+    def places(rows: list[int]) -> list[int]:
+        found = np.searchsorted(shop.rows, rows).clip(max=len(shop.rows) - 1)
+        return list(found[shop.rows[found] == rows].tolist())
+
+    if not len(shop.rows):  # every face is weak
+        return outcome
+    decisions = [Decision(one.id, one.kind, (places(one.first), places(one.second))) for one in standing]
+    return learn(graph_of(shop), outcome, decisions, shop.part_faces)
 
 
 def _choose(shop: RunWorkshop, last: Bundle | None, options: Options) -> Document:
@@ -104,6 +142,7 @@ def _choose(shop: RunWorkshop, last: Bundle | None, options: Options) -> Documen
 
 def _go_on(shop: RunWorkshop, last: Bundle, options: Options) -> Outcome:
     calibration, graph = Calibration.from_dict(last.documents["outcome"]["calibration"]), graph_of(shop)
+    calibration = replace(calibration, answers=0, leave_under=None, join_over=None)  # the decisions may have changed
     if not get_method(options.method).goes_on:
         return cluster_in_parts(shop, options, calibration)
     seen = _seen_by_the_method(last)
@@ -114,7 +153,7 @@ def _go_on(shop: RunWorkshop, last: Bundle, options: Options) -> Outcome:
 
 
 def _seen_by_the_method(last: Made) -> Made:
-    """The last run's lists of the faces that are not weak, and their labels before what photos add."""
+    """The last run's lists of the faces that are not weak, and their labels before what decisions and photos add."""
     lists = {name: last.get(f"strong_{name}", last[name]) for name in _LISTS}
     if "labels" not in last:
         return lists

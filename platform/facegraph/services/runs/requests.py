@@ -39,6 +39,7 @@ def describe_run(run: Run) -> Document:
         "rollback_to": run.params.rollback_to,
         "counts": run.model_dump(include=_COUNTS, exclude_none=True),
         "timings": run.timings | ({} if run.shard_seconds is None else {"shards": run.shard_seconds}),
+        "estimate": run.estimate,
         "warnings": run.warnings,
     }
 

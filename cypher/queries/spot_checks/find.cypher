@@ -1,0 +1,2 @@
+MATCH (check:SpotCheck {collection: $collection, id: $id})
+RETURN properties(check)
