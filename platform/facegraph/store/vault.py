@@ -136,6 +136,12 @@ class Folder:
     def bundles(self) -> list[str]:
         return sorted(path.name for path in self.path.glob("jobs/*"))
 
+    def contents(self) -> object:
+        """Differs once a bundle has come or gone, or a file of vectors has been written to."""
+        with suppress(FileNotFoundError):
+            return self.bundles(), sorted((path.name, path.stat().st_mtime_ns) for path in self.path.glob("*.f32"))
+        return object()
+
     def save(
         self, name: str, arrays: Mapping[str, ArrayLike], steps: Iterable[object] = (), **documents: object
     ) -> None:

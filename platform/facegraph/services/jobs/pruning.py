@@ -13,16 +13,22 @@ from facegraph.store.vault import RUN_BUNDLES, Folder
 _DAY_SECONDS = 86_400
 
 
-def prune_files(deps: Deps) -> None:
-    """A folder whose lock is held, as during an import or a backup, is left for next time."""
-    uids = deps.vault.uids()  # before the graph is read, since a folder is made after its collection
+def prune_files(deps: Deps, pruned: dict[str, object] | None = None) -> None:
+    """A folder whose lock is held, as during an import or a backup, is left for next time.
+
+    `pruned` is for a caller that comes again. A collection is passed over while it and its files are as they were then.
+    """
+    uids, pruned = deps.vault.uids(), {} if pruned is None else pruned  # first: a folder is made after its collection
     with deps.graph.read() as tx:
         collections = {found.uid: found for found in store.core.all_collections(tx)}
     for uid in uids:
         with suppress(NotFound, Unavailable):
-            if uid in collections:
-                with (folder := deps.folder(collections[uid])).lock(0):
-                    remove_unreferenced(deps, folder, collections[uid].name)
+            if collection := collections.get(uid):
+                folder = deps.folder(collection)
+                if (state := (collection.seq, folder.contents())) != pruned.get(uid):
+                    with folder.lock(0):
+                        remove_unreferenced(deps, folder, collection.name)
+                    pruned[uid] = state
             elif deps.ledger.has_collection(uid):
                 deps.vault.folder(uid).destroy()  # a run that was under way wrote into it after the erasure
 

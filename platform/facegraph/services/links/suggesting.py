@@ -44,9 +44,11 @@ class Pair:
 
 def queue_suggestions(deps: Deps) -> None:
     """For each collection that takes part, and has had a run since its last."""
-    for known in filter(_is_due, list_collections(deps)):
-        with suppress(NotFound), locked(deps, known.name) as (tx, collection):
-            if _is_due(collection) and not unfinished(tx, collection.name, Suggestion):
+    with deps.graph.read() as tx:
+        due = store.links.collections_due(tx)
+    for name in due:
+        with suppress(NotFound), locked(deps, name) as (tx, collection):
+            if not unfinished(tx, name, Suggestion):
                 update_collection(tx, collection, linked_epoch=collection.epoch if collection.suggest_links else None)
                 create_job(deps, tx, collection, Suggestion, {}, actor="links")
 
@@ -67,10 +69,6 @@ def suggest_links(deps: Deps, claim: Suggestion) -> Counts:
         with suppress(NotFound):
             _replace(deps, claim, name, [])
     return {}
-
-
-def _is_due(collection: Collection) -> bool:
-    return collection.linked_epoch != (collection.epoch if collection.suggest_links and collection.epoch else None)
 
 
 def _can_link(one: Collection, other: Collection) -> bool:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial, update_wrapper
 
 import structlog
 
@@ -45,7 +46,7 @@ CHORES: list[tuple[Callable[[Deps], object], float]] = [
     (fire_due, 1),
     (dispatch, 1),
     (queue_suggestions, 2),
-    (prune_files, 10),
+    (update_wrapper(partial(prune_files, pruned={}), prune_files), 10),
     (lambda deps: deps.broker.prune(), 30),
     (back_up_if_due, 5),
     (copy_ledger, 2),
