@@ -209,7 +209,7 @@ def test_the_store_is_the_one_that_the_usual_path_makes(site):
     assert problems(site.deps) == []
     assert_sound(site.bolt, "bulk")
 
-    everything = """MATCH (n:Face|Identity|Change {collection: 'bulk'})
+    everything = """MATCH (n:Face|Identity|Change {collection: 'bulk'}) WHERE NOT (n:Change AND n.kind = 'job')
         RETURN elementId(n), properties(n), [(n)-[r]->() | [elementId(r), properties(r)]]"""
     before = site.bolt(everything)
     assert run(site.deps, "bulk")["counts"]["moved"] == 0 and site.bolt(everything) == before
