@@ -25,11 +25,11 @@ IN_CI = {
     "sqlite": [("switch", "worker"), ("import", "api")],
     "redis": [("run", "redis"), ("erasure", "api"), ("publish", "worker")],
 }
+ERASED = range(3, len(PAIRS), 10)  # those of the media item m3. Any other shared photo would keep lookalikes apart
 FACES = [
-    {"id": f"f{row}", "embedding": vector.tolist(), "metadata": {"media": f"m{row % 10}"}}
+    {"id": f"f{row}", "embedding": vector.tolist(), "metadata": {"media": f"m{3 if row in ERASED else row}"}}
     for row, vector in enumerate(PAIRS)
 ]
-ERASED = range(3, len(FACES), 10)  # those of the media item m3
 BUSY = """RETURN COUNT { (j:Job {collection: $name}) WHERE j.status IN ['queued', 'running'] }
     + COUNT { (:Waiting {collection: $name}) } + COUNT { (:Stale {collection: $name}) }"""
 

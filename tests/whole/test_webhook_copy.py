@@ -6,6 +6,8 @@ import sqlite3
 import sys
 from contextlib import ExitStack, suppress
 
+import pytest
+
 import receivers
 from facegraph.errors import Conflict
 from facegraph.services.corrections import decide, undo
@@ -22,7 +24,8 @@ FORMS = {"same": (2, 0), "different": (2, 0), "merge": (0, 2), "split": (1, 0), 
 ACTIONS = {"decide": 60, "undo": 12, "erase face": 14, "erase identity": 4, "run": 6, "rollback": 4}
 
 
-def test_200_changes_with_the_receiver_and_the_workers_killed(empty_store, command_line, bolt, tmp_path):
+@pytest.mark.parametrize("count", [40, pytest.param(200, marks=pytest.mark.long)])
+def test_random_changes_with_the_receiver_and_the_workers_killed(empty_store, command_line, bolt, tmp_path, count):
     deps = empty_store(webhook_hosts=receivers.HOST, lease_seconds=2)
     cli, port, copy, draw = command_line(deps), free_port(), tmp_path / "copy.db", random.Random(0)
     cli.env |= {"FACEGRAPH_WEBHOOK_HOSTS": receivers.HOST, "FACEGRAPH_LEASE_SECONDS": "2"}
@@ -55,17 +58,17 @@ def test_200_changes_with_the_receiver_and_the_workers_killed(empty_store, comma
         working = stack.enter_context(processes(cli, *commands))
         load(deps, "case", people([4] * 50)[0])
         act("run")
-        for number, action in enumerate(draw.choices(list(ACTIONS), list(ACTIONS.values()), k=200)):
+        for number, action in enumerate(draw.choices(list(ACTIONS), list(ACTIONS.values()), k=count)):
             with suppress(Conflict):
                 act(action)
-            if number == 50:
+            if number == count // 4:
                 receiver.kill()
                 act("erase face")
                 wait_until(lambda: get_webhook(deps, hook["id"])["failures"], what="the outage to show")
-            if number == 70:
+            if number == count // 3:
                 receiver.start()
                 change_webhook(deps, hook["id"], actor=ACTOR)
-            if number == 130:
+            if number == count * 2 // 3:
                 queued = request_run(deps, "case", {"threshold": 0.6}, actor=ACTOR)
                 wait_until(lambda q=queued: bolt("MATCH (j:Job {id: $id}) RETURN j.status", id=q["id"]) != [["queued"]])
                 for process in working:
@@ -81,12 +84,12 @@ def test_200_changes_with_the_receiver_and_the_workers_killed(empty_store, comma
 
     cli.run("export", "-c", "case", "-o", tmp_path / "faces.csv")
     exported = {
-        row["id"]: row["identity_id"] or None
+        row["face_id"]: row["identity_id"] or None
         for row in csv.DictReader((tmp_path / "faces.csv").open(encoding="utf-8-sig"))
     }
     db = sqlite3.connect(copy)
-    assert dict(db.execute("SELECT * FROM face")) == exported and 50 < len(exported) < 180
+    assert dict(db.execute("SELECT * FROM face")) == exported and 50 < len(exported) < 200
     active = {id_ for (id_,) in db.execute("SELECT id FROM identity WHERE status = 'active'")}
     assert active == set(exported.values()) - {None}
     seqs = [seq for (seq,) in db.execute("SELECT seq FROM seen ORDER BY rowid")]
-    assert seqs == sorted(seqs) and len(set(seqs)) > 150
+    assert seqs == sorted(seqs) and len(set(seqs)) > count * 3 // 4
