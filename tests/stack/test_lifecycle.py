@@ -140,6 +140,7 @@ def test_neo4j_comes_back_from_a_query_that_the_guard_lets_fill_its_heap(stack, 
     assert assert_as_before(stack, saved)["pids"]["neo4j"] != stack.first["pids"]["neo4j"]
 
 
+@pytest.mark.long
 def test_up_recovers_from_a_killed_supervisor_and_neo4j_and_down_leaves_nothing(stack, saved):
     old = family(stack)
     neo4j_pid = stack.status()["pids"]["neo4j"]

@@ -8,6 +8,7 @@ import pytest
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_setup_says_that_infomap_has_no_wheel_before_it_installs(tmp_path):
     (tmp_path / "scripts").mkdir()
     script = shutil.copy(Path(__file__).parents[2] / "scripts" / "setup", tmp_path / "scripts")

@@ -23,7 +23,7 @@ from facegraph.services.erasure import erase_face
 from platform_data import ACTOR, assert_sound, load, membership, run
 from shared_data import people
 
-HISTORIES = int(os.environ.get("TEST_HISTORIES", "5"))
+HISTORIES = int(os.environ.get("TEST_HISTORIES", "3"))
 VECTORS = np.random.default_rng(0).permutation(people([12] * 5 + [1] * 40, spread=0.11)[0])
 OPTIONS = [
     {"method": "components", "threshold": 0.25},

@@ -57,6 +57,7 @@ def test_the_main_job_and_a_second_run_that_rewrites_nothing(deps, cli, cypher, 
     assert share_kept(homes, switched) >= 0.97
 
 
+@pytest.mark.long
 def test_ids_last_when_a_tenth_more_faces_arrive(deps, cypher, name):
     vectors = np.random.default_rng(0).permutation(labelled("lfw-dlib")[0])
     cut = len(vectors) * 9 // 10
@@ -71,6 +72,7 @@ def test_ids_last_when_a_tenth_more_faces_arrive(deps, cypher, name):
     assert_sound(cypher, name)
 
 
+@pytest.mark.long
 def test_half_posted_live_scores_like_a_full_run(deps, cypher, name):
     vectors, truth = labelled("lfw-arc")
     order = np.random.default_rng(0).permutation(len(truth))

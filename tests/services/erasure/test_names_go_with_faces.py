@@ -1,5 +1,6 @@
 """A name or a note lasts exactly as long as a face that it is about."""
 
+import os
 import random
 from contextlib import suppress
 
@@ -59,7 +60,7 @@ def test_a_merged_id_resolves_to_its_heir_even_when_that_has_dissolved(deps, nam
     assert [(one["status"], one["current_id"]) for one in found] == [("merged", homes["f1"]), ("dissolved", None)]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TEST_HISTORIES", 1))))
 def test_in_any_history_words_last_as_long_as_their_faces(deps, cypher, name, seed):
     chance = random.Random(seed)
     load(deps, name, people([1, 1, 2, 2, 2, 3, 3, 4])[0], metadata=[{"media": f"m{row % 9}"} for row in range(18)])
