@@ -1,7 +1,7 @@
 """Scores `auto`, its calibration and `confidence`, and prints the tables of docs/auto.md.
 
-python benchmarks/auto.py             every table but `held-out` and `crowd`
-python benchmarks/auto.py held-out    fits without each set and each model, unless the work folder has the weights
+python benchmarks/auto.py                   every table but `model-left-out` and `crowd`
+python benchmarks/auto.py model-left-out    trains without each model, unless the work folder has the weights
 python benchmarks/auto.py crowd --crowd PREFIX...    on what ../shared/tools/make_crowd.py wrote
 """
 
@@ -18,13 +18,15 @@ from scipy.stats import ortho_group
 from sklearn.metrics import roc_auc_score
 
 from auto_collections import FACES, MODEL_NAMES, MODELS, SETS, draw_people, labelled, with_bursts
-from auto_train import WORK, in_majority, train
+from auto_examples import in_majority
+from auto_train import WORK, folder_of, train
 from facegraph.clustering.auto import K, network
 from facegraph.clustering.calibration import calibrate
 from facegraph.clustering.confidence import confidence
 from facegraph.clustering.options import Options
 from facegraph.clustering.pipeline import apply_method, cluster_graph
-from facegraph.metrics.scores import evaluate, overall
+from facegraph.metrics.purity import rank_identities
+from facegraph.metrics.scores import Table, evaluate, overall
 from facegraph.neighbours import find_neighbours
 from facegraph.vectors import unit_rows
 from tables import markdown
@@ -37,8 +39,8 @@ def table(title, header, rows, mean=False):
     rows = list(rows)
     if mean:
         columns = list(zip(*rows, strict=True))[1:]
-        rows.append(["**Mean**", *(np.mean(one) if isinstance(one[0], float) else "" for one in columns)])
-    print(f"\n### {title}\n\n{markdown(header, *rows)}", end="", flush=True)
+        rows.append(["**Mean**", *(np.nanmean(one) if isinstance(one[0], float) else "" for one in columns)])
+    print(f"\n### {title}\n\n{markdown(header, *rows).replace('| nan ', '| – ')}", end="", flush=True)
 
 
 @cache
@@ -97,20 +99,35 @@ def weights_from(folder):
         network.shipped.cache_clear()
 
 
-def held_out(arguments):
-    def without(part, name, model):
-        folder = arguments.work / f"without-{part}"
-        with weights_from(folder if (folder / "confidence.json").exists() else train(arguments.work, part)):
-            graph, truth = graph_of(name, model), labelled(name, model)[1]
-            outcome = cluster_graph(graph, Options())
-            return score(outcome, truth), calibration_error(graph, outcome, truth)[0]
+def quality_auc(graph, outcome, truth):
+    """How well `quality` tells pure identities from mixed, among those of three or more faces. NaN if none is mixed."""
+    quality = rank_identities(graph.nearest(K), outcome.labels, outcome.calibration.strangers)[0]
+    counted = Table.of(outcome.labels, truth)
+    large = counted.cluster_sizes >= 3
+    pure = (counted.right_pairs() == counted.judged_pairs())[large]
+    return float("nan") if pure.all() else float(roc_auc_score(pure, quality[large]))
 
-    rows = (
-        (f"{name}-{model}", *without(name, name, model), *without(model, name, model), tuned(name, model))
-        for name, model in FILES
-    )
-    header = ["File", "Set left out", "its confidence error", "Model left out", "its confidence error", "Best tuned"]
-    table("Held out", header, rows, mean=True)
+
+def figures_without(part, name, model, work=WORK):
+    """A file's score, confidence error and quality AUC, under weights that owe nothing to its set or its model."""
+    folder = folder_of(work, part)
+    with weights_from(folder if (folder / "merge.json").exists() else train(work, part)):
+        graph, truth = graph_of(name, model), labelled(name, model)[1]
+        outcome = cluster_graph(graph, Options())
+        return score(outcome, truth), calibration_error(graph, outcome, truth)[0], quality_auc(graph, outcome, truth)
+
+
+def left_out(title, side, work):
+    rows = [("-".join(file), tuned(*file), *figures_without(file[side], *file, work)) for file in FILES]
+    table(title, ["File", "Best tuned method", "Score", "Confidence error", "Quality AUC"], rows, mean=True)
+
+
+def set_left_out(arguments):
+    left_out("Each set left out", 0, arguments.work)
+
+
+def model_left_out(arguments):
+    left_out("Each model left out", 1, arguments.work)
 
 
 def odd_collection(shape, name, model, seed):
@@ -238,7 +255,8 @@ def crowd(arguments):
 
 
 TABLES = {
-    one.__name__.replace("_", "-"): one for one in (files, odd, steadiness, thresholds, probabilities, held_out, crowd)
+    one.__name__.replace("_", "-"): one
+    for one in (files, odd, steadiness, thresholds, probabilities, set_left_out, model_left_out, crowd)
 }
 
 if __name__ == "__main__":

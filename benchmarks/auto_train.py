@@ -1,41 +1,55 @@
-"""Trains the two networks behind `auto` and `confidence`.
+"""Trains the three networks behind `auto`, `confidence` and `quality`.
 
-    python benchmarks/auto_train.py                  the shipped weights, from all sets and models
-    python benchmarks/auto_train.py --without cfp    a pair fitted with no face of a set or a model, for auto.py
+    python benchmarks/auto_train.py                  the shipped weights, and those with each set left out
+    python benchmarks/auto_train.py --without arc    only weights that owe nothing to this set or model
 
 The work folder keeps about 2 GB of collections and examples for later runs. Empty it after changing how either is made.
 """
 
 import argparse
 import pickle
-import sys
+import zlib
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import platformdirs
-from scipy.sparse import csr_array
-from sklearn.neural_network import MLPClassifier
 
-from auto_collections import MODELS, SETS, album_collection, training_collection
-from facegraph.clustering import chinese_whispers, confidence
+from auto_collections import (
+    FACES,
+    MODELS,
+    SETS,
+    album_collection,
+    coarse_collection,
+    drawn_collection,
+    file_collection,
+    kindred_collection,
+    made_up_collection,
+    studio_collection,
+)
+from auto_examples import judged_examples, merge_examples
+from auto_fitting import NOISE, Learner
+from facegraph.clustering import confidence
 from facegraph.clustering.auto import features
-from facegraph.clustering.auto.copies import distinct_faces
-from facegraph.clustering.auto.faces import describe_faces
-from facegraph.clustering.auto.identities import K, find_identities
-from facegraph.clustering.auto.network import WEIGHTS, Network
-from facegraph.clustering.auto.reading import read_calibration
-from facegraph.clustering.auto.rounds import merge_in_rounds
-from facegraph.clustering.base import accepted, components
-from facegraph.neighbours import find_neighbours, workshop_for
+from facegraph.clustering.auto.identities import K
+from facegraph.clustering.auto.network import WEIGHTS
+from facegraph.metrics import purity
+from facegraph.neighbours import find_neighbours
 
 WORK = platformdirs.user_cache_path("facegraph-benchmarks") / "auto"
-# Each network clusters the next batch of collections, and so shows the one after it the mistakes to mend.
-BATCHES = (range(80), range(80, 250), range(250, 520), range(520, 900), range(900, 1400))
-ALBUMS = BATCHES[-1]
-CONFIDENCE_BATCH = range(640, 960)
-MERGE_LAYERS = (64, 32)
-NOISE = 0.05
+LEFT_OUT = Path(__file__).with_name("left_out")
+FILES = [(name, model) for name in SETS for model in MODELS]
+SEED = 0
+# The collections' seeds. Each network clusters the next batch, and so shows the one after it the mistakes to mend.
+MADE_UP = (range(50), range(50, 150), range(150, 400))
+REAL = (range(1000, 1400), range(1400, 2150))
+COARSE, KINDRED, STUDIO = range(400, 520), range(2200, 2290), range(2300, 2500)
+WHOLE = range(3000, 3060)  # from each file in turn
+LAST = [[*WHOLE[turn * 30 :][:30], *COARSE[turn::10], *KINDRED[turn::10], *STUDIO[turn::5]] for turn in range(2)]
+JUDGED = [*range(200, 300), *range(1400, 2000), *WHOLE[:30], *COARSE[::2], *KINDRED[::2], *STUDIO[::3]]
+MERGE_LAYERS, JUDGING_LAYERS = (64, 32), (32, 16)
+JUDGING = {"confidence": confidence, "purity": purity}
 
 
 def kept_in(path, make):
@@ -45,127 +59,106 @@ def kept_in(path, make):
     return pickle.loads(path.read_bytes())
 
 
+def collection_of(seed, rng):
+    if seed in WHOLE:
+        return file_collection(*FILES[seed % len(FILES)], rng)
+    if seed < REAL[0].start:
+        return coarse_collection(rng) if seed in COARSE else made_up_collection(rng)
+    if seed >= KINDRED.start:
+        return kindred_collection(rng) if seed in KINDRED else studio_collection(rng)
+    return (album_collection if seed % 5 < 2 else drawn_collection)(rng)
+
+
 def drawn(seeds, work):
     """For each seed: a collection, its graph, and a generator for sampling from it."""
 
     def draw(seed):
-        rng = np.random.default_rng(seed)
-        collection = (album_collection if seed in ALBUMS else training_collection)(SETS, MODELS, rng)
+        rng = np.random.default_rng([SEED, seed])
+        collection = collection_of(seed, rng)
         return collection, find_neighbours(collection.vectors, K if rng.random() < 0.88 else int(rng.integers(3, 40)))
 
     for seed in seeds:
         yield *kept_in(work / "collections" / f"{seed}.pickle", partial(draw, seed)), np.random.default_rng(seed)
 
 
-def merge_examples(collection, graph, network, rng):
-    """Features, the share of true pairs, and a weight, for a sample of the merges met while clustering."""
-    distinct, met = distinct_faces(graph, collection.known_scale), []
-    if len(distinct.rows) < 2:
-        return
-    truth = collection.truth[distinct.rows]
-    person_sizes = np.bincount(truth)[truth]
-    boldness = rng.choice([1, 1, 1.5, 3])  # Merging too readily shows what a spoilt cluster looks like.
+def gathered(seeds, work, examples_of, teachers, without=None):
+    """Examples, each with the sets and models that had a say in it.
 
-    def judge(merges, labels, smaller, larger):
-        if not len(merges):
-            return np.zeros(0)
-        people, sizes = csr_array((np.ones(len(labels), np.float32), (labels, truth))), np.bincount(labels)
-        share = people[smaller].multiply(people[larger]).sum(axis=1) / sizes[smaller] / sizes[larger]
-        if network:
-            score = network(merges)
-        else:  # The first teacher is half the truth and half the distance.
-            score = (share * rng.uniform(0.45, 0.75, len(share)) + 0.6 * (1.6 - 2 * merges[:, 0]).clip(0, 1)).clip(0, 1)
-        # A merge matters by the size that the larger cluster will reach, even while it is one face.
-        reach = np.bincount(labels, person_sizes)[larger] / sizes[larger]
-        met.append((merges, share, sizes[smaller] ** 0.75 * (1 + 0.4 * np.log(reach)), score))
-        return score * boldness / (score * boldness + 1 - score)
-
-    shop = workshop_for(graph)
-    merge_in_rounds(shop, describe_faces(shop, "auto", graph, distinct), judge)
-    merges, share, weight, score = map(np.concatenate, zip(*met, strict=True))
-    weight *= 40 * len(truth) ** 0.55 / weight.sum()
-    # Most merges are easy. Keeping fewer of those, with more weight, saves time and leaves the odds as they are.
-    odds = np.minimum(weight * (np.minimum(0.1 + 4 * np.abs(score - share), 3) if network else 0.5), 1)
-    kept = rng.random(len(odds)) < odds
-    yield merges[kept], share[kept], (weight / odds)[kept]
+    The network that clusters a collection has seen no real faces but that collection's own file. So leaving out the
+    examples that name a set leaves out all that it did.
+    """
+    met = []
+    for collection, graph, rng in drawn(seeds, work):
+        if without in collection.sources:
+            continue
+        own = next((file for file in teachers if set(file) <= collection.sources), None)
+        met += [(collection.sources, one) for one in examples_of(collection, graph, teachers.get(own), rng)]
+    return met
 
 
-def in_majority(labels, truth):
-    """1 for a face whose person is the commonest in its cluster, shared out where several tie."""
-    cells, cell, counts = np.unique(labels * (truth.max() + 1) + truth, return_inverse=True, return_counts=True)
-    cluster, most = cells // (truth.max() + 1), np.zeros(labels.max() + 1)
-    np.maximum.at(most, cluster, counts)
-    top = counts == most[cluster]
-    return (top / np.bincount(cluster, top)[cluster])[cell]
+def without_part(met, part):
+    return [examples for sources, examples in met if part not in sources]
 
 
-def confidence_examples(collection, graph, network, rng):
-    """The faces of `auto`'s clusters, and of other methods' at thresholds that may be poor."""
-    found = find_identities(graph, collection.known_scale, network=network)
-    calibration = read_calibration(graph, found, None)
-    loose, tight = 1 - (1 - calibration.threshold) * rng.uniform([0.9, 0.75], [1.35, 1.05])
-    whispered = chinese_whispers.cluster(graph, chinese_whispers.Settings(threshold=loose)).labels
-    for labels, worth in ((found.labels, 1), (whispered, 0.25), (components(graph, accepted(graph, tight)), 0.1)):
-        rows, values = confidence.fit_features(graph, labels, calibration)
-        kept = rng.permutation(len(rows))[: int(worth * 8 * len(rows) ** 0.6)]
-        yield values[kept], in_majority(labels.astype(np.int64), collection.truth)[rows[kept]], np.ones(len(kept))
+def merges_and_teachers(work):
+    """The teachers are by file, and last comes the one that has seen only made-up faces."""
+    teachers, met = {}, []
+    for batch in MADE_UP:
+        met += gathered(batch, work, merge_examples, teachers)
+        learner = Learner(features.FEATURES, MERGE_LAYERS, SEED).learn(without_part(met, None), 12)
+        teachers = {(): learner.network()}
+    made_up = without_part(met[::4], None)
+    met += gathered(REAL[0], work, merge_examples, teachers)
+    own = {file: [examples for sources, examples in met if sources == set(file)] for file in FILES}
+    teachers = {file: learner.copy().learn(made_up + own[file], 6).network() for file in FILES} | teachers
+    return met + gathered([*REAL[1], *COARSE, *KINDRED, *STUDIO], work, merge_examples, teachers), teachers
 
 
-def fit(names, met, layers, epochs, without=None):
-    examples = [one for sources, one in met if without not in sources]
-    values, share, weight = map(np.concatenate, zip(*examples, strict=True))
-    mean, deviation = values.mean(axis=0), values.std(axis=0) + 1e-3
-    # The classifier takes no shares, so an example in between goes in as both a yes and a no.
-    yes, no = share > 0.02, share < 0.98
-    values = (np.vstack([values[yes], values[no]]) - mean) / deviation
-    weight = np.append((weight * share)[yes], (weight * (1 - share))[no]).astype(np.float32)
-    answers = np.arange(len(values)) < yes.sum()
-    model = MLPClassifier(layers, alpha=0.03, batch_size=1024, learning_rate_init=4e-3, random_state=0)
-    rng, mean_weights = np.random.default_rng(0), None
-    for epoch in range(epochs):
-        # Noise keeps the network from leaning on the fine detail of any one feature.
-        noisy = values + NOISE * rng.standard_normal(values.shape, np.float32)
-        model.partial_fit(noisy, answers, classes=[False, True], sample_weight=weight / weight.mean())
-        # The mean of the later epochs' weights is steadier than the last.
-        now, seen = [*model.coefs_, *model.intercepts_], max(epoch - epochs // 2 + 1, 1)
-        mean_weights = [old + (new - old) / seen for old, new in zip(mean_weights or now, now, strict=True)]
-    weights, biases = mean_weights[: len(layers) + 1], mean_weights[len(layers) + 1 :]
-    weights[0], biases[0] = weights[0] / deviation[:, None], biases[0] - (mean / deviation) @ weights[0]
-    print(f"Fitted {len(values):,} examples, loss {model.loss_:.4f}", file=sys.stderr)
-    return Network(names, tuple(zip(weights, biases, strict=True)))
+def train_merge(met, work, without):
+    """Last, the network itself clusters collections that it may see, and learns from its own mistakes."""
+    examples = without_part(met, without)
+    # Figures of a whole collection would tell the network which kind it is in, so they get more noise.
+    noise = np.where(np.isin(features.FEATURES, features.COLLECTION), 3 * NOISE, NOISE)
+    learner = Learner(features.FEATURES, MERGE_LAYERS, SEED, noise, decay=0.25).learn(examples, 4)
+    for batch, epochs in zip(LAST, (3, 7), strict=True):
+        examples += without_part(gathered(batch, work, merge_examples, {(): learner.network()}, without), without)
+        learner.learn(examples, epochs)
+    return learner.network()
 
 
-def gathered(seeds, work, examples_of, network):
-    """Examples, each with the sets and models that it came from."""
-    return [
-        (collection.sources, examples)
-        for collection, graph, rng in drawn(seeds, work)
-        for examples in examples_of(collection, graph, network, rng)
-    ]
+def train_judging(met, name, without):
+    examples = [by_network[name] for by_network in without_part(met, without)]
+    return Learner(JUDGING[name].FEATURES, JUDGING_LAYERS, SEED).learn(examples, 24).network()
 
 
-def train_merge(work, without=None):
-    """Every fold shares the examples, so what is left out still had a say in which merges of the rest were met."""
+def checksum(*paths):
+    return f"{zlib.crc32(b''.join(path.read_bytes() for path in paths)):08x}"
 
-    def gather():
-        network, met = None, []
-        for batch in BATCHES:
-            if met:
-                network = fit(features.FEATURES, met, MERGE_LAYERS, 10)
-            met += gathered(batch, work, merge_examples, network)
-        return met
 
-    return fit(features.FEATURES, kept_in(work / "merge.pickle", gather), MERGE_LAYERS, 24, without)
+def provenance(without):
+    """The checksums are CRC-32."""
+    files = [f"{name}-{model}" for name, model in FILES if without not in (name, model)]
+    return {
+        "command": "python benchmarks/auto_train.py" + f" --without {without}" * bool(without),
+        "seed": SEED,
+        "scripts": checksum(*sorted(Path(__file__).parent.glob("auto_*.py"))),
+        "data": {file: checksum(FACES / f"{file}.npy", FACES / f"{file}.labels.txt") for file in files},
+    }
+
+
+def folder_of(work, without):
+    """The weights with a set left out are kept in the repository, for the tests."""
+    return WEIGHTS if without is None else (LEFT_OUT if without in SETS else work) / f"without-{without}"
 
 
 def train(work, without=None):
-    """The folder that holds the two networks."""
-    folder = work / f"without-{without}" if without else WEIGHTS
-    folder.mkdir(parents=True, exist_ok=True)
-    train_merge(work, without).save(folder / "merge.json")
-    merge = Network.load(WEIGHTS / "merge.json")
-    met = kept_in(work / "confidence.pickle", partial(gathered, CONFIDENCE_BATCH, work, confidence_examples, merge))
-    fit(confidence.FEATURES, met, (32, 16), 20, without).save(folder / "confidence.json")
+    merges, teachers = kept_in(work / "merges.pickle", partial(merges_and_teachers, work))
+    judged = kept_in(work / "judged.pickle", partial(gathered, JUDGED, work, judged_examples, teachers))
+    networks = {name: train_judging(judged, name, without) for name in JUDGING}
+    networks["merge"] = train_merge(merges, work, without)
+    (folder := folder_of(work, without)).mkdir(parents=True, exist_ok=True)
+    for name, network in networks.items():
+        replace(network, made=provenance(without)).save(folder / f"{name}.json")
     return folder
 
 
@@ -173,4 +166,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--without", choices=SETS + MODELS)
     parser.add_argument("--work", type=Path, default=WORK)
-    print(train(**vars(parser.parse_args())))
+    arguments = parser.parse_args()
+    for part in [arguments.without] if arguments.without else [None, *SETS]:
+        print(train(arguments.work, part), flush=True)

@@ -19,9 +19,12 @@ from facegraph.clustering.calibration import calibrate
 from facegraph.clustering.options import LEAST_K, Options, as_flags
 from facegraph.clustering.pipeline import apply_method, needs_calibration
 from facegraph.clustering.registry import METHODS
+from facegraph.ingest.faces import Faces, NumberedIds
 from facegraph.metrics.quality import identity_quality
 from facegraph.metrics.scores import Table, evaluate, overall
 from facegraph.neighbours import FaceGraph, find_neighbours
+from facegraph.services.offline.study import Study
+from facegraph.services.offline.tuning import neighbours_to_tune, tune
 from facegraph.vectors import unit_rows
 from tables import markdown
 
@@ -70,6 +73,20 @@ def untuned():
         yield [f"`{method.name}`", *scores, "–" if "–" in scores else float(np.mean(scores))]
 
 
+def tuned():
+    """It takes several minutes."""
+    yield ["Method", "Options", *FILES, "Mean"]
+    for method in ("rank-order", "facemap", "online"):
+        options, scores = Options(method), []
+        for file in FILES:
+            vectors = graph_of(file).vectors
+            study = Study(Faces(NumberedIds("", range(len(vectors))), vectors), neighbours_to_tune(options))
+            trials = tune(study, options, truth_of(file))
+            scores.append([trials[0].score, trials[-1].score])
+        for title, row in zip(("Defaults", "Tuned"), np.transpose(scores), strict=True):
+            yield [f"`{method}`", title, *row, row.mean()]
+
+
 def reference_rows():
     """Each row of reference.csv for one of our methods: its method, file and options, and the two F scores."""
     with (FACES / "reference.csv").open(encoding="utf-8") as file:
@@ -98,10 +115,12 @@ def lfw():
         Options("chinese-whispers", 0.95),
         Options("chinese-whispers", 0.95, settings={"merge": True}),
         Options("infomap", 0.95),
-        Options("rank-order", settings={"absorb": 1}),
+        Options("rank-order", settings={"distance": 0.15, "absorb": 1}),
+        Options("rank-order", settings={"distance": 0.15}),
         Options("rank-order"),
         Options("rank-order", 0.95),
         Options("components", 0.95),
+        Options("facemap", settings={"window": 20}),
         Options("facemap"),
         Options("facemap", 0.95),
     ):
@@ -172,7 +191,7 @@ def quality():
             yield [file, f"`{method}`", *(found.get(key, "–") for key in keys)]
 
 
-TABLES = {table.__name__: table for table in (untuned, reference, lfw, streams, quality)}
+TABLES = {table.__name__: table for table in (untuned, tuned, reference, lfw, streams, quality)}
 
 
 def main():

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import facegraph
 from facegraph.clustering.options import Options
 from facegraph.metrics.quality import identity_quality
 from facegraph.neighbours import find_neighbours
@@ -54,6 +55,21 @@ def test_pairwise_and_bcubed_f(bench, file, options, least):
     assert (found >= least).all(), found
 
 
+@pytest.mark.parametrize(("method", "least"), [("rank-order", 0.82), ("facemap", 0.82), ("online", 0.79)])
+def test_defaults_follow_the_collection(bench, method, least):
+    scores = [bench.both_f(bench.labels_of(file, Options(method)), bench.truth_of(file)) for file in bench.FILES]
+    assert np.mean(scores) >= least
+
+
+@pytest.mark.parametrize("method", ["rank-order", "facemap", "online"])
+@pytest.mark.parametrize("file", ["lfw-dlib", "lfw-arc"])
+def test_defaults_find_ten_people_of_five_faces(bench, method, file):
+    truth = bench.truth_of(file)
+    rows = np.concatenate([np.flatnonzero(truth == one)[:5] for one in np.flatnonzero(np.bincount(truth) >= 5)[:10]])
+    labels = facegraph.cluster(bench.graph_of(file).vectors[rows], method).labels
+    assert bench.both_f(labels, truth[rows]).min() >= 0.9
+
+
 @pytest.mark.parametrize(("file", "least"), [("lfw-dlib", (0.93, 0.91)), ("lfw-arc", (0.99, 0.97))])
 def test_online_holds_in_any_order(bench, file, least):
     found = bench.online_in_three_orders(file)
@@ -74,7 +90,7 @@ def test_quality_puts_pure_identities_first(bench, method):
     found = bench.ranking("lfw-dlib", Options(method))
     assert found["top"] >= 0.99
     assert found["auc"] > found["separation"] + 0.05
-    assert found["auc"] >= (0.8 if method == "auto" else 0.9)  # the few mistakes of auto are harder to spot
+    assert found["auc"] >= (0.85 if method == "auto" else 0.9)  # the few mistakes of auto are harder to spot
 
 
 @pytest.mark.parametrize("noise", [0, 0.03, 0.08])

@@ -24,6 +24,8 @@ from shared_data import people
 
 pytestmark = [pytest.mark.parametrize("seed", range(6)), pytest.mark.usefixtures("compiled_methods")]
 
+UNUSED = Calibration(threshold=0.99, strangers=0, large_identity=1)  # a method that is given its setting ignores this
+
 
 def random_graph(seed, k):
     """People who overlap, so that every rule has close cases to decide."""
@@ -84,7 +86,9 @@ def rank_order_pairs(graph, distance, floor):
 @pytest.mark.parametrize(("k", "distance", "floor"), [(5, 0, None), (5, 0.6, None), (10, 0.3, None), (8, 1.3, 0.85)])
 def test_rank_order_as_published(seed, k, distance, floor):
     graph = random_graph(seed, k)
-    found = rank_order.cluster(graph, rank_order.Settings(threshold=floor, distance=distance, absorb=1))
+    found = rank_order.cluster(
+        graph, rank_order.Settings(calibration=UNUSED, threshold=floor, distance=distance, absorb=1)
+    )
     pairs = rank_order_pairs(graph, distance, floor or -1)
     assert {(a, graph.neighbours[a, rank]) for a, rank in np.argwhere(found.used)} == set(pairs)
     assert_same(found, join(range(graph.n), pairs))
@@ -102,7 +106,7 @@ def test_rank_order_absorbs_pieces(seed):
                 if sum(face in host for face in entries) > 0.5 * len(entries):
                     pairs += [(a, b) for a in host for b in graph.neighbours[a].tolist() if b in guest]
     assert clusters != published
-    assert_same(rank_order.cluster(graph, rank_order.Settings(distance=0, absorb=0.5)), clusters)
+    assert_same(rank_order.cluster(graph, rank_order.Settings(calibration=UNUSED, distance=0, absorb=0.5)), clusters)
 
 
 @pytest.mark.parametrize(("distance", "reach"), [(4, 0.85), (14, 0.7)])
@@ -192,7 +196,10 @@ def test_facemap_cuts(seed, window):
         return max(z, key=z.get)
 
     kept = np.arange(graph.k) < np.array([cut(row) for row in graph.similarities.astype(float)])[:, None]
-    assert np.array_equal(facemap.cluster(graph, facemap.Settings(window=window)).used, kept & (graph.similarities > 0))
+    assert np.array_equal(
+        facemap.cluster(graph, facemap.Settings(calibration=UNUSED, window=window)).used,
+        kept & (graph.similarities > 0),
+    )
 
 
 def test_average_linkage_on_full_lists_is_scipys(seed):

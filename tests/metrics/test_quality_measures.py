@@ -70,6 +70,14 @@ def test_one_stranger_lowers_quality():
     assert quality[0] < 0.5 < quality[1:].min()
 
 
+def test_two_look_alikes_in_one_identity_lower_quality():
+    vectors, labels = people([12] * 8, dimension=128, spread=0.1)
+    vectors[labels == 1] += vectors[labels == 0].mean(axis=0) * 0.8
+    vectors[labels == 0] += vectors[labels == 1].mean(axis=0) * 0.15
+    quality = measured(vectors, np.maximum(labels - 1, 0))["quality"]
+    assert quality[0] < quality[1:].min() - 0.1
+
+
 def test_copies_count_once_and_rank_with_the_small():
     vectors, labels = people([1, 2, 3, 3, 8], spread=0.12)
     rows = np.r_[np.arange(len(labels)), [0] * 300]

@@ -1,6 +1,7 @@
 """Cuts each face's list where its similarities level off, then runs directed Infomap.
 
-After "FaceMap: Towards Unsupervised Face Clustering via Map Equation".
+After "FaceMap: Towards Unsupervised Face Clustering via Map Equation". That form suits people with dozens of faces
+each. So unless `window` is given, it follows the size of the collection's identities, and the lists get a floor.
 """
 
 from dataclasses import dataclass
@@ -11,19 +12,24 @@ from numpy.typing import NDArray
 
 from facegraph.clustering.base import Clustering, Mask, accepted, seed_setting, setting
 from facegraph.clustering.infomap import infomap_labels
+from facegraph.clustering.likeness import Calibration
 from facegraph.neighbours import FaceGraph
 from facegraph.progress import Progress, silent
 from facegraph.vectors import Labels
 
 K = 256
 
+_FLOOR_REACH = 1.08
+_WINDOWS = 3, 20
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    calibration: Calibration
     threshold: float | None = None
-    window: int = setting(
-        20,
-        "Neighbours over which the drops in similarity are averaged.",
+    window: int | None = setting(
+        None,
+        "Neighbours over which the drops in similarity are averaged. Without it, a floor is estimated too.",
         low=1,
         high=512,
         choices=(2, 5, 10, 20, 40, 80),
@@ -32,11 +38,14 @@ class Settings:
 
 
 def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
-    similarities = np.asarray(graph.similarities)
-    lengths = cut_points(similarities, settings.window)
-    if settings.threshold is not None:
-        lengths[_crowded(similarities, lengths, settings)] = graph.k
-    used = accepted(graph, max(settings.threshold or 0, 1e-6)) & (np.arange(graph.k) < lengths[:, None])
+    similarities, window, floor = np.asarray(graph.similarities), settings.window, settings.threshold
+    if window is None:
+        window = int(np.clip(round(settings.calibration.large_identity**0.5), *_WINDOWS))
+        floor = 1 - _FLOOR_REACH * (1 - settings.calibration.threshold) if floor is None else floor
+    lengths = cut_points(similarities, window)
+    if floor is not None:
+        lengths[_crowded(similarities, lengths, window, floor)] = graph.k
+    used = accepted(graph, max(floor or 0, 1e-6)) & (np.arange(graph.k) < lengths[:, None])
     sources = np.repeat(np.arange(graph.n, dtype=np.int32), used.sum(axis=1))
     sums = np.sum(similarities, axis=1, where=similarities > 0)
     shares = similarities[used] / sums[sources]
@@ -44,15 +53,15 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
     return Clustering(labels, used)
 
 
-def _crowded(similarities: NDArray[np.float32], lengths: Labels, settings: Settings) -> Mask:
+def _crowded(similarities: NDArray[np.float32], lengths: Labels, window: int, floor: float) -> Mask:
     """The faces whose lists hold matches down to the last window, and so have no cut to find.
 
     The cut assumes a tail of strangers. For a person with more faces than k it falls at the start of the list instead,
     which leaves that person in many pieces.
     """
     usual_cut = np.median(similarities[np.arange(len(lengths)), lengths - 1])  # a low floor says nothing of matches
-    last_window = similarities[:, max(similarities.shape[1] - settings.window - 1, 0)]
-    return np.asarray(last_window >= max(float(usual_cut), settings.threshold or 0))
+    last_window = similarities[:, max(similarities.shape[1] - window - 1, 0)]
+    return np.asarray(last_window >= max(float(usual_cut), floor))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -28,6 +28,7 @@ class Calibration:
     width: float = 0.05  # the rise over `match` that multiplies those odds by e
     spread: float = 0.1  # the deviation of the strangers' distance, as a share of that distance
     same_person: float | None = None  # the usual one within an identity, if any has two distinct faces
+    large_identity: int = 250  # the size that only the identities of a few faces in a hundred exceed
     faces: int = 0  # how many it was read from, counting near-copies once
     model: str | None = None
     answers: int = 0  # how many decisions set the next two

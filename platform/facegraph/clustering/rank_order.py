@@ -6,9 +6,13 @@ steps a face, and little memory beyond the lists.
 Two faces of a person with many more than k faces have lists that differ, so the published form leaves that person in
 pieces, and a k large enough to mend it chains strangers. A piece shows itself by lists that are full of one other
 cluster, and a second step lets that cluster absorb it, if it lists a face of the piece in return.
+
+Lists much longer than a person's faces agree among strangers too. So unless `distance` is given, the lists are cut to
+suit the collection's identities, and get a floor.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -24,6 +28,7 @@ from facegraph.clustering.base import (
     setting,
     within_clusters,
 )
+from facegraph.clustering.likeness import Calibration
 from facegraph.neighbours import FaceGraph, graph_of
 from facegraph.neighbours.threads import map_in_threads, thread_count
 from facegraph.parts import Made, Workshop, span
@@ -35,13 +40,19 @@ STARTS_AFRESH = True
 K_CHOICES = (5, 10, 15, 20, 30, 50, 80, 120, 200)
 
 _MOST_ROUNDS = 20
+_DISTANCE, _FLOOR_REACH = 0.3, 1.1
+_LEAST_K, _K_PER_ROOT_OF_SIZE = 5, 3.3
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    calibration: Calibration
     threshold: float | None = None
-    distance: float = setting(
-        0.15, "Largest rank-order distance that joins two faces.", low=0, choices=(0, 0.15, 0.3, 0.6, 0.9, 1.3)
+    distance: float | None = setting(
+        None,
+        "Largest rank-order distance that joins two faces. Without it, k and the floor follow the collection.",
+        low=0,
+        choices=(0, 0.15, 0.3, 0.6, 0.9, 1.3),
     )
     absorb: float | None = setting(
         None,
@@ -52,20 +63,41 @@ class Settings:
     )
 
 
+class _Rules(NamedTuple):
+    k: int
+    threshold: float | None
+    distance: float
+    absorb: float
+
+
+def _rules(graph: FaceGraph, settings: Settings) -> _Rules:
+    k, floor, distance = graph.k, settings.threshold, settings.distance
+    if distance is None:
+        calibration, distance = settings.calibration, _DISTANCE
+        k = min(k, max(round(_K_PER_ROOT_OF_SIZE * calibration.large_identity**0.5), _LEAST_K))
+        floor = 1 - _FLOOR_REACH * (1 - calibration.threshold) if floor is None else floor
+    # A distance that forgives no disagreement between lists should absorb nothing either.
+    return _Rules(k, floor, distance, max(1 - 3 * distance, 0.65) if settings.absorb is None else settings.absorb)
+
+
 def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
-    neighbours, used = np.ascontiguousarray(graph.neighbours), accepted(graph, settings.threshold)
-    _keep_agreeing(neighbours, settings.distance, 0, used, np.zeros(graph.n, np.uint16))
-    return _joined_and_absorbed(graph, neighbours, settings, used)
+    rules = _rules(graph, settings)
+    cut = graph.nearest(rules.k)
+    neighbours, used = np.ascontiguousarray(cut.neighbours), accepted(cut, rules.threshold)
+    _keep_agreeing(neighbours, rules.distance, 0, used, np.zeros(graph.n, np.uint16))
+    labels = _joined_and_absorbed(cut, neighbours, rules, used)
+    return Clustering(labels, np.pad(used, ((0, 0), (0, graph.k - cut.k))))
 
 
 def cluster_in_parts(shop: Workshop, graph: FaceGraph, settings: Settings, earlier: Earlier | None) -> Clustering:
     """The same, whatever the parts and whatever came `earlier`: an edge is judged by its two ends' lists alone."""
-    how = {"k": graph.k, "threshold": settings.threshold, "distance": settings.distance}
+    rules = _rules(graph, settings)
+    graph, how = graph.nearest(rules.k), {"k": rules.k, "threshold": rules.threshold, "distance": rules.distance}
     agreeing = shop.gather("method-agreeing", _agreeing, shop.parts(), graph.n, **how)["used"]
     whole = graph_of(shop)
     used = shop.array(whole.neighbours.shape, bool)
     used[:, : graph.k] = agreeing
-    labels = _joined_and_absorbed(graph, np.asarray(graph.neighbours), settings, used[:, : graph.k]).labels
+    labels = _joined_and_absorbed(graph, np.asarray(graph.neighbours), rules, used[:, : graph.k])
     return Clustering(labels, within_clusters(whole, labels, used, out=used))
 
 
@@ -82,16 +114,14 @@ def _agreeing(shop: Workshop, part: int, k: int, threshold: float | None, distan
     return {"used": used}
 
 
-def _joined_and_absorbed(graph: FaceGraph, neighbours: NDArray[np.int32], settings: Settings, used: Mask) -> Clustering:
-    allowed = np.asarray(graph.similarities), least_cosine(settings.threshold)
+def _joined_and_absorbed(graph: FaceGraph, neighbours: NDArray[np.int32], rules: _Rules, used: Mask) -> Labels:
+    allowed = np.asarray(graph.similarities), least_cosine(rules.threshold)
     labels = joined(neighbours, used)
-    # A distance that forgives no disagreement between lists should absorb nothing either.
-    share = max(1 - 3 * settings.distance, 0.65) if settings.absorb is None else settings.absorb
     for _ in range(_MOST_ROUNDS):
-        if not _absorb(neighbours, *allowed, labels, share * graph.k * np.bincount(labels) + 1e-6, used):
+        if not _absorb(neighbours, *allowed, labels, rules.absorb * graph.k * np.bincount(labels) + 1e-6, used):
             break
         labels = joined(neighbours, used)
-    return Clustering(labels, used)
+    return labels
 
 
 @numba.njit(cache=True, nogil=True)

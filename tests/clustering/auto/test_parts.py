@@ -10,10 +10,12 @@ from facegraph.clustering.auto import features
 from facegraph.clustering.auto.clusters import Clusters, describe_clusters
 from facegraph.clustering.auto.copies import distinct_faces, distinct_lists
 from facegraph.clustering.auto.faces import describe_faces
+from facegraph.clustering.auto.limits import in_a_crowd
 from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, IN, OPEN_IN, OPEN_OUT, OUT
 from facegraph.clustering.auto.network import Network, shipped
 from facegraph.clustering.auto.partition import alone, arriving_at_clusters, merged
 from facegraph.clustering.auto.scale import measure_scale
+from facegraph.metrics import purity
 from facegraph.neighbours import find_neighbours, workshop_for
 from facegraph.vectors import unit_rows
 from shared_data import people
@@ -60,15 +62,24 @@ def test_lists_swamped_by_copies_are_searched_again(monkeypatch, most_scanned):
     assert np.array_equal(lists, find_neighbours(vectors, 10).neighbours)
 
 
+def test_only_a_crowd_lowers_the_odds_of_a_merge():
+    scores = np.array([0, 0.5, 0.9, 1], np.float32)
+    assert np.array_equal(in_a_crowd(scores, 20_000), scores)
+    some, more, most = (in_a_crowd(scores, faces) for faces in (50_000, 200_000, 5_000_000))
+    assert (more[1:3] < some[1:3]).all() and (some[1:3] < scores[1:3]).all()
+    assert np.array_equal(most, more) and most[[0, 3]] == pytest.approx([0, 1])
+
+
 def test_the_scale_of_a_family_album_is_not_its_largest_person():
     vectors, _ = people([300, 10, 10, 10], 256, spread=0.17)
     assert abs(measure_scale(unit_rows(vectors)).strangers) < 0.05
 
 
-@pytest.mark.parametrize(("name", "module"), [("merge", features), ("confidence", confidence)])
+@pytest.mark.parametrize(("name", "module"), [("merge", features), ("confidence", confidence), ("purity", purity)])
 def test_the_weights_were_trained_on_these_features(name, module, tmp_path):
     network = shipped(name)
     assert network.features == module.FEATURES, "Run benchmarks/auto_train.py."
+    assert {"command", "seed", "data"} <= set(network.made)
     network.save(tmp_path / "copy.json")
     values = np.random.default_rng(0).random((20, len(module.FEATURES)), np.float32)
     assert np.array_equal(Network.load(tmp_path / "copy.json")(values), network(values))

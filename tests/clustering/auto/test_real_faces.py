@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import ortho_group
 
 import facegraph
+from facegraph.clustering.auto.network import WEIGHTS, Network
 from facegraph.clustering.options import Options
 from facegraph.clustering.pipeline import cluster_graph
 from facegraph.metrics.scores import evaluate
@@ -38,6 +39,27 @@ def test_the_ten_files(bench):
     assert [file for file in scores if bench.outcome_of(*file).warnings] == []
 
 
+def test_each_file_under_weights_that_never_saw_its_set(bench):
+    scores, errors, rankings = np.transpose([bench.figures_without(file[0], *file) for file in bench.FILES])
+    assert scores.mean() >= 0.865
+    assert [file for file, score in zip(bench.FILES, scores, strict=True) if score < bench.tuned(*file) - 0.08] == []
+    assert errors.mean() <= 0.04
+    assert rankings[bench.FILES.index(("lfw", "dlib"))] >= 0.9
+    assert np.nanmean(rankings) >= 0.85
+
+
+def test_the_left_out_weights_were_made_as_the_shipped_ones_but_without_their_set(bench):
+    for path in WEIGHTS.iterdir():
+        shipped = Network.load(path)
+        assert list(shipped.made["data"]) == ["-".join(file) for file in bench.FILES]
+        for name in bench.SETS:
+            network = Network.load(bench.folder_of(None, name) / path.name)
+            rest = {file: checksum for file, checksum in shipped.made["data"].items() if not file.startswith(name)}
+            command = f"{shipped.made['command']} --without {name}"
+            assert network.made == shipped.made | {"command": command, "data": rest}, "Run benchmarks/auto_train.py."
+            assert network.features == shipped.features
+
+
 @pytest.mark.parametrize(("model", "pairwise", "bcubed"), [("dlib", 0.965, 0.93), ("arc", 0.99, 0.97)])
 def test_lfw(bench, model, pairwise, bcubed):
     scores = evaluate(bench.outcome_of("lfw", model).labels, bench.labelled("lfw", model)[1])
@@ -57,7 +79,9 @@ def test_odd_collections(bench, name, model):
     for shape in list(bench.SHAPES)[:4]:
         assert np.mean([bench.score(*run) for run in odd_runs(bench, shape, name, model)]) >= 0.9, shape
     alone = "One person, 200 faces"
-    assert all(outcome.warnings for outcome, _ in odd_runs(bench, alone, name, model))
+    unnamed = list(odd_runs(bench, alone, name, model))
+    assert all(outcome.warnings for outcome, _ in unnamed)
+    assert np.mean([bench.score(*run) for run in unnamed]) >= 0.9
     assert np.mean([bench.score(*run) for run in odd_runs(bench, alone, name, model, named=True)]) >= 0.9
 
 
@@ -71,6 +95,12 @@ def test_large_look_alikes_stay_apart(bench, seed):
 def test_strangers_stay_alone(bench, model):
     runs = odd_runs(bench, "500 strangers (share left alone)", "lfw", model)
     assert np.mean([(np.bincount(outcome.labels) == 1).sum() / 500 for outcome, _ in runs]) >= 0.95
+
+
+@pytest.mark.parametrize("offset", [0.7, 1.5, 4])
+def test_strangers_with_the_cosines_of_one_person_stay_alone(bench, offset):
+    vectors, _ = bench.odd_collection("500 strangers (share left alone)", "lfw", "arc", 0)
+    assert (np.bincount(bench.run(unit_rows(vectors + offset / np.sqrt(512))).labels) == 1).sum() >= 475
 
 
 @pytest.mark.parametrize("file", [("cfp", "dlib"), ("yale", "arc")])

@@ -7,7 +7,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from facegraph.clustering.auto.faces import COMMON, TO_MEAN, Faces
+from facegraph.clustering.auto.axes import AXES
+from facegraph.clustering.auto.faces import PLACES, TO_MEAN, VIEWS, Faces
 from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, Arriving, Links, sum_links
 from facegraph.clustering.auto.partition import Numbers, Partition
 from facegraph.clustering.base import dot
@@ -34,7 +35,7 @@ class Clusters(NamedTuple):
     strength: NDArray[np.float32]
     leaving: NDArray[np.float32]
     distance: NDArray[np.float32]  # (clusters, CANDIDATES), the mean over all pairs of faces
-    likeness: NDArray[np.float32]  # (clusters, CANDIDATES), the cosine of the whitened centres
+    likeness: NDArray[np.float32]  # (clusters, CANDIDATES, VIEWS), the cosine of the whitened centres
 
     @classmethod
     def of(cls, partition: Partition, described: Made) -> "Clusters":
@@ -53,7 +54,7 @@ def describe_clusters(faces: Faces, partition: Partition, arriving: Arriving, so
     """The last five arrays of `Clusters`, with a row for each of `some`."""
     shape, lists = (len(some), CANDIDATES), (faces.neighbours, faces.similarities)
     links = Links(np.full(shape, -1, np.int32), np.zeros((*shape, 5), np.float32), np.zeros(len(some), np.float32))
-    distance, likeness = np.ones((2, *shape), np.float32)
+    distance, likeness = np.ones(shape, np.float32), np.ones((*shape, VIEWS), np.float32)
     given = lists, partition[:4], arriving
 
     def compare(rows: slice) -> None:
@@ -113,8 +114,10 @@ def _compare(
             if home[a] < 0 or home[b] < 0 or product == -1:
                 product = dot(centre, vectors[home[b]] if home[b] >= 0 else centres[~home[b]])
             centred = product - traits[a, TO_MEAN] - traits[b, TO_MEAN] + mean_square
-            common = dot(traits[a, COMMON:], traits[b, COMMON:])
             distance[row, slot] = (1 - product) / unit
-            likeness[row, slot] = (centred - common) / unit / np.sqrt(whitened[a] * whitened[b])
+            for view in range(VIEWS):
+                first = PLACES + view * AXES
+                kept = centred - dot(traits[a, first : first + AXES], traits[b, first : first + AXES])
+                likeness[row, slot, view] = kept / unit / np.sqrt(whitened[a, view] * whitened[b, view])
             # Some pair of faces is at least as close as the mean pair, listed or not.
             strength[row, slot, CLOSEST] = max(strength[row, slot, CLOSEST], product)

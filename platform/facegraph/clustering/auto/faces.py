@@ -5,20 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from scipy.linalg import eigh
 
+from facegraph.clustering.auto.axes import AXES, common_axes, personal_axes, walks
 from facegraph.clustering.auto.copies import Distinct, distinct_lists
-from facegraph.clustering.auto.scale import Scale
+from facegraph.clustering.auto.scale import Scale, usual_distance
 from facegraph.neighbours import FaceGraph
 from facegraph.neighbours.threads import map_in_threads, on_one_thread
 from facegraph.parts import Made, Workshop, span
 from facegraph.vectors import Vectors
 
-_AXES = 32
 _SAMPLE = 8000
 _BLOCK = 2048
-# The columns of `traits`. From COMMON on they place the face on the axes along which the whole collection varies.
-TO_MEAN, NEAREST, FIFTH, LAST, POPULARITY, WHITENED, COMMON = range(7)
+_WALK_REACH = 1.1  # of a person's usual end
+# Two whitened views of a face discount the common axes, or the personal ones.
+VIEWS = 2
+# The columns of `traits`. From WHITENED on, they have its squared length in each view, and then its place on the axes.
+TO_MEAN, NEAREST, FIFTH, LAST, POPULARITY, RETURNED, WHITENED = range(7)
+PLACES = WHITENED + VIEWS
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,17 @@ def describe_faces(shop: Workshop, name: str, graph: FaceGraph, distinct: Distin
     def lists() -> Made:
         neighbours, similarities = distinct_lists(shop, name, graph, distinct.rows)
         # The cost of the axes grows with the square of the dimension.
+        most, scale = min(_SAMPLE, _SAMPLE * 512 // graph.vectors.shape[1]), distinct.scale
+        sample, least = (
+            graph.vectors[distinct.sample(most)],
+            scale.similarity(_WALK_REACH * float(usual_distance(scale.spread))),
+        )
+        mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
+        starts, ends = distinct.rows[
+            walks(neighbours, similarities, distinct.groups[distinct.sample(most // 3)], least)
+        ]
         with on_one_thread():
-            mean, axes = _common_axes(
-                graph.vectors[distinct.sample(min(_SAMPLE, _SAMPLE * 512 // graph.vectors.shape[1]))]
-            )
+            axes = np.hstack([common_axes(sample - mean), personal_axes(graph.vectors[starts] - graph.vectors[ends])])
         found = {"neighbours": neighbours, "similarities": similarities, "listings": _listings(neighbours)}
         return {**distinct.arrays(), **found, "mean": mean, "axes": axes}
 
@@ -63,6 +73,13 @@ def faces_of(shop: Workshop, name: str) -> Faces:
     return Faces(shop.vectors, lists["rows"], *found, mean_square, scale)
 
 
+def whitened_lengths(traits: NDArray[np.float32], centred: NDArray[np.float32], unit: float) -> NDArray[np.float32]:
+    """(rows, VIEWS) squared lengths in units, given those from the collection's mean."""
+    places = traits[:, PLACES:].reshape(len(traits), VIEWS, AXES)
+    lengths: NDArray[np.float32] = (centred[:, None] - np.einsum("ivj,ivj->iv", places, places)) / unit
+    return np.maximum(lengths, 1e-3)
+
+
 def _traits(shop: Workshop, part: int, name: str) -> Made:
     lists = shop[f"{name}-lists"]
     own, scale = span(len(lists["rows"]), shop.parts(), part), Distinct.from_arrays(lists).scale
@@ -73,18 +90,18 @@ def _traits(shop: Workshop, part: int, name: str) -> Made:
         lists["axes"],
         lists["neighbours"].shape[1],
     )
-    traits = np.empty((len(rows), COMMON + axes.shape[1]), np.float32)
+    traits = np.empty((len(rows), PLACES + axes.shape[1]), np.float32)
 
     def describe(start: int) -> None:
         some = slice(start, start + _BLOCK)
         block, of = vectors.take(rows[some], axis=0), traits[some]
         of[:, TO_MEAN] = block @ mean
         block -= mean
-        of[:, COMMON:] = block @ axes
+        of[:, PLACES:] = block @ axes
         of[:, [NEAREST, FIFTH, LAST]] = scale.distance(lists["similarities"][own][some, [0, min(4, k - 1), k - 1]])
         of[:, POPULARITY] = np.log(0.1 + lists["listings"][own][some] / k)
-        common = np.einsum("ij,ij->i", of[:, COMMON:], of[:, COMMON:])
-        of[:, WHITENED] = np.maximum((1 - 2 * of[:, TO_MEAN] + mean @ mean - common) / scale.unit, 1e-3)
+        _returned(np.asarray(lists["neighbours"]), own.start + start, of[:, RETURNED])
+        of[:, WHITENED:PLACES] = whitened_lengths(of, 1 - 2 * of[:, TO_MEAN] + mean @ mean, scale.unit)
 
     map_in_threads(describe, range(0, len(rows), _BLOCK))
     return {"traits": traits}
@@ -100,19 +117,13 @@ def _listings(neighbours: np.ndarray) -> np.ndarray:
     return counts[1:]
 
 
-def _common_axes(sample: Vectors) -> tuple[Vectors, Vectors]:
-    """The mean, and the main axes, each as long as the part of it that mild whitening would remove.
-
-    Pose and light lie along these axes. Taking the product of two faces' places on them from their centred product
-    gives their whitened product, with no second copy of the vectors.
-    """
-    mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
-    centred = sample - mean
-    wide = len(sample) < sample.shape[1]
-    products = centred @ centred.T if wide else centred.T @ centred
-    variances, axes = eigh(products, subset_by_index=(max(len(products) - _AXES, 0), len(products) - 1))
-    variances = np.maximum(variances, 1e-5 * variances.max() + 1e-12)
-    if wide:
-        axes = centred.T @ axes / np.sqrt(variances)
-    typical = (variances**2).sum() / variances.sum()
-    return mean, axes * np.sqrt(variances / (variances + 0.4 * typical))
+@njit(cache=True, nogil=True)
+def _returned(neighbours: np.ndarray, first: int, shares: np.ndarray) -> None:
+    """For the faces from `first` on: the share of its nearest that have it among theirs. Junk has few."""
+    asked, heard = min(5, neighbours.shape[1]), min(10, neighbours.shape[1])
+    for row in range(len(shares)):
+        count = 0
+        for other in neighbours[first + row, :asked]:
+            for place in range(heard if other >= 0 else 0):
+                count += neighbours[other, place] == first + row
+        shares[row] = count / asked

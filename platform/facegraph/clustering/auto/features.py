@@ -5,7 +5,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from facegraph.clustering.auto.clusters import Clusters
-from facegraph.clustering.auto.faces import FIFTH, LAST, NEAREST, POPULARITY, TO_MEAN, WHITENED, Faces
+from facegraph.clustering.auto.faces import FIFTH, LAST, NEAREST, POPULARITY, RETURNED, TO_MEAN, VIEWS, WHITENED, Faces
 from facegraph.clustering.auto.links import CANDIDATES, CLOSEST, IN, OPEN_IN, OPEN_OUT, OUT
 from facegraph.clustering.auto.partition import Partition
 
@@ -13,14 +13,12 @@ _PAIR = (
     "distance",
     "closest_pair",
     "centred_cosine",
-    "whitened_cosine",
     "shared_neighbours",
     "links_out",
     "links_in",
     "open_links_out",
     "open_links_in",
     "open_links_in_per_face_of_smaller",
-    "whitened_mean_cosine",
     "rarity",
     "centre_distance",
 )
@@ -33,21 +31,17 @@ _SIDE = (
     "fifth_face",
     "last_listed_face",
     "popularity",
-    "uncommon_share",
+    "returned_listings",
     "lead_over_rival",
     "lead_over_candidates",
-    "whitened_lead_over_rival",
-    "whitened_lead_over_candidates",
     "link_lead_over_rival",
     "rival_log_size",
-    "whitened_inner_cosine",
-    "whitened_length",
     "links_leaving",
     "rarity_over_rival",
     "rarity_over_last_listed",
-    "whitened_standard_score",
 )
-_COLLECTION = (
+_SIDE_IN_VIEW = ("kept_share", "lead_over_rival", "lead_over_candidates", "inner_cosine", "length", "standard_score")
+COLLECTION = (
     "stranger_spread",
     "log_clusters",
     "grouped_share",
@@ -56,11 +50,18 @@ _COLLECTION = (
     "usual_fifth_face",
     "usual_last_listed_face",
     "lowest_tenth_of_nearest_face",
+    "usual_log_size",
+    "usual_whitened_kept_share",
+    "usual_personal_kept_share",
     "merged_share",
 )
-FEATURES = (*_PAIR, *(f"{side}_{name}" for side in ("smaller", "larger") for name in _SIDE), *_COLLECTION)
+_SIDES = "smaller", "larger"
+_PLAIN = (*_PAIR, *(f"{side}_{name}" for side in _SIDES for name in _SIDE))
+_VIEW = ("cosine", "mean_cosine", *(f"{side}_{name}" for side in _SIDES for name in _SIDE_IN_VIEW))
+FEATURES = (*_PLAIN, *(f"{view}_{name}" for view in ("whitened", "personal") for name in _VIEW), *COLLECTION)
 
-_PAIR_COLUMNS, _SIDE_COLUMNS, _COLUMNS = len(_PAIR), len(_SIDE), len(FEATURES)
+_PAIR_COLUMNS, _SIDE_COLUMNS, _SIDE_IN_VIEW_COLUMNS = len(_PAIR), len(_SIDE), len(_SIDE_IN_VIEW)
+_PLAIN_COLUMNS, _VIEW_COLUMNS, _COLUMNS = len(_PLAIN), len(_VIEW), len(FEATURES)
 _JUDGED, _JUDGED_AT_FIRST = 4, 2  # candidates of each cluster; the first round has by far the most clusters
 # Sizes and counts are capped where the training collections end, so that the network never extrapolates.
 _LARGEST, _MOST_CLUSTERS = 200, 5000
@@ -73,7 +74,10 @@ def collection_features(faces: Faces, clusters: Partition) -> NDArray[np.float32
     share = clusters.sizes[clusters.sizes > 2].sum() / clusters.sizes.sum()
     spread = np.clip(faces.scale.spread, 0.04, 0.3)
     count, merged = np.log(min(len(grouped), _MOST_CLUSTERS)), np.sqrt(1 - len(grouped) / len(faces.rows))
-    return np.array([spread, count, share, inner, *faces.usual, merged], np.float32)
+    weights = clusters.sizes / len(faces.rows)
+    size = (weights * np.log(np.minimum(clusters.sizes, _LARGEST))).sum()
+    kept = (clusters.whitened * (weights / clusters.centred)[:, None]).sum(axis=0)
+    return np.array([spread, count, share, inner, *faces.usual, size, *kept, merged], np.float32)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -107,22 +111,26 @@ def pair_features(
             row[0] = distance
             row[1] = (1 - strength[a, slot, CLOSEST]) / unit
             row[2] = centred / np.sqrt(clusters.centred[a] * clusters.centred[b])
-            row[3] = clusters.likeness[a, slot]
-            row[4] = _shared_neighbours(clusters.others, strength, a, b)
-            row[5] = np.sqrt(strength[a, slot, OUT] / sizes[a])
-            row[6] = np.sqrt(strength[a, slot, IN] / sizes[b])
-            row[7] = np.sqrt(strength[a, slot, OPEN_OUT] / sizes[a])
-            row[8] = np.sqrt(strength[a, slot, OPEN_IN] / sizes[b])
-            row[9] = np.log1p(strength[a, slot, OPEN_IN] / sizes[a])
-            lengths = clusters.whitened[a] * clusters.whitened[b] / (traits[a, WHITENED] * traits[b, WHITENED])
-            row[10] = row[3] * np.sqrt(lengths)
-            row[11] = _rarity(distance, 1.0, spread)
-            row[12] = distance - (clusters.inner[a] * (1 - 1 / sizes[a]) + clusters.inner[b] * (1 - 1 / sizes[b])) / 2
+            row[3] = _shared_neighbours(clusters.others, strength, a, b)
+            row[4] = np.sqrt(strength[a, slot, OUT] / sizes[a])
+            row[5] = np.sqrt(strength[a, slot, IN] / sizes[b])
+            row[6] = np.sqrt(strength[a, slot, OPEN_OUT] / sizes[a])
+            row[7] = np.sqrt(strength[a, slot, OPEN_IN] / sizes[b])
+            row[8] = np.log1p(strength[a, slot, OPEN_IN] / sizes[a])
+            row[9] = _rarity(distance, 1.0, spread)
+            row[10] = distance - (clusters.inner[a] * (1 - 1 / sizes[a]) + clusters.inner[b] * (1 - 1 / sizes[b])) / 2
             link = strength[a, slot, OPEN_OUT] + strength[a, slot, OPEN_IN]
-            _side(row[_PAIR_COLUMNS:], clusters, a, b, distance, row[3], link, unit, spread)
-            _side(row[_PAIR_COLUMNS + _SIDE_COLUMNS :], clusters, b, a, distance, row[3], link, unit, spread)
+            _side(row[_PAIR_COLUMNS:], clusters, a, b, distance, link, unit, spread)
+            _side(row[_PAIR_COLUMNS + _SIDE_COLUMNS :], clusters, b, a, distance, link, unit, spread)
+            for view in range(VIEWS):
+                at, likeness = _PLAIN_COLUMNS + view * _VIEW_COLUMNS, clusters.likeness[a, slot, view]
+                centres = clusters.whitened[a, view] * clusters.whitened[b, view]
+                row[at] = likeness
+                row[at + 1] = likeness * np.sqrt(centres / (traits[a, WHITENED + view] * traits[b, WHITENED + view]))
+                _side_in_view(row[at + 2 :], clusters, a, b, view, likeness)
+                _side_in_view(row[at + 2 + _SIDE_IN_VIEW_COLUMNS :], clusters, b, a, view, likeness)
             for column in range(len(collection)):
-                row[_PAIR_COLUMNS + 2 * _SIDE_COLUMNS + column] = collection[column]
+                row[_PLAIN_COLUMNS + VIEWS * _VIEW_COLUMNS + column] = collection[column]
     return smaller[:pairs], larger[:pairs], features[:pairs]
 
 
@@ -150,26 +158,21 @@ def _side(
     own: int,
     partner: int,
     distance: float,
-    likeness: float,
     link: float,
     unit: float,
     spread: float,
 ) -> None:
     """Write _SIDE for one of the two clusters. Its rival is its best candidate other than the partner."""
     # One imagined stranger stands among the candidates, for a cluster that has no other.
-    rival, rival_likeness, rival_link, rival_size = 1.0, 0.0, 0.0, 1
-    distances, likenesses, squares, count = 1.0, 0.0, 0.0, 1
+    rival, rival_link, rival_size, distances, count = 1.0, 0.0, 1, 1.0, 1
     for slot in range(CANDIDATES):
         other = clusters.others[own, slot]
         if other < 0 or other == partner:
             continue
         if clusters.distance[own, slot] < rival:
             rival, rival_size = clusters.distance[own, slot], clusters.sizes[other]
-        rival_likeness = max(rival_likeness, clusters.likeness[own, slot])
         rival_link = max(rival_link, clusters.strength[own, slot, OPEN_OUT] + clusters.strength[own, slot, OPEN_IN])
         distances += clusters.distance[own, slot]
-        likenesses += clusters.likeness[own, slot]
-        squares += clusters.likeness[own, slot] ** 2
         count += 1
     size = min(clusters.sizes[own], _LARGEST)
     row[0] = np.log(np.float32(size))
@@ -180,20 +183,35 @@ def _side(
     row[5] = clusters.traits[own, FIFTH]
     row[6] = clusters.traits[own, LAST]
     row[7] = clusters.traits[own, POPULARITY]
-    row[8] = clusters.whitened[own] / clusters.centred[own]
+    row[8] = clusters.traits[own, RETURNED]
     row[9] = rival - distance
     row[10] = distances / count - distance
-    row[11] = likeness - rival_likeness
-    row[12] = likeness - likenesses / count
-    row[13] = link / (link + rival_link + 1e-3)
-    row[14] = np.log(np.float32(min(rival_size, _LARGEST)))
-    members, length = clusters.sizes[own], clusters.traits[own, WHITENED]
-    row[15] = (members * clusters.whitened[own] / length - 1) / (members - 1) if members > 1 else 0.5
-    row[16] = length
-    row[17] = clusters.leaving[own] / members
-    row[18] = _rarity(distance, rival, spread)
-    row[19] = _rarity(distance, clusters.traits[own, LAST], spread)
-    row[20] = _squashed(row[12] / np.sqrt(squares / count - (likenesses / count) ** 2 + 1e-3))
+    row[11] = link / (link + rival_link + 1e-3)
+    row[12] = np.log(np.float32(min(rival_size, _LARGEST)))
+    row[13] = clusters.leaving[own] / clusters.sizes[own]
+    row[14] = _rarity(distance, rival, spread)
+    row[15] = _rarity(distance, clusters.traits[own, LAST], spread)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _side_in_view(row: np.ndarray, clusters: Clusters, own: int, partner: int, view: int, likeness: float) -> None:
+    """Write _SIDE_IN_VIEW, with the same imagined stranger."""
+    rival, likenesses, squares, count = 0.0, 0.0, 0.0, 1
+    for slot in range(CANDIDATES):
+        other = clusters.others[own, slot]
+        if other < 0 or other == partner:
+            continue
+        rival = max(rival, clusters.likeness[own, slot, view])
+        likenesses += clusters.likeness[own, slot, view]
+        squares += clusters.likeness[own, slot, view] ** 2
+        count += 1
+    members, centre, length = clusters.sizes[own], clusters.whitened[own, view], clusters.traits[own, WHITENED + view]
+    row[0] = centre / clusters.centred[own]
+    row[1] = likeness - rival
+    row[2] = likeness - likenesses / count
+    row[3] = (members * centre / length - 1) / (members - 1) if members > 1 else 0.5
+    row[4] = length
+    row[5] = _squashed(row[2] / np.sqrt(squares / count - (likenesses / count) ** 2 + 1e-3))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

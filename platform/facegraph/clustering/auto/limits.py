@@ -13,6 +13,9 @@ _TYPICAL = 1.3
 _ESTABLISHED = 8  # faces
 _BURST = 0.18  # the mean distance within a cluster, up to which it may be one occasion and not a whole person
 _APART, _UNRELATED = 0.2, 0.1
+_OUTBID = 0.05
+# The training collections end near the first number of faces. A larger one holds more look-alikes of everyone.
+_FACES, _ODDS = (20_000, 200_000), (1, 0.4)
 
 
 def within_limits(merges: NDArray[np.float32]) -> NDArray[np.bool_]:
@@ -27,7 +30,19 @@ def within_limits(merges: NDArray[np.float32]) -> NDArray[np.bool_]:
         & (of["centre_distance"] > _APART)
         & (of["whitened_cosine"] < _UNRELATED)
     )
-    return np.asarray(near & ~two_people)
+    # In a heap of profiles or dark faces, every piece has many others around it, and some of those are nearer.
+    in_a_heap = (of["distance"] >= of["smaller_last_listed_face"]) & (
+        np.maximum(of["smaller_lead_over_rival"], of["larger_lead_over_rival"]) <= -_OUTBID
+    )
+    return np.asarray(near & ~two_people & ~in_a_heap)
+
+
+def in_a_crowd(scores: NDArray[np.float32], faces: int) -> NDArray[np.float32]:
+    """The scores, with their odds lowered for a collection larger than any that the network has seen."""
+    if faces <= _FACES[0]:
+        return scores
+    lowered = scores * np.float32(np.interp(np.log(faces), np.log(_FACES), _ODDS))
+    return np.asarray(lowered / (lowered + 1 - scores))
 
 
 def typical_of_model(merges: NDArray[np.float32]) -> NDArray[np.bool_]:

@@ -1,13 +1,15 @@
 """A small trained network, kept as readable JSON."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
+
+from facegraph.values import Document
 
 WEIGHTS = Path(__file__).with_name("weights")
 
@@ -18,6 +20,7 @@ class Network:
 
     features: tuple[str, ...]
     layers: tuple[tuple[NDArray[np.float32], NDArray[np.float32]], ...]  # weights (inputs, outputs) and biases
+    made: Document = field(default_factory=dict)  # the command, seed and data that gave the weights
 
     def __call__(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
         for depth, (weights, biases) in enumerate(self.layers, 1):
@@ -35,7 +38,8 @@ class Network:
             '{"weights": [\n' + ",\n".join(map(line, weights)) + f'\n], "biases": {line(biases)}}}'
             for weights, biases in self.layers
         )
-        path.write_text(f'{{"features": {json.dumps(self.features)},\n"layers": [\n{layers}\n]}}\n', "utf-8")
+        head = f'"made": {json.dumps(self.made)},\n"features": {json.dumps(self.features)}'
+        path.write_text(f'{{{head},\n"layers": [\n{layers}\n]}}\n', "utf-8")
 
     @classmethod
     def load(cls, path: Path) -> "Network":
@@ -43,7 +47,7 @@ class Network:
         layers = [
             (np.array(one["weights"], np.float32), np.array(one["biases"], np.float32)) for one in stored["layers"]
         ]
-        return cls(tuple(stored["features"]), tuple(layers))
+        return cls(tuple(stored["features"]), tuple(layers), stored["made"])
 
 
 @cache

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from facegraph.clustering.auto.faces import COMMON, TO_MEAN, Faces
+from facegraph.clustering.auto.faces import TO_MEAN, Faces, whitened_lengths
 from facegraph.clustering.auto.links import Arriving, all_leaving, drop_inner, reverse
 from facegraph.clustering.base import grouped
 from facegraph.neighbours.threads import map_in_threads, thread_count
@@ -28,7 +28,7 @@ class Partition(NamedTuple):
     traits: NDArray[np.float32]  # the members' mean traits
     inner: NDArray[np.float32]  # the mean distance between members; 0 for one face
     centred: NDArray[np.float32]  # the squared length of the centre, measured from the collection's mean, in units
-    whitened: NDArray[np.float32]  # the same after whitening
+    whitened: NDArray[np.float32]  # (clusters, VIEWS), the same after whitening
 
 
 def alone(faces: Faces) -> Partition:
@@ -68,7 +68,7 @@ def _partition(
     square[sizes > 1] = np.einsum("ij,ij->i", centres, centres)
     inner = ((1 - square) * sizes / np.maximum(sizes - 1, 1) / unit).astype(np.float32)
     centred = np.maximum((square - 2 * traits[:, TO_MEAN] + faces.mean_square) / unit, 1e-3)
-    whitened = np.maximum(centred - np.einsum("ij,ij->i", traits[:, COMMON:], traits[:, COMMON:]) / unit, 1e-3)
+    whitened = whitened_lengths(traits, centred * unit, unit)
     arrays = labels, leaving, members, starts, sizes, home, centres, traits, inner, centred, whitened
     return Partition(*map(frozen, arrays))
 

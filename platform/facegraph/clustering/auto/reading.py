@@ -3,7 +3,7 @@
 import numpy as np
 
 from facegraph.clustering.auto.identities import Found, K
-from facegraph.clustering.auto.scale import FEWEST_FACES, known_scale, usual_distance
+from facegraph.clustering.auto.scale import FEWEST_FACES, GUESSES, known_scale, usual_distance
 from facegraph.clustering.auto.thresholds import Matches, best_matches, edge_threshold, match_curve
 from facegraph.clustering.likeness import Calibration
 from facegraph.neighbours import FaceGraph
@@ -28,6 +28,7 @@ def read_calibration(graph: FaceGraph, found: Found, model: str | None) -> Calib
         width=width,
         spread=scale.spread,
         same_person=scale.similarity(float(np.median(matches.mates))) if len(matches.mates) else None,
+        large_identity=int(np.quantile(np.bincount(found.labels)[found.labels], 0.97)) if graph.n else 1,
         faces=faces,
         model=model,
         found=found,
@@ -40,6 +41,8 @@ def _doubt(found: Found, matches: Matches) -> str | None:
     faces = sizes.sum()
     if faces < FEWEST_FACES:
         return f"There are too few distinct faces ({faces}) to tell how alike strangers are. {_REMEDY}"
+    if found.distinct.scale in GUESSES:
+        return f"The faces vary as one person's do, so how alike strangers are had to be guessed. {_REMEDY}"
     if sizes.max() > 0.85 * faces or found.distinct.scale.spread > _WIDEST_SPREAD:
         return f"Nearly all the faces look like one person, so few strangers show where a person ends. {_REMEDY}"
     # One person's photos also fall into groups, by occasion, so groups count only if they are tight and hold many.

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from facegraph.clustering.auto.clusters import Clusters, describe_clusters, in_stretches
 from facegraph.clustering.auto.faces import Faces
 from facegraph.clustering.auto.features import collection_features, pair_features
-from facegraph.clustering.auto.limits import typical_of_model, within_limits
+from facegraph.clustering.auto.limits import in_a_crowd, typical_of_model, within_limits
 from facegraph.clustering.auto.network import Network, shipped
 from facegraph.clustering.auto.partition import Numbers, Partition, alone, arriving_at_clusters, merged
 from facegraph.parts import Workshop
@@ -91,7 +91,7 @@ def best_merges(
 
     def best_in(rows: slice) -> Merges:
         smaller, larger, features = pair_features(some[rows], *given)
-        scores = judge(features, partition.labels, smaller, larger)
+        scores = in_a_crowd(judge(features, partition.labels, smaller, larger), len(faces.rows))
         best = np.lexsort((-scores, smaller))[np.flatnonzero(np.diff(smaller, prepend=-1))]
         return Merges(smaller[best], larger[best], scores[best])
 

@@ -16,6 +16,9 @@ _STRANGERS_FROM = 0.6
 # A collection tighter than this is copies of one picture. A handful of faces cannot show that their model packs
 # strangers any closer than the tightest in common use.
 _LEAST_UNIT, _LEAST_UNIT_OF_HANDFUL, _HANDFUL = 0.02, 0.14, 20
+# Bounds for `_like_one_person`, read from real people alone and from the training collections.
+_LEAST_SPREAD, _LEAST_UNEVENNESS, _MOST_GROUPING, _LEAST_LOOSENESS = 0.2, 0.21, 0.215, 0.48
+_UNCENTRED_FROM = 0.78  # dlib's strangers have a higher cosine than this, and a centred model's one person a lower
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Scale:
 
 
 FEWEST_FACES = 12
+# For one person's faces from an unnamed model: one whose vectors share an offset, as dlib's do, or the usual kind.
+GUESSES = _OFFSET_SCALE, _CENTRED_SCALE = Scale(0.845, 0.2), Scale(0.05, 0.1)
 
 
 def usual_distance(spread: ArrayLike) -> NDArray[np.floating]:
@@ -59,10 +64,29 @@ def choose_scale(graph: FaceGraph, rows: Rows, ranked: Rows, known: Scale | None
     """The scale of the faces at `rows`, or the model's own where they are too few or hold no strangers."""
     if len(rows) < 2:
         return known or Scale(1 - _LEAST_UNIT_OF_HANDFUL, 0.2)
-    measured = measure_scale(graph.vectors[sample_rows(rows, ranked, _SAMPLE)])
-    if known and (len(rows) < FEWEST_FACES or measured.unit < 0.7 * known.unit):
+    sample = graph.vectors[sample_rows(rows, ranked, _SAMPLE)]
+    measured = measure_scale(sample)
+    if known and len(rows) < FEWEST_FACES:
         return known
-    return measured
+    usual = known or (_OFFSET_SCALE if measured.strangers > _UNCENTRED_FROM else _CENTRED_SCALE)
+    return usual if measured.unit < 0.7 * usual.unit and (known or _like_one_person(sample, measured)) else measured
+
+
+def _like_one_person(sample: Vectors, measured: Scale) -> bool:
+    """Whether the faces form one loose cloud, in which some are far more typical than others.
+
+    Strangers all lie about as far from their centre, and several people form tight groups in different directions.
+    """
+    if len(sample) < FEWEST_FACES or measured.spread < _LEAST_SPREAD:
+        return False
+    centred = sample - sample.mean(axis=0)
+    squares, products = np.einsum("ij,ij->i", centred, centred) + 1e-9, centred @ centred.T
+    pairs, gaps = np.tri(len(sample), k=-1, dtype=bool), squares[:, None] + squares - 2 * products
+    return bool(
+        np.log(squares).std() > _LEAST_UNEVENNESS
+        and (products / np.sqrt(np.outer(squares, squares)))[pairs].std() < _MOST_GROUPING
+        and np.median(np.partition(gaps, 3, axis=1)[:, 3]) > _LEAST_LOOSENESS * np.median(gaps[pairs])
+    )
 
 
 def measure_scale(sample: Vectors) -> Scale:

@@ -21,6 +21,7 @@ from facegraph.vectors import Labels, Vectors
 K = 50
 
 _STEP = 20_000
+_FEW_ALONE, _MANY_ALONE = 0.15, 0.3  # shares of the faces
 
 
 def _distance_setting(help: str, *shares: float) -> float | None:
@@ -43,27 +44,29 @@ class Settings:
     max_links: int = setting(10, "Most links of a robust cluster.", low=1, high=100, choices=(5, 10, 25))
 
 
-def rules(settings: Settings) -> mixture.Rules:
-    floor = -1.0 if settings.threshold is None else settings.threshold
-    edge = settings.calibration.match if settings.threshold is None else floor
+def rules(settings: Settings, alone: float = 1.0) -> mixture.Rules:
+    """`alone` is the share of faces with no match. Where it is low, a stray face is likely someone's, and may link."""
+    floor, calibration = -1.0 if settings.threshold is None else settings.threshold, settings.calibration
+    company = float(np.interp(alone, (_FEW_ALONE, _MANY_ALONE), (1, 0))) if settings.threshold is None else 0
+    edge = company * calibration.threshold + (1 - company) * calibration.match if settings.threshold is None else floor
     # The more that all faces have in common, the closer averaging brings the centres of strangers.
-    common = float(np.clip(settings.calibration.strangers, 0, 1))
+    common = float(np.clip(calibration.strangers, 0, 1))
 
     def cosine(given: float | None, share: float) -> float:
         least = 1 - (1 - edge) * share**2 if given is None else 1 - given**2 / 2
         return float(min(max(least, floor), ALMOST_ONE))
 
     return mixture.Rules(
-        fuse=cosine(settings.fuse, 0.98 - 0.1 * common),
-        weak=cosine(settings.weak_link, 1.04 - 0.1 * common),
-        strong=cosine(settings.strong_link, 0.87 - 0.24 * common),
+        fuse=cosine(settings.fuse, (0.98 - 0.1 * common) * (1 - 0.03 * company)),
+        weak=cosine(settings.weak_link, (1.04 - 0.1 * common) * (1 + 0.12 * company)),
+        strong=cosine(settings.strong_link, (0.87 - 0.24 * common) * (1 - 0.25 * company)),
         robust_size=settings.robust_size,
         max_links=settings.max_links,
     )
 
 
 def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -> Clustering:
-    chosen = rules(settings)
+    chosen = rules(settings, float(np.mean(graph.similarities[:, 0] < settings.calibration.threshold)))
     state = mixture.start(graph.vectors, np.full(graph.n, -1), chosen)
     near = undirected(graph, accepted(graph, None))
     starts = near.indptr.astype(np.int64)
