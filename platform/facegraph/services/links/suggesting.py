@@ -14,7 +14,7 @@ from facegraph.services.jobs import Reporter, create_job, renew, unfinished
 from facegraph.services.links.carrying import add_links
 from facegraph.services.links.judging import both_locked, new_link_id
 from facegraph.services.scores import calibration_of
-from facegraph.services.search import ACROSS, MATCH, confidence_of
+from facegraph.services.search import ACROSS, confidence_of
 from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
 from facegraph.store.jobs import Counts, Suggestion
@@ -22,6 +22,7 @@ from facegraph.store.links import End, LinkStatus
 from facegraph.store.queries import Properties
 from facegraph.vectors import Vectors
 
+_LEAST_CONFIDENCE = 0.75  # nobody asked for a suggestion, and each costs a person a look
 _FACES_COMPARED = 50
 _SECONDS_FOR_A_RUN = 60
 _SCORES_AT_ONCE = 2**23
@@ -95,7 +96,7 @@ def _people(deps: Deps, name: str) -> People:
 
 
 def _pairs(own: People, other: People, odds: float, report: Reporter) -> list[Pair]:
-    """Those that are each other's nearest, and more likely one person than not."""
+    """Those that are each other's nearest, and likely to be one person."""
     if not (own.ends and other.ends):
         return []
     nearest, best = np.zeros(len(own.ends), int), np.zeros(len(own.ends), np.float32)
@@ -109,7 +110,7 @@ def _pairs(own: People, other: People, odds: float, report: Reporter) -> list[Pa
     first, second = own.calibration, other.calibration
     between = replace(first, match=(first.match + second.match) / 2, width=(first.width + second.width) / 2)
     confidence = confidence_of(between, best, odds)
-    chosen = np.flatnonzero((best == best_back[nearest]) & (confidence >= MATCH))
+    chosen = np.flatnonzero((best == best_back[nearest]) & (confidence >= _LEAST_CONFIDENCE))
     return [
         Pair(own.ends[at], other.ends[nearest[at]], round(float(best[at]), 6), round(float(confidence[at]), 6))
         for at in chosen[np.argsort(-best[chosen])][:MAX_SUGGESTIONS]
