@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.clustering.base import ALMOST_ONE, Mask, components, renumbered, within_clusters
+from facegraph.clustering.likeness import Calibration
 from facegraph.clustering.options import Options
 from facegraph.clustering.pipeline import Outcome, cluster_in_parts
 from facegraph.neighbours import FaceGraph, graph_of, search_in_parts, workshop_for
@@ -30,19 +31,21 @@ def cluster_with_evidence(
     *,
     weak: Mask | None = None,
     photo: Labels | None = None,
+    calibration: Calibration | None = None,
     progress: Progress = silent,
     part_faces: int | None = None,
 ) -> Outcome:
     """`weak` (n,) marks faces that are poor evidence. `photo` (n,) is equal for faces seen together, and -1 if unknown.
 
-    The method sees only the other faces, and a weak face then joins one identity at most, so it links none.
+    The method sees only the other faces, and a weak face then joins one identity at most, so it links none. A
+    `calibration` of those faces spares reading one.
     """
     shop = strong = workshop_for(graph, part_faces, progress)
     weak = np.zeros(graph.n, bool) if weak is None else np.asarray(weak, bool)
     if weak.any():
         # Dropping weak faces from the lists would leave some lists short, or empty.
         search_in_parts(strong := shop.among("strong", np.flatnonzero(~weak)), graph.k)
-    return with_evidence(shop, graph_of(strong), cluster_in_parts(strong, options), weak, photo)
+    return with_evidence(shop, graph_of(strong), cluster_in_parts(strong, options, calibration), weak, photo)
 
 
 def with_evidence(shop: Workshop, strong: FaceGraph, outcome: Outcome, weak: Mask, photo: Labels | None) -> Outcome:

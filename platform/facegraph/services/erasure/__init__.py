@@ -17,6 +17,7 @@ from facegraph.services.erasure.requests import (
     erase_rows,
     finish_erasing,
     lift,
+    require_erasable,
     rows_of,
 )
 from facegraph.services.erasure.retention import erase_expired

@@ -50,9 +50,13 @@ def rows_of(tx: Tx, collection: Collection, subject: Subject, version: int | Non
         return [find_face(tx, collection, subject.id).row]
     if subject.kind == "media":
         return store.erasure.media_rows(tx, collection.name, find_media(tx, collection, subject.id).id)
-    if find_identity(tx, collection, subject.id).status is not Status.DISSOLVED:
-        writable_identity(tx, collection, subject.id, version)
+    require_erasable(tx, collection, subject.id, version)
     return store.core.member_rows(tx, collection.name, subject.id)
+
+
+def require_erasable(tx: Tx, collection: Collection, identity_id: str, version: int | None) -> None:
+    if find_identity(tx, collection, identity_id).status is not Status.DISSOLVED:
+        writable_identity(tx, collection, identity_id, version)
 
 
 def erase_face(deps: Deps, name: str, face_id: str, *, actor: str) -> Counts:

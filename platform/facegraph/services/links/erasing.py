@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from facegraph.errors import Gone
 from facegraph.services.core import Deps, Visible, get_collection, heir_of
-from facegraph.services.erasure import Subject, erase_identity, rows_of
+from facegraph.services.erasure import erase_identity, require_erasable
 from facegraph.services.links.reading import linked_to
 from facegraph.values import Document
 
@@ -15,7 +15,7 @@ def linked_identities(
 ) -> list[Document]:
     """Refuses an identity that an erasure would refuse."""
     with deps.graph.read() as tx:
-        rows_of(tx, get_collection(tx, name), Subject("identity", identity), version)
+        require_erasable(tx, get_collection(tx, name), identity, version)
         return linked_to(tx, name, identity, visible)
 
 

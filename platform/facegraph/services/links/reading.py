@@ -53,9 +53,7 @@ def list_links(
             for number in range(-turn, len(statuses)):
                 rank, last = (last_rank, last_id) if number == -turn else (math.inf, "")
                 names, room = among[statuses[number]], limit + 1 - len(ids)
-                ids += [
-                    id_ for _, id_ in store.links.link_page(tx, statuses[number], rank, last, names, collection, room)
-                ]
+                ids += store.links.link_page(tx, statuses[number], rank, last, names, collection, room)
         found = [link for link in _shown(tx, ids, among) if link.status in statuses]
     found = sorted((link for link in found if place(link) < (turn, last_rank, last_id)), key=place, reverse=True)
     audit_read(deps, actor, "links.list", collection, identity=identity, links=[link.id for link in found[:limit]])
@@ -79,7 +77,8 @@ def find_link(tx: Tx, link_id: str, visible: Visible) -> Link:
 
 
 def links_of(tx: Tx, name: str, identity: str, visible: Visible) -> list[Link]:
-    return _shown(tx, store.links.links_of_identity(tx, name, identity), _open_to(tx, visible))
+    ids = store.links.links_of_identity(tx, name, identity)
+    return _shown(tx, ids, _open_to(tx, visible)) if ids else []
 
 
 def linked_to(tx: Tx, name: str, identity: str, visible: Visible) -> list[Document]:

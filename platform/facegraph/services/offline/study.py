@@ -14,11 +14,10 @@ from facegraph.accuracy.estimate import Estimate, estimate
 from facegraph.accuracy.nonsense import nonsense
 from facegraph.clustering.calibration import Calibration, calibrate_in_parts
 from facegraph.clustering.confidence import confidence
-from facegraph.clustering.evidence import cluster_with_evidence, with_evidence
+from facegraph.clustering.evidence import cluster_with_evidence
 from facegraph.clustering.options import Options, check_options, check_size, neighbour_count
 from facegraph.clustering.pipeline import (
     applied_threshold,
-    cluster_in_parts,
     labels_in_parts,
     needs_calibration,
     require_memory_for,
@@ -76,19 +75,23 @@ class Study:
         if graph.n > self.part_faces:  # for which the search's own check does not vouch
             require_memory_for(options, graph.n, graph.vectors.shape[1], graph.k, self.part_faces)
         named = replace(options, model=self.model)
-        shop = workshop_for(graph, self.part_faces, progress)
         if faces.weak is None and self.photo is None:
+            shop = workshop_for(graph, self.part_faces, progress)
             calibration = self.calibration if needs_calibration(options) else None
             labels, threshold = labels_in_parts(shop, options, calibration), applied_threshold(options, calibration)
             warnings = [calibration.warning] if calibration and calibration.warning else []
         else:
-            if faces.weak is None or not faces.weak.any():
-                own = cluster_in_parts(shop, named, self.calibration)
-                outcome = with_evidence(shop, graph, own, np.zeros(graph.n, bool), self.photo)
-            else:
-                outcome = cluster_with_evidence(
-                    graph, named, weak=faces.weak, photo=self.photo, progress=progress, part_faces=self.part_faces
-                )
+            any_weak = faces.weak is not None and faces.weak.any()
+            outcome = cluster_with_evidence(
+                graph,
+                named,
+                weak=faces.weak,
+                photo=self.photo,
+                calibration=None if any_weak else self.calibration,
+                progress=progress,
+                part_faces=self.part_faces,
+            )
+            if any_weak:
                 self.calibration = outcome.calibration  # read without the weak faces
             labels, threshold, warnings = outcome.labels, outcome.threshold, outcome.warnings
         senseless = nonsense(graph, labels, named, threshold, doubted=bool(warnings))
