@@ -1,25 +1,19 @@
 """The review pages, under /ui. They are drawn on the server, and one small script adds keys and live progress."""
 
+import importlib
+import pkgutil
+
 from apiflask import APIFlask
 from flask import redirect, url_for
 
-# Importing a module of pages adds them to the blueprint.
-from facegraph.ui import (
-    collections,
-    corrections,
-    faces,
-    identities,
-    queries,
-    review,
-    runs,
-    search,
-    sessions,
-    spot_checks,
-)
+from facegraph.ui import sessions
 from facegraph.ui.formats import FILTERS
 from facegraph.ui.routing import PREFIX, open_to_all, pages
 
 __all__ = ["mount", "pages"]
+
+for _module in pkgutil.iter_modules(__path__):  # importing a module of pages adds them to the blueprint
+    importlib.import_module(f"{__name__}.{_module.name}")
 
 
 def mount(app: APIFlask) -> None:
