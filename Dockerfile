@@ -1,8 +1,8 @@
 # One image for the API, the workers and the sweeper. docker-compose.yml gives each its command.
 FROM python:3.11-slim-bookworm AS build
 
-# Build with --build-arg EXTRAS= to leave out photos and video.
-ARG EXTRAS=[photos]
+# Build with --build-arg EXTRAS= to leave out photos, video and S3.
+ARG EXTRAS=[photos,s3]
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
 COPY platform platform

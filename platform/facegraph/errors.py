@@ -59,3 +59,7 @@ class OutOfSpace(FacegraphError):
     """Too little disk or memory for the work."""
 
     status = 507
+
+
+class DiskFull(OutOfSpace):
+    """Not even a small write is safe."""

@@ -88,13 +88,15 @@ def _admit() -> None:
     if (access := access_to(current_app, request.endpoint)) is None:
         return  # it is no route, and Flask is about to say so
     if access.may:
-        g.token = token = access.identify()
+        token = access.identify()
         g.setdefault("actor", token.actor)
+        if collection := (request.view_args or {}).get("collection"):
+            request.view_args["collection"] = collection = collection_meant(g.deps, collection)  # type: ignore[index]
+        g.token = token = token.for_request(access.may, collection)
         count_request(token.id)
         token.require(access.may)
-        if collection := (request.view_args or {}).get("collection"):
-            request.view_args["collection"] = stored = collection_meant(g.deps, collection)  # type: ignore[index]
-            token.require_collection(stored)
+        if collection:
+            token.require_collection(collection)
     limit_body(limit := access.file if access.file and not request.is_json else access.body)
     if request.environ.get(BODY_AWAITED):
         raise Admitted(limit)

@@ -45,6 +45,17 @@ class Settings(BaseSettings):
     webhook_hosts: str = ""
     webhook_seconds: float = Field(default=15, gt=0)
 
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_audience: str | None = None
+    oidc_scopes: str = "openid profile email"
+    oidc_roles: Path | None = None
+    oidc_renew_seconds: float = Field(default=120, gt=0)
+    idle_minutes: float = Field(default=60, gt=0)
+    notify: SecretStr | None = None
+    upgrade_backups: str | None = None
+
     lease_seconds: float = Field(default=20, ge=2)
     stall_seconds: float = Field(default=600, ge=5)
     shard_faces: int = Field(default=250_000, ge=100)
@@ -56,6 +67,7 @@ class Settings(BaseSettings):
     keep_runs: int = Field(default=100, ge=1)
     keep_job_days: float = Field(default=30, gt=0)
     keep_feed_days: float = Field(default=90, gt=0)
+    keep_audit_days: float | None = Field(default=None, gt=0, le=36_500)
 
 
 def load_settings() -> Settings:

@@ -1,8 +1,12 @@
-// Every token and webhook, and up to $limit each of the others. The caller repeats it until it deletes nothing.
+// Every token, webhook and saved query, and up to $limit each of the others. The caller repeats it until it deletes nothing.
 CALL () {
   MATCH (n:Token) RETURN n
   UNION ALL
   MATCH (n:Webhook) RETURN n
+  UNION ALL
+  MATCH (n:SavedQuery) WHERE n.name > '' RETURN n
+  UNION ALL
+  MATCH (n:Session) USING INDEX SEEK n:Session(id) WHERE n.id > '' RETURN n LIMIT $limit
   UNION ALL
   MATCH (n:Delivery) USING INDEX SEEK n:Delivery(webhook, number) WHERE n.webhook > '' AND n.number >= 0
   RETURN n LIMIT $limit

@@ -1,4 +1,7 @@
-MATCH (n:Audit)
-USING INDEX SEEK n:Audit(id)
-WHERE n.id > ''
+// The audit log, with the other nodes that belong to no collection and that nothing starts work from.
+CALL () {
+  MATCH (n:Audit) USING INDEX SEEK n:Audit(id) WHERE n.id > '' RETURN n
+  UNION ALL
+  MATCH (n:SavedQuery) WHERE n.name > '' RETURN n
+}
 RETURN [elementId(n), labels(n), properties(n), []]

@@ -8,7 +8,7 @@ from flask import g, request
 from facegraph.errors import InvalidInput, Unauthorized
 from facegraph.gate import Access, count_request
 from facegraph.limits import MAX_NAME_LENGTH
-from facegraph.services.access import Token, authenticate
+from facegraph.services.access import Token, authenticate_bearer
 
 ON_BEHALF_OF = "X-On-Behalf-Of"
 
@@ -18,7 +18,7 @@ def _bearer() -> Token:
     try:
         if scheme.lower() != "bearer":
             raise Unauthorized("Send the header `Authorization: Bearer TOKEN`. `facegraph token create` makes a token.")
-        token = authenticate(g.deps, secret.strip())
+        token = authenticate_bearer(g.deps, secret.strip())
     except Unauthorized:
         count_request(f"address {request.remote_addr}")
         raise

@@ -38,6 +38,8 @@ class Collection(CollectionSettings):
     calibration = fields.Dict(allow_none=True)
     last_run = fields.String(allow_none=True)
     publishing = fields.String(allow_none=True, **about("The run that is rewriting its identities just now."))
+    closed_at = fields.DateTime(allow_none=True, **about("Since when it has been read-only."))
+    legal_hold = fields.String(allow_none=True, **about("The reason that nothing in it can be erased."))
     created_at = fields.DateTime()
     version = fields.Integer(required=True, **about("Rises when its settings change."))
 

@@ -4,7 +4,9 @@ from apiflask import fields
 from flask import g
 
 from facegraph.api.routing import May, Routes
-from facegraph.api.schemas import Schema, about
+from facegraph.api.schemas import Schema, about, page_of
+from facegraph.services.core import Page
+from facegraph.services.notices import find_troubles
 from facegraph.services.operations import health
 from facegraph.values import Document
 
@@ -26,3 +28,15 @@ class Health(Schema):
 def get_health() -> Document:
     """Say which parts of the stack answer"""
     return health(g.deps)
+
+
+class Notice(Schema):
+    key = fields.String(required=True, **about("The same for as long as it lasts."))
+    title = fields.String(required=True)
+    detail = fields.String(required=True)
+
+
+@routes.get("/health/notices", May.MONITOR, page_of(Notice))
+def list_notices() -> Page:
+    """List what needs a person just now"""
+    return Page([trouble._asdict() for trouble in find_troubles(g.deps)])

@@ -29,7 +29,11 @@ def collections(where: dict[str, list[str]], as_json: bool) -> None:
 
     with connect() as deps:
         found = [describe_collection(collection) for collection in list_collections(deps, where)]
-    echo_items(found, ["name", "faces", "identities", "dimension", "model", "method", "last_run"], as_json)
+    echo_items(
+        found,
+        ["name", "faces", "identities", "dimension", "model", "method", "last_run", "closed_at", "legal_hold"],
+        as_json,
+    )
 
 
 @main.command()

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 import click
 
 from facegraph.cli.context import connect
+from facegraph.cli.output import say
 from facegraph.cli.root import main
 
 
@@ -16,16 +17,22 @@ from facegraph.cli.root import main
 def migrate() -> None:
     """Set up or upgrade the graph and the vault, and replay the ledger. `up` does this for you.
 
+    An upgrade to a new format takes a backup first.
+
     \b
     Example:
       facegraph migrate
     """
+    from facegraph.services.backup import back_up_before_upgrade
     from facegraph.services.startup import prepare_store
+    from facegraph.stack.logs import NOTE
     from facegraph.store.migrations import FORMAT
 
+    notes: list[str | None] = []
     with connect(verified=False) as deps:
-        prepare_store(deps)
+        prepare_store(deps, lambda stamp: notes.append(back_up_before_upgrade(deps, stamp)))
     click.echo(f"The store has format {FORMAT}.")
+    say(*(NOTE + note for note in notes if note))
 
 
 @main.command()

@@ -83,6 +83,25 @@ def status(as_json: bool) -> None:
         sys.exit(1)
 
 
+@main.command()
+@click.option("--user", "for_user", is_flag=True, help="For `systemctl --user`.")
+def service(for_user: bool) -> None:
+    """Print the systemd unit that starts this home at boot, with the settings that are in force now.
+
+    \b
+    Example:
+      facegraph service | sudo tee /etc/systemd/system/facegraph.service
+    """
+    from facegraph.home import Home
+    from facegraph.settings import load_settings
+    from facegraph.stack.service_unit import secrets_file, service_unit
+
+    unit, secret = service_unit(home := Home(load_settings()), for_user=for_user)
+    click.echo(unit, nl=False)
+    if secret:
+        say(f"Put {', '.join(secret)} into {secrets_file(home)}, as lines of NAME=VALUE.")
+
+
 def _show(report: "Status") -> None:
     def state(works: bool | None) -> str:
         return "up  " if works else "down"

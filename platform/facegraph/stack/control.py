@@ -20,7 +20,7 @@ from facegraph.stack.java import find_java
 from facegraph.stack.logs import last_words, log_path, log_size
 from facegraph.stack.report import Status, status
 from facegraph.stack.staging import tidy
-from facegraph.stack.state import State
+from facegraph.stack.state import MIGRATING, State
 
 __all__ = ["down", "status", "up", "up_in_foreground"]
 
@@ -158,6 +158,8 @@ def await_ready(home: Home, progress: Progress) -> Status:
                 return report
             problems = report.problems
             _refuse_to_wait_for_outsiders(home, report)
+        if state.stage == MIGRATING:  # an upgrade, with its backup, takes as long as the store is large
+            deadline = time.monotonic() + READY_SECONDS
         if time.monotonic() > deadline:
             raise Unavailable(f"The stack is not ready after {READY_SECONDS} s: {problems[0]} (See {home.logs}.)")
         time.sleep(0.2)

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from facegraph.home import Home
 
 LOG_BYTES = 10 * 2**20
+NOTE = "Note: "  # starts a last line of `migrate` that `up` passes on
 
 
 def log_path(home: Home, part: str) -> Path:

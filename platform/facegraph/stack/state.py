@@ -16,6 +16,7 @@ COMMANDS = {
     "sweeper": ("sweeper",),
     "api": ("serve",),
 }
+MIGRATING = "Applying migrations"
 BEATING = [part for part in COMMANDS if part != "api"]  # each keeps a Worker node fresh
 
 

@@ -17,11 +17,12 @@ from facegraph.home import Home
 from facegraph.private_files import read_json
 from facegraph.settings import load_settings
 from facegraph.stack import processes
-from facegraph.stack.logs import last_words, log_path, log_size, trim_logs
+from facegraph.stack.ballast import tend_ballast
+from facegraph.stack.logs import NOTE, last_words, log_path, log_size, trim_logs
 from facegraph.stack.neo4j_server import server_of
 from facegraph.stack.ports import start_listener
 from facegraph.stack.staging import store_lock, tidy
-from facegraph.stack.state import BEATING, COMMANDS, State
+from facegraph.stack.state import BEATING, COMMANDS, MIGRATING, State
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 TICK_SECONDS = 0.2
@@ -63,6 +64,7 @@ class Supervisor:
                 for part in list(self.children):
                     self._tend(part)
                 trim_logs(self.home)
+                tend_ballast(self.home)
                 time.sleep(TICK_SECONDS)
         except (FacegraphError, OSError) as error:
             self.state.failure = str(error)
@@ -81,9 +83,12 @@ class Supervisor:
         if not self.home.settings.neo4j_uri:
             self._announce("Starting Neo4j")
             self._start_listener("neo4j", server_of(self.home).command)
-        self._announce("Applying migrations")
-        if self._start("migrate", _facegraph("migrate")).process.wait():
+        self._announce(MIGRATING)
+        if (migration := self._start("migrate", _facegraph("migrate"))).process.wait():
             raise self._failure("migrate")
+        if (said := last_words(self.home, "migrate", migration.log_start)).startswith(NOTE):
+            self.state.notes.append(said.removeprefix(NOTE))
+            log.warning(self.state.notes[-1])
         del self.children["migrate"], self.state.pids["migrate"]
         self.home.remember()
         if compiler.poll() is None:

@@ -53,6 +53,8 @@ class Collection:
     require_reason: bool = False
     suggest_links: bool = False
     metadata: Document = field(default_factory=dict)
+    closed_at: datetime | None = None
+    legal_hold: str | None = None  # the reason
     version: int = 1  # of the settings above
 
     faces: int = 0
@@ -78,6 +80,7 @@ class Collection:
     switching: int | None = None  # the seq of the moves that a run is writing beside the membership that is read
     publishing: str | None = None  # the run that has membership half written, so that reads must wait
     erasing: bool = False
+    restoring: bool = False  # it has `erasing` too, which hides it
     has_photos: bool = False  # some face was found in a photo or video here
     has_media: bool = False  # some other face's metadata names one
     has_links: bool = False  # it has had a LinkEnd

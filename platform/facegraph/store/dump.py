@@ -46,10 +46,20 @@ def node_lines(nodes: Iterable[backup.DumpedNode]) -> Iterator[bytes]:
         yield to_json([numbers[node], labels, properties, ends]) + b"\n"
 
 
-def load_lines(graph: Graph, lines: Callable[[], Iterable[bytes]], before_batch: Callable[[int], object]) -> None:
-    """Reads `lines()` twice: for the nodes, then for the relationships. `before_batch` is told each batch's bytes."""
+def load_lines(
+    graph: Graph,
+    lines: Callable[[], Iterable[bytes]],
+    before_batch: Callable[[int], object],
+    collection: str | None = None,
+) -> None:
+    """Reads `lines()` twice: for the nodes, then for the relationships. `before_batch` is told each batch's bytes.
+
+    With a `collection`, the nodes become that one's.
+    """
     created: dict[int, int] = {}
     for batch in in_batches(lines(), before_batch):
+        for _, _, properties, _ in batch if collection else ():
+            properties["collection"] = collection
         created |= _create_nodes(graph, batch)
     for batch in in_batches(lines(), before_batch):
         links = ((kind, number, other, values) for number, _, _, own in batch for kind, other, values in own)

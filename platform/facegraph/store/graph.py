@@ -47,8 +47,10 @@ class Tx:
 
 
 class Graph:
-    def __init__(self, uri: str, user: str, password: str, database: str) -> None:
-        self.uri, self.database = uri, database
+    def __init__(
+        self, uri: str, user: str, password: str, database: str, before_write: Callable[[], object] = object
+    ) -> None:
+        self.uri, self.database, self._before_write = uri, database, before_write
         # A cluster's followers lag. The product's reads depend on other processes' writes, so they go to the leader.
         # A user's Cypher has to run in read mode, on a follower, so it waits for this process's bookmarks.
         routed = uri.startswith("neo4j")
@@ -79,6 +81,7 @@ class Graph:
     @contextmanager
     def write(self) -> Iterator[Tx]:
         """Commits when the block ends, unless it raises."""
+        self._before_write()
         with self.session() as session, session.begin_transaction() as transaction:
             tx = Tx(transaction)
             yield tx

@@ -32,6 +32,18 @@ class Entry(TypedDict):
     media: NotRequired[str]
     store: NotRequired[str]
     row: NotRequired[int]
+    sealed: NotRequired[str]  # the secret of another collection's keys
+
+
+Tables = dict[str, dict[str, Entry]]
+"""The entries that still stand, by kind and key. Those that were cancelled have the kind "lifted KIND"."""
+
+
+def hasher_of(secret: bytes) -> Callable[[str | bytes], str]:
+    def key(value: str | bytes) -> str:
+        return hmac.digest(secret, value.encode() if isinstance(value, str) else value, "sha256")[:16].hex()
+
+    return key
 
 
 class Ledger:
@@ -40,15 +52,13 @@ class Ledger:
 
     def hasher(self, scope: str) -> Callable[[str | bytes], str]:
         """Makes the keys for the things of one collection, or for one kind of thing."""
-        secret = self.keys.derive(f"ledger {scope}")
+        return hasher_of(self.secret(scope))
 
-        def key(value: str | bytes) -> str:
-            return hmac.digest(secret, value.encode() if isinstance(value, str) else value, "sha256")[:16].hex()
-
-        return key
+    def secret(self, scope: str) -> bytes:
+        return self.keys.lasting(f"ledger {scope}")
 
     def append(self, entries: Iterable[Entry]) -> None:
-        at = {"at": datetime.now(UTC).isoformat(timespec="seconds")}
+        now = datetime.now(UTC).isoformat(timespec="seconds")
         make_folder(self.path.parent)
         with FileLock(f"{self.path}.lock", mode=0o600), synced(self.path, "a+b") as file:
             if file.seek(0, os.SEEK_END):
@@ -56,18 +66,21 @@ class Ledger:
                 if file.read(1) != b"\n":
                     # A crash cut the last line short, so its erasure was never acknowledged.
                     file.truncate(self.path.read_bytes().rfind(b"\n") + 1)
-            file.write("".join(json.dumps({**entry, **at}) + "\n" for entry in entries).encode())
+            file.write("".join(json.dumps({**entry, "at": entry.get("at", now)}) + "\n" for entry in entries).encode())
 
     def begin(self) -> None:
         """Give the file a line that only this store's ledger has, so that a restore can tell it from any other."""
         if (key := self.hasher("store")("")) not in self.entries("store"):
             self.append([{"kind": "store", "key": key}])
 
+    def collection_key(self, uid: str) -> str:
+        return self.hasher("collections")(uid)
+
     def erase_collection(self, uid: str) -> None:
-        self.append([{"kind": "collection", "key": self.hasher("collections")(uid)}])
+        self.append([{"kind": "collection", "key": self.collection_key(uid)}])
 
     def has_collection(self, uid: str) -> bool:
-        return self.hasher("collections")(uid) in self.entries("collection")
+        return self.collection_key(uid) in self.entries("collection")
 
     def extend_from(self, lines: list[bytes]) -> None:
         """Make the file begin with another copy's lines. Any further lines of its own are kept, after them."""
@@ -79,7 +92,7 @@ class Ledger:
         sync_folder(self.path.parent)
 
     def entries(self, kind: str) -> dict[str, Entry]:
-        """The entries of one kind that still stand, by key. Those that were cancelled have the kind "lifted KIND"."""
+        """One of its `Tables`."""
         if not self.path.exists():
             return {}
         status = self.path.stat()
@@ -94,15 +107,19 @@ def whole_lines(path: Path) -> list[bytes]:
 
 
 @lru_cache(maxsize=2)
-def _read(path: Path, size: int, modified: int) -> dict[str, dict[str, Entry]]:
-    kinds: dict[str, dict[str, Entry]] = {}
-    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
+def _read(path: Path, size: int, modified: int) -> Tables:
+    return tables_of(path.read_bytes(), str(path))
+
+
+def tables_of(content: bytes, where: str) -> Tables:
+    kinds: Tables = {}
+    for number, line in enumerate(content.split(b"\n")[:-1], 1):
         try:
             entry = json.loads(line)
             standing = kinds.setdefault(entry["kind"], {})
             standing[entry["key"]] = entry
         except (ValueError, KeyError, TypeError) as error:
-            raise InvalidInput(f"Line {number} of {path} is not a ledger entry. Use a whole copy of it.") from error
+            raise InvalidInput(f"Line {number} of {where} is not a ledger entry. Use a whole copy of it.") from error
         if entry.get("lifted"):
             kinds.setdefault(f"lifted {entry['kind']}", {})[entry["key"]] = standing.pop(entry["key"])
     return kinds

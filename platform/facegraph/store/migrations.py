@@ -1,9 +1,10 @@
 """Brings a store up to this release's format, and refuses one that it must not touch."""
 
+import importlib.metadata
 import json
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from neo4j.exceptions import Neo4jError
 
@@ -25,7 +26,10 @@ class RestoreUnfinished(Conflict):
     """The store holds part of a backup, to which the ledger may not have been applied."""
 
 
-def migrate(graph: Graph, vault: Vault, keys: Keys) -> None:
+def migrate(
+    graph: Graph, vault: Vault, keys: Keys, before_upgrade: Callable[[startup.Stamp], object] | None = None
+) -> None:
+    """A store with data is given a new format only after `before_upgrade`. New indexes do not bar the old release."""
     stamp, vault_stamp = _stamps(graph, vault)
     if stamp is None and vault.uids():
         raise Conflict(
@@ -37,13 +41,18 @@ def migrate(graph: Graph, vault: Vault, keys: Keys) -> None:
             _apply(graph, statements)
     if stamp is None:
         ensure_secret(keys.path)
-    if stamp is None or stamp.format < FORMAT:
-        with graph.write() as tx:
-            stamp = startup.stamp_store(tx, secrets.token_hex(8), FORMAT, key_check(keys))
     with graph.read() as tx:
         unused = not core.all_collections(tx) and not vault.uids()
+    if stamp and stamp.format < FORMAT and not unused:
+        _check_belonging(graph, vault, keys, stamp, vault_stamp)
+        if not before_upgrade:
+            raise Unavailable(startup.NOT_SET_UP)
+        before_upgrade(stamp)
+    if stamp is None or stamp.format < FORMAT:
+        with graph.write() as tx:
+            stamp = startup.stamp_store(tx, secrets.token_hex(8), FORMAT, key_checks(keys)[-1])
     if stamp and (unused or vault_stamp.get("store") == stamp.id):
-        wanted = {"format": FORMAT, "store": stamp.id}
+        wanted = {"format": FORMAT, "store": stamp.id, "release": release()}
         if vault_stamp != wanted:
             write_private(vault.stamp_file, json.dumps(wanted))
     verify(graph, vault, keys)
@@ -54,18 +63,34 @@ def verify(graph: Graph, vault: Vault, keys: Keys) -> None:
     stamp, vault_stamp = _stamps(graph, vault)
     if stamp is None or stamp.format < FORMAT:
         raise Unavailable(startup.NOT_SET_UP)
+    _check_belonging(graph, vault, keys, stamp, vault_stamp)
+
+
+def _check_belonging(graph: Graph, vault: Vault, keys: Keys, stamp: startup.Stamp, vault_stamp: Document) -> None:
     if vault_stamp.get("store") != stamp.id:
         raise Conflict(
             f"{vault.path} is not the vault of Neo4j at {graph.uri}. Set FACEGRAPH_VAULT to the one that is."
         )
     if stamp.restoring:
         raise RestoreUnfinished("A restore into this store has not finished. If it was stopped, run it again.")
-    if stamp.key_check != key_check(keys):
+    if stamp.key_check not in key_checks(keys):
         raise Conflict(f"{keys.path} is not this store's key. Set FACEGRAPH_KEY_FILE to the one that is.")
 
 
-def key_check(keys: Keys) -> str:
-    return keys.digest("check", "key")
+def key_checks(keys: Keys) -> list[str]:
+    """One for each key in the file. A store has the last, unless a rotation was cut short."""
+    return keys.chain("check", "key")
+
+
+def release() -> str:
+    return importlib.metadata.version("facegraph")
+
+
+def newer_release(what: str, its_format: int, its_release: str | None) -> str:
+    return (
+        f"{what} has format {its_format}, from a newer facegraph ({its_release or 'of an unknown version'}). This is "
+        f"facegraph {release()}, which reads up to format {FORMAT}. Nothing was changed. Upgrade facegraph."
+    )
 
 
 def missing_indexes(graph: Graph) -> list[str]:
@@ -117,8 +142,5 @@ def _stamps(graph: Graph, vault: Vault) -> tuple[startup.Stamp | None, Document]
     with graph.read() as tx:
         # The format alone first, since a newer release may have changed the rest.
         if (newest := max(startup.stored_format(tx) or 0, vault_stamp.get("format", 0))) > FORMAT:
-            raise Conflict(
-                f"The store has format {newest}, from a newer facegraph, and this one reads up to format {FORMAT}. "
-                "Nothing was changed. Upgrade facegraph."
-            )
+            raise Conflict(newer_release(f"The store with the vault {vault.path}", newest, vault_stamp.get("release")))
         return startup.read_stamp(tx), vault_stamp

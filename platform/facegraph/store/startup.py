@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NotRequired
 
 from pydantic import Json
 from typing_extensions import TypedDict
@@ -15,10 +16,11 @@ NOT_SET_UP = "The store is not set up for this release. Run `facegraph up` or `f
 
 
 class BackupRule(TypedDict):
-    folder: str
+    folder: str  # or a bucket
     cron: str
     timezone: str
     keep: int
+    recipients: NotRequired[list[str]]
 
 
 class Stamp(Record, frozen=True):
@@ -28,15 +30,22 @@ class Stamp(Record, frozen=True):
     restoring: bool = False
     restored: list[str] = []  # the collections that a restore under way has begun
     backup_rule: Json[BackupRule] | None = None
+    backup_since: datetime | None = None  # when the rule was set
     backup_due_at: datetime | None = None
     backup_last_at: datetime | None = None
     backup_last_file: str | None = None
     backup_last_error: str | None = None
     backup_ledger_error: str | None = None
+    ledger_places: list[str] = []  # where a backup by hand has left a copy of the ledger
+    upgrade_backup: str | None = None
+    upgrade_backup_until: datetime | None = None
+    resealing: bool = False  # a rotation of the key has yet to encrypt everything again
 
 
 @one
 def read_stamp(tx: Tx) -> Stamp | None: ...
+@one
+def lock_store(tx: Tx) -> Stamp: ...
 @one
 def stored_format(tx: Tx) -> int | None: ...
 @one

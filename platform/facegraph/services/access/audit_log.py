@@ -13,11 +13,12 @@ from cryptography.exceptions import InvalidTag
 
 from facegraph import store
 from facegraph.ingest.exported import defuse
-from facegraph.services.core import AUDIT_KEY, DEFAULT_LIMIT, Cursors, Deps, Page, audit_read
+from facegraph.services.core import AUDIT_KEY, DEFAULT_LIMIT, Cursors, Deps, Page, audit_read, storable
 from facegraph.store.access import Sealed
 from facegraph.values import Document, composed
 
 COLUMNS = ("id", "at", "actor", "action", "collection", "details")
+LAST_ID = "g"
 
 _BATCH = 1000
 _SCANNED_A_PAGE = 100_000
@@ -51,7 +52,7 @@ def list_events(
     cursors = Cursors(deps, "audit", wanted)
     found: list[Document] = []
     next_cursor = None
-    for scanned, event in enumerate(_events(deps, wanted, before=cursors.read(cursor, ""), newest_first=True), 1):
+    for scanned, event in enumerate(read_events(deps, wanted, before=cursors.read(cursor, ""), newest_first=True), 1):
         if wanted.keeps(event):
             found.append(event)
         if len(found) > limit:
@@ -63,29 +64,39 @@ def list_events(
     return Page(found, next_cursor) if next_cursor else cursors.page(found, limit, lambda event: event["id"])
 
 
+def find_event(deps: Deps, event_id: str) -> Document | None:
+    with deps.graph.read() as tx:
+        found = store.access.find_audit(tx, event_id) if storable(event_id) else None
+    return opened_event(deps, found) if found else None
+
+
 def export_events(deps: Deps, wanted: Filter, form: str, *, actor: str) -> Iterator[str]:
     """Lines of `jsonl` or `csv`, the oldest first, up to and including the event that records this export."""
     audit_read(deps, actor, "audit.export", filter=wanted.described())
-    events = filter(wanted.keeps, _events(deps, wanted, before=f"{time.time_ns() + 1:016x}", newest_first=False))
+    events = filter(wanted.keeps, read_events(deps, wanted, before=f"{time.time_ns() + 1:016x}", newest_first=False))
     if form == "jsonl":
         return (json.dumps(event) + "\n" for event in events)
     rows = ([event[column] or "" for column in COLUMNS[:-1]] + [json.dumps(event["details"])] for event in events)
     return map(_csv_line, chain([list(COLUMNS)], rows))
 
 
-def _events(deps: Deps, wanted: Filter, *, before: str | None, newest_first: bool) -> Iterator[Document]:
-    window = {"after": _id_at(wanted.since) or "", "before": min(before or "g", _id_at(wanted.until) or "g")}
+def read_events(
+    deps: Deps, wanted: Filter, *, before: str | None = None, newest_first: bool = False
+) -> Iterator[Document]:
+    """Only the filter's times apply."""
+    until = id_at(wanted.until) if wanted.until else LAST_ID
+    window = {"after": id_at(wanted.since) if wanted.since else "", "before": min(before or LAST_ID, until)}
     read = store.access.audit_before if newest_first else store.access.audit_after
     while True:
         with deps.graph.read() as tx:
             found = read(tx, window["after"], window["before"], _BATCH)
-        yield from (_opened(deps, sealed) for sealed in found)
+        yield from (opened_event(deps, sealed) for sealed in found)
         if len(found) < _BATCH:
             return
         window["before" if newest_first else "after"] = found[-1].id
 
 
-def _opened(deps: Deps, sealed: Sealed) -> Document:
+def opened_event(deps: Deps, sealed: Sealed) -> Document:
     try:
         return {"id": sealed.id, **deps.keys.unseal(AUDIT_KEY, sealed.body)}
     except (InvalidTag, TypeError, ValueError):
@@ -93,10 +104,8 @@ def _opened(deps: Deps, sealed: Sealed) -> Document:
         return {"id": sealed.id, "at": None, "actor": "", "action": "unreadable", "collection": None, "details": {}}
 
 
-def _id_at(moment: datetime | None) -> str | None:
+def id_at(moment: datetime) -> str:
     """A time that names no zone is in UTC."""
-    if moment is None:
-        return None
     microseconds = round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1e6)
     return f"{min(max(microseconds * 1000, 0), 2**64 - 1):016x}"
 

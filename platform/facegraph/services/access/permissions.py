@@ -24,5 +24,7 @@ class May(_Rule, Enum):
     RUN = Role.EDITOR, "Start, approve, cancel and schedule runs"
     CONFIGURE = Role.EDITOR, "Create and configure collections"
     ERASE = Role.ADMIN, "Erase, set a retention period and lift ledger entries"
+    HOLD = Role.ADMIN, "Close a collection, and put it under legal hold"
+    DISCLOSE = Role.ADMIN, "Export all that is held about one person"
     SHARE = Role.ADMIN, "Set how a collection is searched and linked with others"
-    ADMINISTER = Role.ADMIN, "Manage tokens and webhooks, and read the audit log", True
+    ADMINISTER = Role.ADMIN, "Manage tokens, webhooks and backups, and read the audit log", True

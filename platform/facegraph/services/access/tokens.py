@@ -4,15 +4,17 @@ import hmac
 import re
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from facegraph import store
-from facegraph.errors import Forbidden, InvalidInput, NotFound, Unauthorized
+from facegraph.errors import InvalidInput, NotFound, Unauthorized, Unavailable
 from facegraph.limits import MAX_NAME_LENGTH
-from facegraph.services.access.permissions import May
+from facegraph.services.access.callers import Token, person_of, provider
 from facegraph.services.core import Deps, audit, check_name, collection_meant, storable
+from facegraph.store import Tx
 from facegraph.store.access import Role, StoredToken
+from facegraph.store.migrations import key_checks
+from facegraph.store.startup import Stamp, stamp_of
 from facegraph.values import Document
 
 ROLES = tuple(role.value for role in Role)
@@ -20,36 +22,6 @@ MAX_DAYS = 36_500
 
 _KIND = "token"
 _SHAPE = re.compile(r"fg_([0-9a-f]{12})_[0-9a-f]{64}")
-
-
-@dataclass(frozen=True)
-class Token:
-    id: str
-    role: Role
-    name: str | None = None
-    collections: Sequence[str] | None = None  # None opens them all
-
-    @property
-    def actor(self) -> str:
-        return f"token:{self.id} ({self.name})" if self.name else f"token:{self.id}"
-
-    def can(self, may: May) -> bool:
-        return self.role.reaches(may.role) and (self.sees(None) or not may.everything)
-
-    def sees(self, collection: str | None) -> bool:
-        """None stands for what spans every collection, such as Cypher and the audit log."""
-        return self.collections is None or collection in self.collections
-
-    def require(self, may: May) -> None:
-        if not self.role.reaches(may.role):
-            raise Forbidden(f"This needs the role {may.role}, and the token has {self.role}. Ask an admin for another.")
-        if may.everything:
-            self.require_collection(None)
-
-    def require_collection(self, collection: str | None) -> None:
-        if not self.sees(collection):
-            wanted = "every collection" if collection is None else f"the collection {collection!r:.140}"
-            raise Forbidden(f"This needs a token for {wanted}, and this one is limited. Ask an admin for another.")
 
 
 def create_token(
@@ -72,13 +44,13 @@ def create_token(
         "collections": sorted(set(collections)) if collections else None,
     }
     properties = granted | {
-        "hash": deps.keys.digest(_KIND, secret),
         "by": actor,
         "created_at": now,
         "expires_at": now + timedelta(days=days) if days else None,
     }
     with deps.graph.write() as tx:
-        stored = store.access.create_token(tx, token_id, properties)
+        hashed = deps.keys.chain(_KIND, secret)[_generation(deps, store.startup.lock_store(tx))]
+        stored = store.access.create_token(tx, token_id, properties | {"hash": hashed})
         audit(deps, tx, actor, "token.create", id=token_id, days=days, **granted)
     return _describe(stored) | {"token": secret}
 
@@ -88,9 +60,16 @@ def authenticate(deps: Deps, secret: str) -> Token:
     if shape := _SHAPE.fullmatch(secret):
         with deps.graph.read() as tx:
             stored = store.access.find_token(tx, shape[1])
-    if not stored or not hmac.compare_digest(stored.hash, deps.keys.digest(_KIND, secret)):
+    if not stored or not _fits(deps, stored, secret):
         raise Unauthorized("The token is not known here. `facegraph token create` makes one.")
     return standing(deps, stored)
+
+
+def authenticate_bearer(deps: Deps, secret: str) -> Token:
+    """One of our tokens, or one that the provider has signed."""
+    if secret.count(".") == 2 and (trusted := provider(deps)):
+        return person_of(deps, trusted.bearer_claims(secret))
+    return authenticate(deps, secret)
 
 
 def list_tokens(deps: Deps) -> list[Document]:
@@ -131,6 +110,29 @@ def standing(deps: Deps, stored: StoredToken) -> Token:
         raise Unauthorized(f"The token expired at {end.isoformat(timespec='seconds')}. Ask an admin for another.")
     names = stored.collections and [collection_meant(deps, name) for name in stored.collections]
     return Token(stored.id, stored.role, stored.name, names)
+
+
+def rehash_tokens(deps: Deps, tx: Tx, stamp: Stamp) -> None:
+    """Hash each hash with the keys that have come since. The tokens go on working, and an old key can make none."""
+    for stored in store.access.all_tokens(tx):
+        for hashed in deps.keys.chain(_KIND, stored.hash, _generation(deps, stamp) + 1)[-1:]:
+            store.access.set_token_hash(tx, stored.id, hashed)
+
+
+def _generation(deps: Deps, stamp: Stamp) -> int:
+    """Which key of the file the tokens were last hashed with."""
+    if stamp.key_check not in (checks := key_checks(deps.keys)):
+        raise Unavailable("The key has just been replaced. Try again.")
+    return checks.index(stamp.key_check)
+
+
+def _fits(deps: Deps, stored: StoredToken, secret: str) -> bool:
+    fitting = [hmac.compare_digest(stored.hash, hashed) for hashed in deps.keys.chain(_KIND, secret)]
+    if fitting[-1] or not any(fitting):
+        return fitting[-1]
+    with deps.graph.read() as tx:  # a rotation is under way, or the hash was forged with an old key
+        generation, now = _generation(deps, stamp_of(tx)), store.access.find_token(tx, stored.id)
+    return bool(now and now.hash in deps.keys.chain(_KIND, secret)[generation:])
 
 
 def _in_ledger(deps: Deps, stored: StoredToken) -> bool:

@@ -1,46 +1,46 @@
 """Restores a backup into an empty store, less what the ledger has erased or revoked since."""
 
-import io
 import json
 import secrets
-import shutil
 import zipfile
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from facegraph import store
-from facegraph.errors import Conflict
+from facegraph.errors import Conflict, InvalidInput
 from facegraph.private_files import read_json, write_private
 from facegraph.progress import Progress, silent
-from facegraph.services.backup.archive import AUDIT, KEY, LINKS, checksums, graph_entry, opened, vault_entry
+from facegraph.services.backup.archive import AUDIT, KEY, LINKS, Backup, graph_entry, opened
 from facegraph.services.backup.inspecting import ledger_lines
+from facegraph.services.backup.unpacking import (
+    DELETED_A_BATCH,
+    clear_collection,
+    copy_vault,
+    lines_of,
+    one_restore,
+    repeat,
+    reporter,
+    require_room,
+)
 from facegraph.services.core import Deps, audit, list_collections
 from facegraph.services.links import load_links
 from facegraph.services.startup import replay_ledger
-from facegraph.store import Tx
 from facegraph.store.dump import load_lines
-from facegraph.store.durable import synced
 from facegraph.store.importer import Importer
-from facegraph.store.migrations import RestoreUnfinished, key_check, migrate
+from facegraph.store.migrations import RestoreUnfinished, key_checks, migrate
+from facegraph.store.places import Address
 from facegraph.store.startup import stamp_of
 from facegraph.store.tables import add_lines
 from facegraph.store.vault import Vault
 from facegraph.values import Document
 
-_DELETED_A_BATCH = 2000
-_NEO4J_BYTES_A_DUMPED_BYTE = 2
-
 
 def restore_backup(
     deps: Deps,
-    path: Path,
+    source: Backup | Address,
     *,
-    ledger: Path | None,
+    ledger: Address | None,
     actor: str,
     progress: Progress = silent,
     importer: Importer | None = None,
@@ -49,13 +49,12 @@ def restore_backup(
 
     With no `importer`, the graph is written over Bolt.
     """
-    with opened(path) as (archive, manifest):
-        lines = ledger_lines(archive, ledger)
-        try:
-            with FileLock(deps.home.path / "restore.lock", timeout=0, mode=0o600):
-                return _restore(deps, archive, manifest, lines, actor, progress, importer)
-        except Timeout as error:
-            raise Conflict(f"Another restore into {deps.home.path} is under way. Wait for it.") from error
+    with opened(source) as backup:
+        if name := backup.manifest.get("only"):
+            raise InvalidInput(f"The backup holds only the collection {name!r}, and no store.")
+        lines = ledger_lines(backup, ledger)
+        with one_restore(deps):
+            return _restore(deps, backup.archive, backup.manifest, lines, actor, progress, importer)
 
 
 def _restore(
@@ -70,9 +69,7 @@ def _restore(
     with suppress(RestoreUnfinished):
         migrate(deps.graph, deps.vault, deps.keys)
         _require_empty(deps)
-    sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
-    growth = _NEO4J_BYTES_A_DUMPED_BYTE + bool(importer)  # its tables are no larger than the dump
-    deps.require_space(sum(n * (growth if ".jsonl" in name else 1) for name, n in sizes.items()))
+    require_room(deps, archive.infolist(), tables=bool(importer))
     with deps.graph.write() as tx:
         store.startup.update_store(tx, {"restoring": True})
     _clear(deps)
@@ -89,12 +86,12 @@ def _restore(
         _copy_vaults(deps.vault, archive, nodes, progress)
         for entry, stage in dumps.items():
             size = 2 * archive.getinfo(entry).file_size
-            load_lines(deps.graph, partial(_lines, archive, entry), _reporter(deps, stage, size, progress))
+            load_lines(deps.graph, partial(lines_of, archive, entry), reporter(deps, stage, size, progress))
         return _put_in_service(deps, archive, manifest, kept, actor, progress)
 
     _copy_vaults(importer.vault, archive, nodes, progress)
-    report = _reporter(deps, "write tables", sum(sizes[entry] for entry in dumps), progress)
-    add_lines(importer.tables, (_lines(archive, entry) for entry in dumps), report)
+    report = reporter(deps, "write tables", sum(archive.getinfo(entry).file_size for entry in dumps), progress)
+    add_lines(importer.tables, (lines_of(archive, entry) for entry in dumps), report)
     with importer.new_store() as graph:
         new = replace(deps, graph=graph, vault=importer.vault)
         return _put_in_service(new, archive, manifest, kept, actor, progress)
@@ -107,7 +104,7 @@ def _put_in_service(
     with deps.graph.write() as tx:
         heads = [found["node"] | {"generation": secrets.token_hex(8)} for found in kept]
         store.backup.load_nodes(tx, ["Collection"], heads)
-    load_links(deps, _lines(archive, LINKS) if LINKS in archive.namelist() else ())
+    load_links(deps, lines_of(archive, LINKS) if LINKS in archive.namelist() else ())
     progress("apply the ledger", 0, 1)
     replay_ledger(deps, thorough=True)
 
@@ -120,7 +117,8 @@ def _put_in_service(
         jobs = [job for found in kept for job in found["jobs"]]
         store.backup.load_nodes(tx, ["Job", "Run"], [job for job in jobs if job["kind"] == "run"])
         store.backup.load_nodes(tx, ["Job"], [job for job in jobs if job["kind"] != "run"])
-        store.startup.update_store(tx, {"restoring": None, "restored": None, "key_check": key_check(deps.keys)})
+        key_check = manifest.get("key_check") or key_checks(deps.keys)[-1]
+        store.startup.update_store(tx, {"restoring": None, "restored": None, "key_check": key_check})
         audit(deps, tx, actor, "store.restore", taken_at=manifest["taken_at"])
     replay_ledger(deps)
     _keep_port(deps, manifest.get("api_port"))
@@ -153,29 +151,13 @@ def _require_empty(deps: Deps) -> None:
 
 def _clear(deps: Deps) -> None:
     """Removes the tokens and events made under the empty store's own key, and what a stopped restore left."""
-    _repeat(deps, lambda tx: store.backup.delete_access(tx, _DELETED_A_BATCH))
+    repeat(deps, lambda tx: store.backup.delete_access(tx, DELETED_A_BATCH))
     with deps.graph.read() as tx:
         names = stamp_of(tx).restored
     for name in names:
-        with deps.graph.write() as tx:
-            store.core.set_collection(tx, name, {"erasing": True})
-            store.erasure.delete_collection(tx, name)
-            store.erasure.delete_jobs(tx, name)
-        _repeat(deps, partial(_delete_some, name))
+        clear_collection(deps, name)
     for uid in deps.vault.uids():
         deps.vault.folder(uid).destroy()
-
-
-def _delete_some(name: str, tx: Tx) -> int:
-    links = store.links.delete_links_of(tx, name, _DELETED_A_BATCH)
-    return links + sum(store.erasure.delete_from_collection(tx, name, _DELETED_A_BATCH).values())
-
-
-def _repeat(deps: Deps, delete_some: Callable[[Tx], int]) -> None:
-    while True:
-        with deps.graph.write() as tx:
-            if not delete_some(tx):
-                return
 
 
 def _install_key(deps: Deps, secret: str) -> None:
@@ -188,26 +170,4 @@ def _install_key(deps: Deps, secret: str) -> None:
 
 def _copy_vaults(vault: Vault, archive: zipfile.ZipFile, nodes: list[Document], progress: Progress) -> None:
     for node in nodes:
-        folder = vault.folder(node["uid"]).path
-        entries = [entry for entry in checksums(archive) if entry.startswith(vault_entry(node["uid"]))]
-        for done, entry in enumerate(entries):
-            progress(f"vault of {node['name']}", done, len(entries))
-            with archive.open(entry) as source, synced(folder / entry.split("/", 2)[2]) as copy:
-                shutil.copyfileobj(source, copy)
-
-
-def _lines(archive: zipfile.ZipFile, entry: str) -> Iterable[bytes]:
-    return io.BufferedReader(archive.open(entry))  # type: ignore[type-var]
-
-
-def _reporter(deps: Deps, stage: str, total: int, progress: Progress) -> Callable[[int], None]:
-    """To be told the bytes of each batch before it is written."""
-    done = 0
-
-    def before_batch(size: int) -> None:
-        nonlocal done
-        progress(stage, done, total)
-        deps.require_space()
-        done += size
-
-    return before_batch
+        copy_vault(archive, node, vault.folder(node["uid"]), progress)

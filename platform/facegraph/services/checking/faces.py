@@ -72,7 +72,7 @@ def _ownerless_vectors(survey: Survey) -> Fault:
 
 def _erased_faces(survey: Survey) -> Fault:
     erased = Erased(survey.deps, survey.name)
-    items = {face.row: face.id for face in survey.faces if erased.faces and erased.key(face.id) in erased.faces}
+    items = {face.row: face.id for face in survey.faces if erased.find(erased.faces, face.id)}
     return Fault("faces are in the ledger as erased", items, partial(_erasure, survey))
 
 

@@ -22,15 +22,27 @@ from facegraph.services.core.consistency import (
     lock_collection,
     locked,
     read_one_run,
+    refuse_if_closed,
+    refuse_if_held,
     same_run,
     stable_read,
     stable_reads,
     storable,
     under_lock,
+    unveiled,
+    upkeep,
 )
 from facegraph.services.core.cron import next_time, zone_name
 from facegraph.services.core.deps import Deps, open_deps
-from facegraph.services.core.events import AUDIT_KEY, announce, audit, audit_each, audit_read
+from facegraph.services.core.events import (
+    AUDIT_KEY,
+    announce,
+    audit,
+    audit_each,
+    audit_read,
+    audit_reads,
+    record_spooled,
+)
 from facegraph.services.core.lookup import (
     dissolved,
     find_face,

@@ -35,7 +35,8 @@ _RANGES = {
 }
 SHARING = ("keep_out_of_search", "require_reason", "suggest_links")
 SETTINGS = (*OPTIONS, *_RANGES, "model", "keep_pictures", *SHARING, "metadata")
-_SHOWN = ("name", *SETTINGS, "calibration", "faces", "identities", "last_run", "created_at", "version")
+_STANDING = ("closed_at", "legal_hold")
+_SHOWN = ("name", *SETTINGS, *_STANDING, "calibration", "faces", "identities", "last_run", "created_at", "version")
 _NAME = re.compile(
     r"(?!\.+$)[^\x00-\x20\x7f/\ud800-\udfff]([^\x00-\x1f\x7f/\ud800-\udfff]{0,126}[^\x00-\x20\x7f/\ud800-\udfff])?"
 )
@@ -129,7 +130,7 @@ def _create(tx: Tx, name: str) -> bool:
     fresh = unsaved_collection(name, {})
     stored = store.core.create_collection(tx, name, as_properties(asdict(fresh)))
     if stored.erasing:
-        raise Conflict(f"The collection {name!r} is being erased. Try again shortly.")
+        raise Conflict(f"The collection {name!r} is being {'restored' if stored.restoring else 'erased'}. Try later.")
     return stored.uid == fresh.uid
 
 

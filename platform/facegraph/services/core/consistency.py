@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import TypeVar
 
 from facegraph import store
-from facegraph.errors import NotFound, Unavailable
+from facegraph.errors import Conflict, NotFound, Unavailable
 from facegraph.limits import MAX_ID_LENGTH
 from facegraph.services.core.deps import Deps
 from facegraph.store import Collection, Interrupted, Phase, Tx
@@ -20,6 +21,7 @@ _GLANCE_SECONDS = 0.004
 _LANDING_SECONDS = 1.0  # a commit that seems to take longer may have lost its writer
 _TRIES_FOR_QUIET = 3
 _SECONDS_FOR_QUIET = 0.5
+_UNVEILED: ContextVar[str | None] = ContextVar("unveiled", default=None)
 
 
 def storable(text: str) -> bool:
@@ -38,6 +40,38 @@ def lock_collection(tx: Tx, name: str) -> Collection:
 @contextmanager
 def locked(deps: Deps, name: str, *, settled: bool = False) -> Iterator[tuple[Tx, Collection]]:
     """A write. One that depends on membership asks for `settled`, and so waits while a run holds that."""
+    with upkeep(deps, name, settled=settled) as (tx, collection):
+        refuse_if_closed(collection)
+        yield tx, collection
+
+
+def refuse_if_closed(collection: Collection) -> None:
+    if collection.closed_at:
+        raise Conflict(f"The collection {collection.name!r} is closed, and so read-only. An admin can reopen it.")
+
+
+def refuse_if_held(collection: Collection) -> None:
+    if collection.legal_hold:
+        raise Conflict(
+            f"The collection {collection.name!r} is under legal hold, so nothing in it can be erased until an admin "
+            f"releases that. The reason: {collection.legal_hold}",
+            legal_hold=collection.legal_hold,
+        )
+
+
+@contextmanager
+def unveiled(uid: str) -> Iterator[None]:
+    """Let this thread, and no other, work on a collection that it is restoring."""
+    before = _UNVEILED.set(uid)
+    try:
+        yield
+    finally:
+        _UNVEILED.reset(before)
+
+
+@contextmanager
+def upkeep(deps: Deps, name: str, *, settled: bool = False) -> Iterator[tuple[Tx, Collection]]:
+    """As `locked`, for what a closed collection still allows: reads, erasure and what follows from it, upgrades."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         with under_lock(deps, lambda tx: lock_collection(tx, name)) as (tx, collection):
@@ -96,7 +130,7 @@ def stable_read(deps: Deps, name: str, read: Callable[[Tx, Collection], Answer])
         if last:
             break
     while True:
-        with locked(deps, name) as (_, collection), deps.graph.read() as tx:
+        with upkeep(deps, name) as (_, collection), deps.graph.read() as tx:
             if not collection.publishing:
                 return read(tx, collection)
         _pause(name, started + PATIENCE_SECONDS)
@@ -168,7 +202,7 @@ def _between_commits(deps: Deps, tx: Tx, name: str) -> tuple[int, Collection]:
         elif time.monotonic() - since < _LANDING_SECONDS:
             time.sleep(_GLANCE_SECONDS)
         else:
-            with locked(deps, name):  # which is free only once that commit is over
+            with upkeep(deps, name):  # which is free only once that commit is over
                 _end_landing(deps, name, begun)
 
 
@@ -184,6 +218,6 @@ def _pause(name: str, deadline: float) -> None:
 
 
 def _found(name: str, collection: Collection | None) -> Collection:
-    if not collection or collection.erasing:
+    if not collection or (collection.erasing and collection.uid != _UNVEILED.get()):
         raise NotFound(f"No collection is called {name!r}. `facegraph collections` or GET /collections lists them.")
     return collection

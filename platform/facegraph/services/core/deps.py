@@ -2,9 +2,11 @@
 
 import shutil
 from dataclasses import dataclass
+from functools import partial
 
 from facegraph.broker import QUICK, SETTLE, Broker
 from facegraph.errors import OutOfSpace
+from facegraph.full_disk import require_floor
 from facegraph.home import Home
 from facegraph.settings import Settings
 from facegraph.store import Collection, Tx
@@ -51,7 +53,8 @@ def open_deps(settings: Settings, neo4j_uri: str | None = None) -> Deps:
     """Nothing is contacted until it is used. `neo4j_uri` is for the home's own Neo4j, if it is not on its port."""
     home = Home(settings)
     settings = home.settings
-    graph = Graph(neo4j_uri or home.neo4j_uri, settings.neo4j_user, home.neo4j_password, settings.neo4j_database)
+    uri, guard = neo4j_uri or home.neo4j_uri, partial(require_floor, home)
+    graph = Graph(uri, settings.neo4j_user, home.neo4j_password, settings.neo4j_database, guard)
     home.create()
     keys = Keys(home.key_file)
     return Deps(settings, home, graph, Vault(home.vault), keys, Ledger(home.ledger, keys), Broker(home.broker_url))

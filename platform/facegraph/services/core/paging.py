@@ -36,7 +36,7 @@ class Cursors:
     """`scope` names one list with its order and filters, so that a cursor works in no other."""
 
     def __init__(self, deps: Deps, *scope: object) -> None:
-        self.signer = URLSafeSerializer(deps.keys.derive("cursor"), salt=ascii(scope))
+        self.signer = URLSafeSerializer(deps.keys.lasting("cursor"), salt=ascii(scope))
 
     def write(self, position: object) -> str:
         return self.signer.dumps(position)

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
+from functools import partial
 
 from facegraph import store
 from facegraph.errors import NotFound
 from facegraph.identities.lineage import Status
 from facegraph.services.core import Deps, audit_read, list_collections
 from facegraph.services.erasure.ledger_keys import Erased
-from facegraph.services.erasure.requests import erase_collection, erase_media, erase_rows, left_to_workers
+from facegraph.services.erasure.requests import Subject, erase_collection, erase_rows, left_to_workers, rows_of
 from facegraph.store import Collection
 from facegraph.store.collection import ROWS_A_READ
 from facegraph.store.nodes import UNDESCRIBED
@@ -23,10 +24,10 @@ def replay_erasures(deps: Deps, *, thorough: bool) -> None:
     for collection in list_collections(deps):
         # Another process that is starting may have erased it first. Only a restore fails with an erasure.
         with suppress(NotFound), nullcontext() if thorough else left_to_workers(collection.name):
-            _replay(deps, collection, thorough)
+            replay_in(deps, collection, thorough)
 
 
-def _replay(deps: Deps, collection: Collection, thorough: bool) -> None:
+def replay_in(deps: Deps, collection: Collection, thorough: bool) -> None:
     name = collection.name
     if deps.ledger.has_collection(collection.uid):
         erase_collection(deps, name, actor=ACTOR)
@@ -46,8 +47,7 @@ def _erased_rows(deps: Deps, collection: Collection, erased: Erased, thorough: b
     for chunk in chunks(range(collection.rows) if thorough and erased.faces else rows, ROWS_A_READ):
         with deps.graph.read() as tx:
             found = store.erasure.ids_of_rows(tx, collection.name, chunk)
-        entries = ((row, erased.faces.get(erased.key(id_))) for row, id_ in found)
-        yield from ((row, entry.get("at", "unknown")) for row, entry in entries if entry)
+        yield from ((row, entry.get("at", "unknown")) for row, id_ in found for entry in erased.find(erased.faces, id_))
 
 
 def _forget_names_and_media(deps: Deps, name: str, erased: Erased) -> None:
@@ -55,8 +55,8 @@ def _forget_names_and_media(deps: Deps, name: str, erased: Erased) -> None:
     with deps.graph.write() as tx:
         kept = [status for status in Status if status is not Status.ERASED]
         for id_ in store.erasure.described_identities(tx, name, kept) if erased.identities else ():
-            if erased.key(id_) in erased.identities:
+            if erased.find(erased.identities, id_):
                 store.core.edit_identity(tx, name, id_, UNDESCRIBED)
         media = store.erasure.media_ids(tx, name) if erased.media else []
     for id_ in filter(erased.has_media, media):
-        erase_media(deps, name, id_, actor=ACTOR)
+        erase_rows(deps, name, partial(rows_of, subject=Subject("media", id_)), actor=ACTOR, recorded=True, media=id_)

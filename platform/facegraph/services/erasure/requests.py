@@ -18,10 +18,12 @@ from facegraph.services.core import (
     find_face,
     find_identity,
     find_media,
-    locked,
+    refuse_if_held,
     storable,
+    upkeep,
     writable_identity,
 )
+from facegraph.services.erasure.copies import copy_before_replying
 from facegraph.services.erasure.ledger_keys import Erased
 from facegraph.services.jobs import await_job, cause_of, create_job, execute, find_job, seize, unfinished
 from facegraph.store import Collection, Tx
@@ -74,11 +76,12 @@ def erase_media(deps: Deps, name: str, media_id: str, *, actor: str) -> Counts:
 
 def erase_rows(deps: Deps, name: str, choose: Choose, *, actor: str, recorded: bool = False, **subject: str) -> Counts:
     """`subject` may name the `face`, `identity` or `media` meant. `recorded` says that the ledger has it already."""
-    with locked(deps, name, settled="identity" in subject) as (tx, collection):
+    with upkeep(deps, name, settled="identity" in subject) as (tx, collection):
         rows = sorted(choose(tx, collection))
         params = {kind: id_ for kind, id_ in subject.items() if kind != "face"}
         if not (job_id := _under_way(tx, collection, rows, params)):
             if not recorded:
+                refuse_if_held(collection)
                 deps.ledger.append(_entries(deps, tx, collection, rows, subject))
             audit(deps, tx, actor, "erase", name, faces=len(rows), **subject)
             update_collection(tx, collection, erasures=collection.erasures + 1)
@@ -90,7 +93,7 @@ def erase_rows(deps: Deps, name: str, choose: Choose, *, actor: str, recorded: b
 def erase_files(deps: Deps, name: str, ids: Sequence[str], *, actor: str, replaced: bool = False) -> None:
     """Erase many media items. Those that were only `replaced` stay out of the ledger, so that an edit can be undone."""
     for some in chunks(ids, _FILES_A_JOB):
-        with locked(deps, name) as (tx, collection):
+        with upkeep(deps, name) as (tx, collection):
             rows = {Subject("media", id_): store.erasure.media_rows(tx, name, id_) or [] for id_ in some}
             claim = begin_erasing(deps, tx, collection, rows, actor=actor, replaced=replaced)
         finish_erasing(deps, claim)
@@ -106,6 +109,7 @@ def begin_erasing(
     replaced: bool = False,
 ) -> Job:
     """Record the erasure of many things, under the lock. Once that is committed, `finish_erasing` takes the job."""
+    refuse_if_held(collection)
     if not replaced:
         # A face's last entry counts, and lifting a media item finds its faces by theirs.
         last = sorted(rows, key=lambda one: one.kind == "media")
@@ -121,16 +125,33 @@ def begin_erasing(
 
 
 def erase_collection(deps: Deps, name: str, *, actor: str, version: int | None = None) -> Counts:
-    with locked(deps, name) as (tx, collection):
+    with upkeep(deps, name) as (tx, collection):
         if version not in (None, collection.version):
             raise PreconditionFailed(f"The collection {name!r} is not at version {version}. Read it again.")
-        deps.ledger.erase_collection(collection.uid)
+        if not deps.ledger.has_collection(collection.uid):
+            refuse_if_held(collection)
+            deps.ledger.erase_collection(collection.uid)
         audit(deps, tx, actor, "collection.erase", name, faces=collection.faces)
-        store.erasure.delete_jobs(tx, name)  # whoever has one of them in hand loses it
-        update_collection(tx, collection, erasing=True)
-        params = ErasureParams(uid=collection.uid, dimension=collection.dimension)
-        claim = seize(deps, tx, _begin(deps, tx, collection, params, actor))
+        claim = _begin_deleting(deps, tx, collection, actor)
     return finish_erasing(deps, claim)
+
+
+def remove_collection(deps: Deps, name: str, uid: str, *, actor: str) -> Counts:
+    """Delete it with no entry in the ledger, so that its backup can bring it back. It must be closed."""
+    with upkeep(deps, name) as (tx, collection):
+        refuse_if_held(collection)
+        if collection.uid != uid or not collection.closed_at:
+            raise PreconditionFailed(f"The collection {name!r} was opened again meanwhile, so it stays.")
+        audit(deps, tx, actor, "collection.remove", name, faces=collection.faces)
+        claim = _begin_deleting(deps, tx, collection, actor)
+    return finish_erasing(deps, claim)
+
+
+def _begin_deleting(deps: Deps, tx: Tx, collection: Collection, actor: str) -> Job:
+    store.erasure.delete_jobs(tx, collection.name)  # whoever has one of them in hand loses it
+    update_collection(tx, collection, erasing=True)
+    params = ErasureParams(uid=collection.uid, dimension=collection.dimension)
+    return seize(deps, tx, _begin(deps, tx, collection, params, actor))
 
 
 def lift(deps: Deps, name: str, ids: Sequence[str], *, actor: str) -> Counts:
@@ -138,12 +159,12 @@ def lift(deps: Deps, name: str, ids: Sequence[str], *, actor: str) -> Counts:
     erased = Erased(deps, name)
     entries = []
     for id_ in ids:
-        key = erased.key(id_) if storable(id_) else ""
-        found = [table[key] for table in (erased.faces, erased.media) if key in table]
+        found = erased.find(erased.faces, id_) + erased.find(erased.media, id_) if storable(id_) else []
         if not found:
             raise NotFound(f"The ledger has no face or media item {id_!r} for the collection {name!r}.")
+        keys = {entry["key"] for entry in found}
         entries += found + [
-            entry for entry in (*erased.faces.values(), *erased.media.values()) if entry.get("media") == key
+            entry for entry in (*erased.faces.values(), *erased.media.values()) if entry.get("media") in keys
         ]
     with deps.graph.write() as tx:
         audit(deps, tx, actor, "ledger.lift", name, ids=list(ids))
@@ -197,3 +218,5 @@ def finish_erasing(deps: Deps, claim: Job) -> Counts:
         return execute(deps, claim) or dict(await_job(deps, claim.id)["result"])
     except Exception as error:
         raise Unfinished(f"{cause_of(error)} The erasure is recorded, and a worker will finish {claim.id}.") from error
+    finally:
+        copy_before_replying(deps)

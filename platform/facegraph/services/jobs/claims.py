@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from facegraph import store
 from facegraph.broker import WORK
-from facegraph.services.core import Deps, locked
+from facegraph.services.core import Deps, upkeep
 from facegraph.services.jobs.queueing import end_job, lock_job, unfinished
 from facegraph.store import Collection, Tx
 from facegraph.store.jobs import Job, JobStatus, Run
@@ -79,7 +79,7 @@ def _next_in_line(tx: Tx, run: Run) -> bool:
 @contextmanager
 def claimed(deps: Deps, claim: Job) -> Iterator[tuple[Tx, Collection]]:
     """A write under the collection's lock, which only the job's latest attempt can make."""
-    with locked(deps, claim.collection) as (tx, collection):
+    with upkeep(deps, claim.collection) as (tx, collection):
         renew(deps, tx, claim)
         yield tx, collection
 

@@ -27,10 +27,10 @@ class Hold:
 
 
 @contextmanager
-def held(deps: Deps, name: str, progress: Progress, *, half_done: bool = False) -> Iterator[Hold]:
+def held(deps: Deps, name: str, progress: Progress, *, half_done: bool = False, wait: bool = True) -> Iterator[Hold]:
     """Writes wait, and reads are served. An import, an erasure or a publish that is half done is waited for first.
 
-    With `half_done`, one that is set aside is not.
+    With `half_done`, one that is set aside is not. Without `wait`, none is.
     """
     seen, since = None, time.monotonic()
     while True:
@@ -40,7 +40,7 @@ def held(deps: Deps, name: str, progress: Progress, *, half_done: bool = False) 
             collection = lock_collection(tx, name)
             jobs = store.jobs.unfinished(tx, name)
             job = next((job for job in jobs if job.committed and not (half_done and job.set_aside)), None)
-            if not job and collection.uid == uid:
+            if not (job and wait) and collection.uid == uid:
                 yield Hold(tx, collection, jobs, graph.close)
                 return
         if job:

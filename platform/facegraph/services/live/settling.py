@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from facegraph.broker import QUICK, SETTLE
 from facegraph.errors import NotFound, Unavailable
-from facegraph.services.core import Deps, locked, read_collection
+from facegraph.services.core import Deps, read_collection, upkeep
 from facegraph.services.live.assignment import assign_waiting
 from facegraph.services.scores import load_index, rescore_stale
 from facegraph.store.core import update_collection
@@ -36,6 +36,6 @@ def _fold_in(deps: Deps, name: str) -> None:
     with suppress(Unavailable), folder.lock(0):
         bundle = f"fold.{secrets.token_hex(8)}.index"
         folder.save(bundle, index.extended(folder.vectors(collection.rows)).arrays())
-        with locked(deps, name) as (tx, now):
+        with upkeep(deps, name) as (tx, now):
             if now.index == collection.index:
                 update_collection(tx, now, index=bundle)

@@ -12,7 +12,7 @@ from facegraph.clustering.options import LEAST_K
 from facegraph.identities.kinds import VOUCHING
 from facegraph.identities.spanning import spanning_edges
 from facegraph.identities.state import as_labels
-from facegraph.services.core import Deps, get_collection, locked
+from facegraph.services.core import Deps, get_collection, upkeep
 from facegraph.services.scores.calibrations import calibration_of
 from facegraph.services.scores.nearby import nearby_rows
 from facegraph.services.scores.scoring import DECIMALS, TOLERANCE, face_confidence, identity_scores, worth_writing
@@ -50,7 +50,7 @@ def rescore_stale(deps: Deps, name: str) -> int:
             return 0
         vectors = deps.folder(collection).vectors(get_collection(tx, name).rows)
         scored = list(_score(deps, tx, collection, vectors, [stale for stale in batch if stale.members]))
-    with locked(deps, name) as (tx, now):
+    with upkeep(deps, name) as (tx, now):
         if now.phase is not Phase.IDLE or (now.epoch, now.erasures) != (collection.epoch, collection.erasures):
             return len(batch)
         unchanged = store.scores.freshen_identities(tx, name, [(one.stored.id, one.stored.version) for one in batch])

@@ -11,7 +11,7 @@ import numpy as np
 
 from facegraph import store
 from facegraph.errors import InvalidInput
-from facegraph.services.core import Deps, audit_each, stable_reads
+from facegraph.services.core import Deps, audit_reads, stable_reads
 from facegraph.services.scores import calibration_of, nearby_rows
 from facegraph.services.search.odds import MATCH, confidence_of, least_similarity, prior_odds
 from facegraph.services.search.probes import Probe
@@ -140,5 +140,4 @@ def _audit(deps: Deps, scope: Scope, probes: Sequence[Probe], results: list[Docu
     found: dict[str | None, list[str]] = {one.name: [] for one in scope.collections} or {None: []}
     for item in (item for result in results for item in result["items"]):
         found[item["collection"]].append(item["id"])
-    with deps.graph.write() as tx:
-        audit_each(deps, tx, actor, "search", {name: about | {"identities": ids} for name, ids in found.items()})
+    audit_reads(deps, actor, "search", {name: about | {"identities": ids} for name, ids in found.items()})

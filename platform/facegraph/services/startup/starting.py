@@ -1,21 +1,24 @@
 """What must happen before a store is served."""
 
 import time
+from collections.abc import Callable
 
 import structlog
 
 from facegraph.errors import Unavailable
 from facegraph.services import access
+from facegraph.services.closing import replay_holds
 from facegraph.services.core import Deps
 from facegraph.services.erasure import replay_erasures
 from facegraph.services.startup.upgrade import upgrade_collections
 from facegraph.store.migrations import migrate, verify
+from facegraph.store.startup import Stamp
 
 _SECONDS_FOR_NEO4J = 120
 
 
-def prepare_store(deps: Deps) -> None:
-    migrate(deps.graph, deps.vault, deps.keys)
+def prepare_store(deps: Deps, before_upgrade: Callable[[Stamp], object] | None = None) -> None:
+    migrate(deps.graph, deps.vault, deps.keys, before_upgrade)
     deps.broker.prepare()
     deps.ledger.begin()
     replay_ledger(deps)
@@ -42,4 +45,5 @@ def replay_ledger(deps: Deps, *, thorough: bool = False) -> None:
     upgrade_collections(deps)  # first, since an erasure relies on what the upgrade adds
     if deps.ledger.path.exists():
         access.replay_revocations(deps)
+        replay_holds(deps)
         replay_erasures(deps, thorough=thorough)

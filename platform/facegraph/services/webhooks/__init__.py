@@ -10,4 +10,5 @@ from facegraph.services.webhooks.receivers import (
     list_webhooks,
     remove_webhook,
     replay_webhook,
+    reseal_webhooks,
 )

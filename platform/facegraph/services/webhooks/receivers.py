@@ -3,7 +3,7 @@
 import secrets
 from base64 import b64encode
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from facegraph import store
 from facegraph.errors import Conflict, InvalidInput, NotFound
@@ -91,6 +91,13 @@ def remove_webhook(deps: Deps, webhook_id: str, *, actor: str) -> Document:
         store.webhooks.delete_webhook(tx, hook.id)
         audit(deps, tx, actor, "webhook.remove", webhook=hook.id)
     return _describe(deps, hook)
+
+
+def reseal_webhooks(deps: Deps) -> None:
+    for known in list_webhooks(deps):
+        with suppress(NotFound), _locked(deps, known["id"]) as (tx, hook):
+            sealed = deps.keys.seal(SEAL, deps.keys.unseal(SEAL, hook.sealed))
+            store.webhooks.change_webhook(tx, hook.id, {"sealed": sealed})
 
 
 def list_deliveries(deps: Deps, webhook_id: str, *, limit: int = DEFAULT_LIMIT, cursor: str | None = None) -> Page:

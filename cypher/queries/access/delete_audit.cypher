@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (a:Audit {id: id})
+DELETE a

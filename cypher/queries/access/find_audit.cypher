@@ -1,0 +1,2 @@
+MATCH (a:Audit {id: $id})
+RETURN a.id AS id, a.body AS body

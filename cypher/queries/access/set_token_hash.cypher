@@ -1,0 +1,2 @@
+MATCH (t:Token {id: $id})
+SET t.hash = $hash
