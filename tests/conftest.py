@@ -13,7 +13,13 @@ from receivers import HOST
 from servers import Stack, local_neo4j, processes, wait_until
 from web import serving
 
-pytest_plugins = ["fixtures.cases", "fixtures.commands", "fixtures.own_store", "fixtures.photos"]
+pytest_plugins = [
+    "fixtures.cases",
+    "fixtures.commands",
+    "fixtures.outside_services",
+    "fixtures.own_store",
+    "fixtures.photos",
+]
 
 
 @pytest.fixture(scope="session")
@@ -101,7 +107,7 @@ def pytest_addoption(parser):
 
 def _is_quick(item):
     # The fixtures that start a server or a browser, or fetch a model. Those that build on them need no mention.
-    servers = {"neo4j_server", "own_neo4j", "redis", "stack", "servers", "ports", "chromium"}
+    servers = {"neo4j_server", "own_neo4j", "redis", "stack", "servers", "ports", "chromium", "minio"}
     downloads = {"sface_model", "dlib_model", "onnx_model", "model", "_models"}
     return (servers | downloads).isdisjoint(item.fixturenames) and not item.get_closest_marker("slow")
 

@@ -71,12 +71,12 @@ class Server:
     def pid(self):
         return self.process.pid
 
-    def start(self):
+    def start(self, seconds=120):
         if self.process and self.process.poll() is None:
             return
         with self.log.open("ab") as log:
             self.process = psutil.Popen(self.command, stdout=log, stderr=log, env=self.env)
-        wait_until(self._listens, what=f"{self.command[0]} to listen")
+        wait_until(self._listens, seconds, what=f"{self.command[0]} to listen")
 
     def kill(self):
         if self.process and self.process.poll() is None:
@@ -89,9 +89,9 @@ class Server:
 
 
 @contextmanager
-def started(server):
+def started(server, seconds=120):
     try:
-        server.start()
+        server.start(seconds)
         yield server
     finally:
         server.kill()

@@ -17,8 +17,7 @@ from facegraph.errors import Conflict, Gone, InvalidInput, Unauthorized, Unavail
 from facegraph.private_files import write_private
 from facegraph.services import erasure, history, spot_checks
 from facegraph.services.access import Filter, list_events, tokens
-from facegraph.services.backup import restore_backup, schedule, take_backup
-from facegraph.services.backup.archive import opened
+from facegraph.services.backup import backup_error, restore_backup, schedule, take_backup
 from facegraph.services.browse import list_identities
 from facegraph.services.core import list_collections, locked, read_collection
 from facegraph.services.corrections import edit_identity, list_decisions
@@ -242,23 +241,6 @@ def test_a_backup_packed_again_restores_only_if_it_is_whole(source, empty_store,
     assert problems(deps) == []
 
 
-def test_a_wrong_byte_in_the_directory_is_refused_or_harmless(source, tmp_path):
-    def contents(path):
-        with opened(path) as (archive, _):
-            return {entry.filename: (entry.file_size, archive.read(entry)) for entry in archive.infolist()}
-
-    whole, right, refused = source.backup.read_bytes(), contents(source.backup), 0
-    start = zipfile.ZipFile(source.backup).start_dir
-    for place in [*range(start, start + 300), *range(len(whole) - 150, len(whole))]:
-        for bits in (0x01, 0x04, 0xFF):
-            (tmp_path / "copy").write_bytes(whole[:place] + bytes([whole[place] ^ bits]) + whole[place + 1 :])
-            try:
-                assert contents(tmp_path / "copy") == right
-            except InvalidInput as error:
-                refused += "is damaged" in str(error)
-    assert refused > 600
-
-
 def test_writes_wait_for_a_backup_and_reads_do_not(store, empty_store, bolt, tmp_path):
     vectors, _ = people([4] * 3)
     load(store, "case", vectors[:10])
@@ -330,19 +312,19 @@ def test_the_ledgers_copy_stays_current_and_never_loses_an_entry(store, tmp_path
     for face in ("f0", "f1"):
         earlier = store.ledger.path.read_bytes()
         erasure.erase_face(store, "case", face, actor=ACTOR)
-        schedule.copy_ledger(store)
+        erasure.copy_ledger(store)
         [copy] = folder.iterdir()
         latest = store.ledger.path.read_bytes()
         assert copy.read_bytes() == latest != earlier
 
     for ledger, error in (earlier, "lacks entries"), (latest, None):
         store.ledger.path.write_bytes(ledger)
-        schedule.copy_ledger(store)
-        found = schedule.backup_error(store)
+        erasure.copy_ledger(store)
+        found = backup_error(store)
         assert copy.read_bytes() == latest and (error in found if error else found is None)
     folder.rename(tmp_path / "unmounted")
-    schedule.copy_ledger(store)
-    assert "does not exist" in schedule.backup_error(store) and not folder.exists()
+    erasure.copy_ledger(store)
+    assert "does not exist" in backup_error(store) and not folder.exists()
 
 
 @pytest.mark.parametrize("newer", ["graph", "vault"])

@@ -8,16 +8,20 @@ merged away, one of them with its faces erased. `stopped-runs` is another such h
 run that joins eight identities into four. Each collection is named for the phase that its run was in.
 """
 
+import json
 import tarfile
+import zipfile
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from by_hand import cluster, problems, work
+from facegraph.errors import Unavailable
 from facegraph.progress import silent
 from facegraph.services.access import Filter, list_events, list_tokens
-from facegraph.services.backup import restore_backup
+from facegraph.services.backup import drop_upgrade_backup, restore_backup
 from facegraph.services.browse import list_identities
 from facegraph.services.core import collection_meant, open_deps
 from facegraph.services.corrections import list_decisions
@@ -30,7 +34,7 @@ from facegraph.settings import Settings
 from facegraph.stack.alone import neo4j_running
 from facegraph.store.migrations import FORMAT, missing_indexes
 from platform_data import ACTOR
-from servers import QUICK_JAVA, SMALL
+from servers import QUICK_JAVA, SMALL, Stack
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -55,15 +59,25 @@ def upgraded(file, tmp_path, monkeypatch):
     monkeypatch.setenv(*next(iter(QUICK_JAVA.items())))
     settings = Settings(home=tmp_path / "home", vault=None, ledger=None, key_file=None, **SMALL)
     with neo4j_running(settings, silent), closing(open_deps(settings)) as deps:
-        prepare_store(deps)
+        with pytest.raises(Unavailable, match="facegraph migrate"):
+            prepare_store(deps)
+        said = Stack(deps.home.path).run("migrate").stderr
+        [backup] = (tmp_path / "home.backups").iterdir()
+        assert str(backup) in said and json.loads(zipfile.ZipFile(backup).read("manifest.json"))["format"] == 1
         assert missing_indexes(deps.graph) == []
         yield deps
 
 
 @pytest.mark.slow
-def test_a_home_of_format_1_is_upgraded_in_place(tmp_path, monkeypatch):
+def test_a_home_of_format_1_is_upgraded_in_place_after_a_backup(empty_store, tmp_path, monkeypatch):
     with upgraded("home.tar.xz", tmp_path, monkeypatch) as deps:
         assert_upgraded(deps, tmp_path)
+        [backup] = (tmp_path / "home.backups").iterdir()
+        restore_backup(other := empty_store(prepared=False), backup, ledger=None, actor=ACTOR)
+        assert_upgraded(other, tmp_path)
+        for days, kept in (13, True), (15, False):
+            drop_upgrade_backup(deps, datetime.now(UTC) + timedelta(days=days))
+            assert backup.exists() == kept
 
 
 @pytest.mark.slow

@@ -167,7 +167,7 @@ def _reserve(deps: Deps, node: Document, name: str, rename: Callable[[str], str]
         stored = store.core.create_collection(tx, name, own | _VEIL)
         if stored.generation != own["generation"]:
             raise Conflict(f"This home has a collection called {name!r}. Nothing was changed. Give --as NAME.")
-        store.core.set_collection(tx, name, kept | dict.fromkeys(_OF_ITS_OLD_HOME) | own)
+        store.core.set_collection(tx, name, kept | dict.fromkeys(_OF_ITS_OLD_HOME) | own | _VEIL)
         return store.core.find_collection(tx, name) or stored
 
 
