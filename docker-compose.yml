@@ -13,6 +13,7 @@ x-facegraph: &facegraph
     FACEGRAPH_BROKER_URL: redis://:${REDIS_PASSWORD:?Set it in .env as docs/deploying.md shows}@broker:6379/0
     FACEGRAPH_TRUSTED_PROXY: ${FACEGRAPH_TRUSTED_PROXY:-}
     FACEGRAPH_WEBHOOK_HOSTS: ${FACEGRAPH_WEBHOOK_HOSTS:-}
+    FACEGRAPH_NOTIFY: ${FACEGRAPH_NOTIFY:-}
     # These two must outlive the data: a restored backup is checked against them.
     FACEGRAPH_KEY_FILE: /keys/key
     FACEGRAPH_LEDGER: /keys/ledger

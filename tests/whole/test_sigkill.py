@@ -191,6 +191,6 @@ def test_a_kill_loses_nothing(deployment_on, bolt, name, broker, phase, victim, 
             deployment.set_trap(phase, step, deployment.pids(victim, with_keeper=chance.random() < 0.5))
 
     partition = (played := Round(deployment, bolt, name, victim, [phase])).play(arm)
-    assert deployment.sprung() and played.victim is None, "the kill took place"
+    assert deployment.sprung() and played.victim is None, (step, deployment.lengths, deployment.steps().count(phase))
     print(f"{victim} killed at step {step} of {deployment.lengths[phase]}, {deployment.sprung()}")
     assert partition == deployment.undisturbed

@@ -50,7 +50,7 @@ def test_nightly_runs_and_backups_leave_no_more_behind(store, bolt, tmp_path, mo
     set_schedule(deps, tmp_path, "@daily", "UTC", 3, **BY)
     for night in range(1, nights + 1):
         now = datetime.now(UTC) + timedelta(days=night)
-        edit_face(deps, "case", "f0", {"metadata": {"night": night % 2}}, **BY)
+        edit_face(deps, "case", "f0", {"night": night % 2}, **BY)
         put_collection(deps, "case", {"threshold": APART + night % 2 / 100}, **BY)
         list_identities(deps, "case", **BY)
         assert fire_due(deps, now) == 1
@@ -65,5 +65,5 @@ def test_nightly_runs_and_backups_leave_no_more_behind(store, bolt, tmp_path, mo
     early, half, last = sizes
     print(f"Nodes, relationships, bytes in the graph, files and their bytes: {sizes}")
     assert half[0] > 1.1 * early[0], "it did grow at first"
-    assert all(after <= 1.02 * before for before, after in zip(half, last, strict=True))
+    assert all(after <= 1.02 * before for before, after in zip(half, last, strict=True)), sizes
     assert list_runs(deps, "case").items[0]["status"] == "succeeded" and problems(deps) == []

@@ -41,7 +41,7 @@ def forgeries(provider, claims):
     def part(value):
         return base64.urlsafe_b64encode(json.dumps(value).encode()).decode().rstrip("=")
 
-    public = RSAKey.import_key(provider.storage.jwk.as_dict()).as_der()
+    public = provider.storage.jwk.as_dict()["n"]
     return {
         "issuer": provider.token(**claims, iss="https://elsewhere.invalid"),
         "audience": provider.token(**claims, aud="another-program"),

@@ -55,7 +55,9 @@ def decrypt(source: BinaryIO, target: BinaryIO, identity: Path | None, address: 
         raise InvalidInput(f"{identity} has no line that starts with {_PRIVATE}. Give the file that age-keygen made.")
     try:
         pyrage.decrypt_io(source, target, keys)
-    except pyrage.DecryptError as error:
+    except (pyrage.DecryptError, OSError) as error:
+        if getattr(error, "errno", None):  # a damaged chunk is an OSError too, but with no number
+            raise
         raise InvalidInput(
             f"{address} is damaged, or was not made for a key in {identity} ({error}). Nothing was changed."
         ) from error
