@@ -157,6 +157,7 @@ def deployment_on(empty_store, own_neo4j, redis, bolt):
         server = redis if broker == "redis" else None
         running = opened.enter_context(Deployment(empty_store(broker_url=server and server.url), own_neo4j, server))
         running.lengths, counted = {}, ()
+        (running.deps.vault.path / "collections").mkdir()  # or the first import would take a step more than any other
 
         def measure(*phases):
             nonlocal counted

@@ -24,7 +24,7 @@ HELD = "MATCH (n) RETURN properties(n), COUNT { (n)-->() }"
 USUAL = {"keep_runs": 100, "keep_job_days": 30, "keep_feed_days": 90, "keep_audit_days": 120}
 
 
-@pytest.mark.parametrize(("nights", "scale"), [(24, 15), pytest.param(365, 1, marks=pytest.mark.long)])
+@pytest.mark.parametrize(("nights", "scale"), [(16, 30), pytest.param(365, 1, marks=pytest.mark.long)])
 def test_nightly_runs_and_backups_leave_no_more_behind(store, bolt, tmp_path, monkeypatch, nights, scale):
     """Each night a face is edited, people read, and a run and a backup follow. `scale` shortens every period."""
 
@@ -60,10 +60,10 @@ def test_nightly_runs_and_backups_leave_no_more_behind(store, bolt, tmp_path, mo
         prune_history(deps)
         prune_files(deps)
         prune_audit(deps, now)
-        if night in (nights // 8, nights // 2, nights):
+        if night in (nights // 8, nights * 3 // 4, nights):
             sizes.append(size())
-    early, half, last = sizes
+    early, late, last = sizes
     print(f"Nodes, relationships, bytes in the graph, files and their bytes: {sizes}")
-    assert half[0] > 1.1 * early[0], "it did grow at first"
-    assert all(after <= 1.02 * before for before, after in zip(half, last, strict=True)), sizes
+    assert last[0] == late[0] > early[0], "it did grow at first"
+    assert all(after <= 1.01 * before for before, after in zip(late, last, strict=True)), sizes
     assert list_runs(deps, "case").items[0]["status"] == "succeeded" and problems(deps) == []

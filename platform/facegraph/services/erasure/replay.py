@@ -21,10 +21,23 @@ ACTOR = "ledger"
 
 def replay_erasures(deps: Deps, *, thorough: bool) -> None:
     """An entry's row finds a face quickly, but only hashing every id finds one that has been imported twice."""
-    for collection in list_collections(deps):
+    collections = list_collections(deps)
+    for collection in collections if thorough else _in_arrears(deps, collections):
         # Another process that is starting may have erased it first. Only a restore fails with an erasure.
         with suppress(NotFound), nullcontext() if thorough else left_to_workers(collection.name):
             replay_in(deps, collection, thorough)
+
+
+def _in_arrears(deps: Deps, collections: list[Collection]) -> list[Collection]:
+    """Those that may have something to erase. It asks of many at once, so that a start takes no longer for them."""
+    rows = [(one.name, row) for one in collections for row in _recorded_rows(Erased(deps, one.name), one)]
+    with deps.graph.read() as tx:
+        found = {name for some in chunks(rows, ROWS_A_READ) for name in store.startup.having_rows(tx, some)}
+    return [one for one in collections if one.name in found or deps.ledger.has_collection(one.uid)]
+
+
+def _recorded_rows(erased: Erased, collection: Collection) -> list[int]:
+    return [entry["row"] for entry in erased.faces.values() if entry["store"] == collection.uid]
 
 
 def replay_in(deps: Deps, collection: Collection, thorough: bool) -> None:
@@ -43,7 +56,7 @@ def replay_in(deps: Deps, collection: Collection, thorough: bool) -> None:
 
 def _erased_rows(deps: Deps, collection: Collection, erased: Erased, thorough: bool) -> Iterator[tuple[int, str]]:
     """Each with the time of its erasure."""
-    rows = [entry["row"] for entry in erased.faces.values() if entry["store"] == collection.uid]
+    rows = _recorded_rows(erased, collection)
     for chunk in chunks(range(collection.rows) if thorough and erased.faces else rows, ROWS_A_READ):
         with deps.graph.read() as tx:
             found = store.erasure.ids_of_rows(tx, collection.name, chunk)
