@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from flask import g, request
 
@@ -12,9 +13,11 @@ from facegraph.limits import MAX_WAITING
 from facegraph.services import history
 from facegraph.services.core import Deps
 from facegraph.store.history import Head
+from facegraph.store.jobs import JobStatus
 from facegraph.values import Document
 
 VISIT = "facegraph.visit"  # the key of the environ
+_WAITING_WRITES = threading.BoundedSemaphore(16)  # half of the server's threads. Any more are answered at once
 
 
 @dataclass
@@ -74,9 +77,37 @@ def once_changed(read: Callable[..., Document], query: Document, concerns: Calla
     found = read(cursor=visit.cursor or query["cursor"], limit=query["limit"])
     if found["items"] or found["has_more"] or time.monotonic() >= visit.began + query["wait"]:
         return found
+    _park(visit, found["next_cursor"], query["wait"], concerns, heads)
+
+
+def once_ended(read: Callable[[], Document], seconds: float) -> Document:
+    """A job once it has ended or waits for approval, which the feed tells of, or as it is when the time is up."""
+    visit: Visit | None = request.environ.get(VISIT)
+    if not (visit and seconds):
+        return read()
+    heads, job = history.feed_heads(g.deps), read()
+    if not JobStatus(job["status"]).under_way or time.monotonic() >= visit.began + seconds:
+        return job
+    _park(visit, job["id"], seconds, job["collection"].__eq__, heads)
+
+
+def poll_until_ended(read: Callable[[], Document], seconds: float) -> Document:
+    """The same for a write, which keeps its thread, since showing it to the app again would do it again."""
+    deadline = time.monotonic() + seconds
+    may_wait = _WAITING_WRITES.acquire(blocking=False)
+    try:
+        while JobStatus((job := read())["status"]).under_way and may_wait and time.monotonic() < deadline:
+            time.sleep(history.LOOK_SECONDS)
+        return job
+    finally:
+        if may_wait:
+            _WAITING_WRITES.release()
+
+
+def _park(visit: Visit, cursor: str, seconds: float, concerns: Callable[[str], bool], heads: list[Head]) -> NoReturn:
     if not visit.cursor and len(visit.lot.waiting) >= MAX_WAITING:
         raise TooManyRequests(
             f"{MAX_WAITING} requests are waiting already. Use one GET /changes, or a webhook.", retry_after=5
         )
-    visit.cursor = found["next_cursor"]
-    raise Parked(visit.began + query["wait"], concerns, heads)
+    visit.cursor = cursor
+    raise Parked(visit.began + seconds, concerns, heads)

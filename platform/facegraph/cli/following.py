@@ -21,19 +21,22 @@ _READABLE = "The identities are readable. Their edges follow."
 
 def request(deps: "Deps", collection: str, options: Document, *, wait: bool = True, **how: Any) -> Document:
     from facegraph.services.core import put_collection, read_collection
-    from facegraph.services.runs import request_run
+    from facegraph.services.runs import coming_options, request_run
 
-    read_collection(deps, collection)
+    stored = read_collection(deps, collection)
     if wait:
-        _require_worker(deps)
+        require_worker(deps)
     if model := options.get("model"):
         put_collection(deps, collection, {"model": model}, actor=actor())
-    return request_run(
-        deps, collection, {**options, "model": None, "settings": options.get("settings") or None}, actor=actor(), **how
-    )
+    changes = {**options, "model": None, "settings": options.get("settings") or None}
+    if not (how.get("rollback_to") or how.get("repeat")):
+        coming = coming_options(stored, changes, automatic=how.get("automatic", False))
+        if coming["kept"]:
+            say(f"With an earlier choice kept, this run uses {coming['flags']}. --automatic forgets it.")
+    return request_run(deps, collection, changes, actor=actor(), **how)
 
 
-def _require_worker(deps: "Deps") -> None:
+def require_worker(deps: "Deps") -> None:
     from facegraph.services.operations import health
 
     found = health(deps)
@@ -65,6 +68,8 @@ def run_summary(found: Document) -> str:
     counts = found["counts"]
     threshold = "" if found["threshold"] is None else f" at the threshold {found['threshold']:.4g}"
     how = f"a rollback to {found['rollback_to']}" if found["rollback_to"] else f"{found['method']}{threshold}"
+    if found["method"] == "labels":
+        how = "the labels that were given"
     lines = [
         f"{found['id']}: {counts['faces']:,} faces in {counts['identities']:,} identities, by {how}.",
         f"Faces: {counts['placed']:,} placed, {counts['moved']:,} moved. Identities: "

@@ -28,6 +28,11 @@ class MethodFlags(NamedTuple):
     model: str | None
     faiss_index: str | None
 
+    @property
+    def given(self) -> bool:
+        """Whether any says how to cluster. The model only describes the faces."""
+        return (self.method, self.threshold, self.k, self.faiss_index) != (None,) * 4 or bool(self.settings)
+
     def options(self) -> "Options":
         from facegraph.clustering.options import Options
         from facegraph.neighbours.faiss_strings import chosen_factory

@@ -1,13 +1,22 @@
 """Starts, follows and takes back runs, and lists other queued work."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from facegraph.cli.context import actor, connect
-from facegraph.cli.following import await_run, request, run_summary
-from facegraph.cli.options import COLLECTION, MethodFlags, collection_option, json_option, method_options, together
+from facegraph.cli.following import await_run, request, require_worker, run_summary
+from facegraph.cli.options import (
+    COLLECTION,
+    FILE,
+    MethodFlags,
+    collection_option,
+    json_option,
+    method_options,
+    together,
+)
 from facegraph.cli.output import echo_json, echo_table
 from facegraph.cli.pages import echo_first, first_option
 from facegraph.cli.root import main
@@ -28,13 +37,29 @@ def _follow(deps: "Deps", queued: Document, no_wait: bool, as_json: bool) -> Non
         click.echo(found["id"] if no_wait else run_summary(found))
 
 
+def _request_labels(deps: "Deps", collection: str, path: Path, *, wait: bool, dry_run: bool) -> Document:
+    from facegraph.ingest.labels import read_given_labels
+    from facegraph.services.runs import request_labelled_run
+
+    if wait:
+        require_worker(deps)
+    return request_labelled_run(deps, collection, partial(read_given_labels, path), actor=actor(), dry_run=dry_run)
+
+
 @main.command()
 @collection_option
 @method_options
 @click.option("--full", is_flag=True, help="Search, cluster and score every face, and not only what changed.")
+@click.option("--automatic", is_flag=True, help="Forget every earlier choice of method, threshold and settings.")
+@click.option("--repeat", metavar="RUN", help="Take every option from this run's record.")
+@click.option(
+    "--labels", type=FILE, help="Publish these labels: a table of id and label, or one a line in input order."
+)
 @_dry_run
 @_waiting
-def run(collection: str, choice: MethodFlags, full: bool, dry_run: bool, no_wait: bool, as_json: bool) -> None:
+def run(
+    collection: str, choice: MethodFlags, labels: Path | None, dry_run: bool, no_wait: bool, as_json: bool, **how: Any
+) -> None:
     """Cluster a collection on a worker, keeping its ids, names and decisions.
 
     With no option it repeats the last choice, which at first is auto. --method starts from that method's defaults.
@@ -44,9 +69,15 @@ def run(collection: str, choice: MethodFlags, full: bool, dry_run: bool, no_wait
     Example:
       facegraph run -c case-7
       facegraph run -c case-7 --method infomap --threshold 0.52 --dry-run
+      facegraph run -c case-7 --labels my-method.csv
     """
+    if labels and (choice.given or choice.model or any(how.values())):
+        raise click.UsageError("--labels gives a finished clustering. Leave out either it or the method's options.")
     with connect() as deps:
-        queued = request(deps, collection, choice._asdict(), wait=not no_wait, dry_run=dry_run, full=full)
+        if labels:
+            queued = _request_labels(deps, collection, labels, wait=not no_wait, dry_run=dry_run)
+        else:
+            queued = request(deps, collection, choice._asdict(), wait=not no_wait, dry_run=dry_run, **how)
         _follow(deps, queued, no_wait, as_json)
 
 

@@ -10,8 +10,11 @@ from facegraph.cli.output import echo_aligned, echo_json, say
 from facegraph.cli.progress import progress_bars
 from facegraph.cli.root import main
 from facegraph.cli.sources import load_source, refuse_overwriting, source_options, truth_option, unlabelled_option
+from facegraph.errors import InvalidInput
+from facegraph.values import Document
 
 if TYPE_CHECKING:
+    from facegraph.clustering.registry import Method
     from facegraph.metrics.scores import Unlabelled
 
 _SCORES = {"pairwise_f": "Pairwise F", "bcubed_f": "BCubed F", "identity_f": "Identity F"}
@@ -88,6 +91,9 @@ def tune(
 @click.option("-k", "k", type=int, help="Neighbours per face, in every method.")
 @model_option
 @click.option("--tune", "tuned", is_flag=True, help="Tune each method against the labels first.")
+@click.option(
+    "--repeats", type=click.IntRange(1, 1000), default=1, help="Try this many seeds, and show the scores' range."
+)
 @unlabelled_option()
 @json_option
 def compare(
@@ -100,6 +106,7 @@ def compare(
     k: int | None,
     model: str | None,
     tuned: bool,
+    repeats: int,
     unlabelled: "Unlabelled",
     as_json: bool,
 ) -> None:
@@ -113,13 +120,14 @@ def compare(
       facegraph compare faces.npy --truth labels.txt
       facegraph compare faces.npy --method auto --method rank-order:k=10,distance=0.6
     """
-    from facegraph.clustering.registry import METHODS
+    from facegraph.clustering.registry import usable_methods
     from facegraph.ingest.labels import read_truth
     from facegraph.services.offline import comparing
 
     if tuned and truth is None:
         raise click.UsageError("--tune needs labels. Give them with --truth.")
-    chosen = [comparing.parse_entry(entry, threshold, k) for entry in entries or METHODS]
+    names = entries or [method.name for method in usable_methods(say) if _needs_no_setting(method)]
+    chosen = [comparing.parse_entry(entry, threshold, k) for entry in names]
     source = load_source(path, collection, reading, model)
     usual = comparing.usual_methods(len(source.faces.ids))
     if not entries and len(usual) < len(chosen):
@@ -129,18 +137,35 @@ def compare(
     labels = None if truth is None else read_truth(truth, source.faces.ids)
     with progress_bars() as progress:
         rows = comparing.compare(
-            source, chosen, labels, tuned=tuned, unlabelled=unlabelled, model=model, progress=progress
+            source, chosen, labels, tuned=tuned, unlabelled=unlabelled, model=model, repeats=repeats, progress=progress
         )
 
     say(*{f"Warning: {warning}" for row in rows for warning in row["warnings"]})
     if as_json:
         echo_json(rows)
-        return
-    scores = {"agreement": "Agreement"} if truth is None else _SCORES
+    else:
+        _echo_comparison(
+            [row for row in rows if "error" not in row], {"agreement": "Agreement"} if truth is None else _SCORES
+        )
+    if errors := [row["error"] for row in rows if "error" in row]:
+        raise InvalidInput("\n".join(errors))
+
+
+def _needs_no_setting(method: "Method") -> bool:
+    """`compare` can fill in a number of clusters, and nothing else."""
+    return not any(knob.required for name, knob in method.knobs.items() if name != "clusters")
+
+
+def _echo_comparison(rows: list[Document], scores: dict[str, str]) -> None:
+    def score(row: Document, key: str) -> str:
+        if row.get("repeats", 1) == 1:
+            return f"{row[key]:.3f}"
+        return "{mean:.3f} ({min:.3f} to {max:.3f})".format(**row["spread"][key])
+
     lines = [
         [
             row["method"],
-            *(f"{row[key]:.3f}" for key in scores),
+            *(score(row, key) for key in scores),
             *(f"{row[key]:,}" for key in ("identities", "alone", "largest")),
             "" if row["seconds"] is None else f"{row['seconds']:.1f}",
             row["options"].removeprefix(f"--method {row['method']}").strip(),
@@ -184,8 +209,7 @@ def report(
     from facegraph.ingest.labels import read_truth
     from facegraph.services.offline.report import with_identities, write_report
 
-    asked = (choice.method, choice.threshold, choice.k, choice.faiss_index) != (None,) * 4 or bool(choice.settings)
-    if asked and identities:
+    if choice.given and identities:
         raise click.UsageError("--identities gives a finished clustering. Leave out either it or the method's options.")
     options = choice.options()
     check_options(options)
@@ -194,7 +218,7 @@ def report(
     source = load_source(path, collection, reading, choice.model)
     source = with_identities(source, identities) if identities else source
     labels = None if truth is None else read_truth(truth, source.faces.ids)
-    chosen = options if asked or source.identity_ids is None else None
+    chosen = options if choice.given or source.identity_ids is None else None
     with progress_bars() as progress:
         write_report(output, source, chosen, labels, unlabelled=unlabelled, model=choice.model, progress=progress)
     click.echo(f"The report is {click.format_filename(output)}.")

@@ -1,4 +1,4 @@
-"""The methods by name. A new one takes a module and a line in METHODS.
+"""The methods by name. A new one takes a module and a line in METHODS, or another package's entry point.
 
 Its module has a docstring whose first line sums it up, `K` (the default number of neighbours), a frozen `Settings`
 and `cluster(graph, settings, progress)`. One that is only for comparing on a file also has `MAX_FACES`. In `Settings`,
@@ -12,10 +12,17 @@ workshop's lists and lies within clusters. It goes on from the `earlier` run's c
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, fields
+from importlib.metadata import EntryPoint, entry_points
 from types import ModuleType
-from typing import Any, get_args, get_type_hints
+from typing import Any, cast, get_args, get_type_hints
 
 from facegraph.errors import InvalidInput
+
+ENTRY_POINTS = "facegraph.methods"
+
+
+class PlugInFailed(InvalidInput):
+    """Another package's method did not load, raised, or gave something other than labels."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,11 @@ class Method:
     def module(self) -> ModuleType:
         # Imported on first use, since some methods pull in large libraries.
         return importlib.import_module(f"facegraph.clustering.{self.name.replace('-', '_')}")
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of the package that it comes from, if that is another."""
+        return {}
 
     @property
     def summary(self) -> str:
@@ -122,6 +134,19 @@ class Method:
         }
 
 
+@dataclass(frozen=True)
+class PlugIn(Method):
+    entry: EntryPoint
+
+    @property
+    def module(self) -> ModuleType:
+        return cast(ModuleType, importlib.import_module("facegraph.clustering.plugins").as_module(self.entry))
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {self.entry.dist.name: self.entry.dist.version} if self.entry.dist else {}
+
+
 METHODS = {
     name: Method(name)
     for name in (
@@ -141,7 +166,33 @@ METHODS = {
 }
 
 
+_plug_ins: dict[str, Method] = {}
+
+
 def get_method(name: str) -> Method:
-    if not isinstance(name, str) or name not in METHODS:
-        raise InvalidInput(f"No clustering method is called {name!r}. Choose one of: {', '.join(METHODS)}.")
-    return METHODS[name]
+    if isinstance(name, str) and (found := METHODS.get(name) or _plug_ins.get(name) or _find_plug_ins().get(name)):
+        return found
+    names = ", ".join([*METHODS, *_plug_ins])
+    raise InvalidInput(f"No clustering method is called {name!r}. Choose one of: {names}.")
+
+
+def usable_methods(warn: Callable[[str], object] | None = None) -> list[Method]:
+    """Ours, and the plug-ins that load. `warn` is told of each that does not."""
+    found = list(METHODS.values())
+    for method in _find_plug_ins().values():
+        try:
+            _ = method.module
+            found.append(method)
+        except PlugInFailed as error:
+            if warn:
+                warn(f"Warning: {error}")
+    return found
+
+
+def _find_plug_ins() -> dict[str, Method]:
+    """Afresh, so that a server finds one that was installed after it started. None can take one of our names."""
+    global _plug_ins
+    importlib.invalidate_caches()
+    entries = sorted(entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name)
+    _plug_ins = {entry.name: PlugIn(entry.name, entry) for entry in entries if entry.name not in METHODS}
+    return _plug_ins

@@ -43,7 +43,7 @@ def pickle_refusal(path: Path) -> InvalidInput:
 
 
 def load_array(path: Path) -> NDArray[np.generic]:
-    with _numpy_errors(path):
+    with numpy_errors(path):
         array = np.load(path, mmap_mode="r")
     if not isinstance(array, np.ndarray):
         raise InvalidInput(f"{path} is an archive of arrays. Give it the suffix .npz.")
@@ -55,7 +55,7 @@ def read_npy(path: Path) -> Draft:
 
 
 def read_npz(path: Path) -> Draft:
-    with _numpy_errors(path), np.lib.npyio.NpzFile(path.open("rb"), own_fid=True) as archive:
+    with numpy_errors(path), np.lib.npyio.NpzFile(path.open("rb"), own_fid=True) as archive:
         arrays = {name: np.asarray(archive[name]) for name in archive}
     names = list(arrays)
     place = 0 if len(names) == 1 else find_column(names, EMBEDDING_NAMES)
@@ -72,7 +72,7 @@ def read_npz(path: Path) -> Draft:
     notes += [
         f"The array {name!r} is passed over: it is not a value for each face." for name in arrays if name not in columns
     ]
-    with _numpy_errors(path):
+    with numpy_errors(path):
         rows = zip(*columns.values(), strict=True)
         metadata = [dict(zip(columns, map(json_value, row), strict=True)) for row in rows]
     return Draft(matrix, ids=ids, metadata=metadata or None, notes=notes)
@@ -149,7 +149,7 @@ def _matrix(path: Path, array: NDArray[np.generic]) -> NDArray[np.number]:
 
 
 @contextmanager
-def _numpy_errors(path: Path) -> Iterator[None]:
+def numpy_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -44,18 +44,45 @@ def read_ids(path: Path, count: int) -> list[str]:
 def read_truth(path: Path | str, face_ids: Sequence[str]) -> Labels:
     """A number from 0 for each face's true identity, or -1 where it is not known."""
     path = Path(path)
+    labels, _ = _read_labels(path, face_ids)
+    return _numbered(path, [label or "" for label in labels])
+
+
+def read_given_labels(path: Path, face_ids: Sequence[str]) -> tuple[Labels, list[str]]:
+    """Another program's answer, and what to warn of. Its noise is alone, and a face that it does not mention is -1."""
+    return _as_given(path, *_read_labels(path, face_ids))
+
+
+def take_given_labels(labels: Mapping[str, object], face_ids: Sequence[str]) -> tuple[Labels, list[str]]:
+    """The same for labels by face id."""
+    texts = ["" if label is None else str(label) for label in labels.values()]
+    return _as_given("`labels`", *_by_id("`labels`", list(labels), texts, face_ids))
+
+
+def _as_given(source: Path | str, labels: Sequence[str | None], strays: list[str]) -> tuple[Labels, list[str]]:
+    numbers, absent = _numbered(source, [label or "" for label in labels]), np.array([one is None for one in labels])
+    noise = (numbers < 0) & ~absent
+    numbers[noise] = numbers.max() + 1 + np.arange(noise.sum())
+    warnings = [f"{len(strays):,} ids among the labels are no face's, and were passed over."] * bool(strays)
+    if absent.any():
+        warnings.append(f"{absent.sum():,} faces have no label given. Each stays with most of its identity, if any.")
+    return numbers, warnings
+
+
+def _read_labels(path: Path, face_ids: Sequence[str]) -> tuple[Sequence[str | None], list[str]]:
+    """Each face's label, or None if a table lacks it, and the table's ids that are no face's."""
     columns = read_columns(path, ID_NAMES + LABEL_NAMES)
     if columns and columns.has_header:
         id_name = columns.find(ID_NAMES)
         labels = columns.text(_label_column(columns, id_name))
         if id_name is not None:
-            return _numbered(path, _by_id(path, columns.text(id_name), labels, face_ids))
+            return _by_id(path, columns.text(id_name), labels, face_ids)
     elif columns and _are_pairs(columns, face_ids):
-        return _numbered(path, _by_id(path, columns.text("1"), columns.text("2"), face_ids))
+        return _by_id(path, columns.text("1"), columns.text("2"), face_ids)
     else:
         labels = read_list(path, LABEL_NAMES)
         _refuse_unnamed_table(path, labels, face_ids)
-    return _numbered(path, _in_order(path, labels, len(face_ids)))
+    return _in_order(path, labels, len(face_ids)), []
 
 
 def read_clustering(path: Path | str) -> tuple[list[str], list[str], dict[str, list[str]]]:
@@ -118,7 +145,9 @@ def _in_order(path: Path, labels: list[str], count: int) -> list[str]:
     return labels[:count]
 
 
-def _by_id(path: Path, ids: list[str], labels: list[str], face_ids: Sequence[str]) -> list[str]:
+def _by_id(
+    path: Path | str, ids: list[str], labels: list[str], face_ids: Sequence[str]
+) -> tuple[list[str | None], list[str]]:
     known: dict[str, str] = {}
     # macOS spells an accented letter in a file's name as two characters.
     ids, face_ids = ([unicodedata.normalize("NFC", face_id) for face_id in side] for side in (ids, face_ids))
@@ -131,7 +160,7 @@ def _by_id(path: Path, ids: list[str], labels: list[str], face_ids: Sequence[str
                 "Keep one."
             )
     missing = {_loosely(face_id): face_id for face_id in face_ids if face_id not in known}
-    for stray in sorted(known.keys() - set(face_ids)):
+    for stray in (strays := sorted(known.keys() - set(face_ids))):
         if _loosely(stray) in missing:
             raise InvalidInput(
                 f"{path} has the id {shown(stray)} where the faces have {shown(missing[_loosely(stray)])}. "
@@ -142,7 +171,7 @@ def _by_id(path: Path, ids: list[str], labels: list[str], face_ids: Sequence[str
             f"No id in {path} is a face's: it has ids like {shown(ids[0])}, and the faces are "
             f"{shown(list(face_ids[:3]))}. Check that the files belong together."
         )
-    return [known.get(face_id, "") for face_id in face_ids]
+    return [known.get(face_id) for face_id in face_ids], strays
 
 
 def _loosely(face_id: str) -> str:
@@ -154,7 +183,7 @@ def _without_fraction(text: str) -> str:
     return str(int(float(text.replace(",", ".")))) if len(text) < 30 and _WHOLE_AS_FLOAT.fullmatch(text) else text
 
 
-def _numbered(path: Path, labels: list[str]) -> Labels:
+def _numbered(path: Path | str, labels: list[str]) -> Labels:
     spellings: dict[str, str] = {}
     numbers: dict[str, int] = {}
     number_of = {}

@@ -12,6 +12,7 @@ from facegraph.errors import InvalidInput
 from facegraph.ingest import exported
 from facegraph.ingest.atomic import check_destination, replacing
 from facegraph.ingest.formats import JSON_LINES, PARQUET
+from facegraph.ingest.provenance import RECORD_KEY
 from facegraph.ingest.sheet import write_sheet
 from facegraph.ingest.spool import ColumnTypes, spooled
 
@@ -29,11 +30,14 @@ def check_output(path: Path | str) -> None:
     check_destination(path)
 
 
-def write_faces(path: Path | str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+def write_faces(
+    path: Path | str, columns: Sequence[str], rows: Iterable[Mapping[str, object]], record: object = None
+) -> None:
     """Stream `rows` into the format that the suffix names. The file appears whole or not at all.
 
     The column "metadata" holds a dict of JSON values, which CSV and Parquet spread over a column for each key. The
-    column "embedding" holds a vector. Other columns hold text, numbers, booleans or None.
+    column "embedding" holds a vector. Other columns hold text, numbers, booleans or None. Parquet alone has
+    room for the `record` of how the rows were made.
     """
     path = Path(path)
     check_output(path)
@@ -51,7 +55,7 @@ def write_faces(path: Path | str, columns: Sequence[str], rows: Iterable[Mapping
             keys = [name for name in types.seen if name not in columns]
             names = [name for column in columns for name in (keys if column == "metadata" else [column])]
             if suffix in PARQUET:
-                _write_parquet(draft, names, keys, types, spread_rows)
+                _write_parquet(draft, names, keys, types, spread_rows, record)
             elif suffix == ".xlsx":
                 write_sheet(draft, names, spread_rows)
             else:
@@ -98,7 +102,9 @@ def _write_csv(path: Path, names: list[str], keys: list[str], separator: str, ro
             (careful if "\r" in "".join([text for text in cells if type(text) is str]) else usual).writerow(cells)
 
 
-def _write_parquet(path: Path, names: list[str], keys: list[str], types: ColumnTypes, rows: Rows) -> None:
+def _write_parquet(
+    path: Path, names: list[str], keys: list[str], types: ColumnTypes, rows: Rows, record: object
+) -> None:
     import pyarrow as pa  # slow to import
     import pyarrow.parquet as pq
 
@@ -110,7 +116,7 @@ def _write_parquet(path: Path, names: list[str], keys: list[str], types: ColumnT
             return pa.field(name, pa.string(), metadata=exported.JSON_FIELD)
         return pa.field(name, {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}[kind])
 
-    schema = pa.schema(map(field, names))
+    schema = pa.schema(map(field, names), {RECORD_KEY: json.dumps(record)} if record else None)
     as_json = [column.name for column in schema if column.metadata]
     with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
         while batch := list(islice(rows, _BATCH_ROWS)):

@@ -1,9 +1,11 @@
 """The public Python functions. A pickled Result names this module, so it must not move."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,11 @@ from facegraph.accuracy.estimate import Estimate
 from facegraph.clustering.options import Options
 from facegraph.errors import InvalidInput
 from facegraph.ingest.faces import Faces, Metadata, NumberedIds
+from facegraph.ingest.provenance import read_record
 from facegraph.metrics import scores
 from facegraph.metrics.quality import Measures
 from facegraph.neighbours.faiss_strings import chosen_factory
-from facegraph.services.offline.study import cluster_faces
+from facegraph.services.offline.study import Clustered, cluster_again, cluster_faces
 from facegraph.vectors import Labels, as_matrix
 
 _LOADED_IN = os.getpid()
@@ -40,6 +43,8 @@ class Result:
     """Doubts about what was estimated, such as from too few faces."""
     estimate: Estimate | None = None
     """Pairwise `precision` and `recall` with no labels, and how the faces are `unlike` those it was checked on."""
+    record: dict[str, Any] | None = field(default=None, repr=False)
+    """Every setting that was in force, the versions, and a hash of the input, as JSON values. `repeat` takes it."""
 
 
 def cluster(
@@ -51,22 +56,46 @@ def cluster(
     model: str | None = None,
     index: str | None = None,
     media: Iterable[object] | None = None,
+    neighbours: object = None,
     **settings: Any,
 ) -> Result:
     """Group face embeddings, one to a row and of any length, by person.
 
     The arguments are those of `facegraph cluster`, with the method's own settings as further keywords. `media` names
-    each face's photo, or gives its video and time as a pair. Bad input raises a FacegraphError that names the cause.
+    each face's photo, or gives its video and time as a pair. `neighbours` are ready lists: a SciPy sparse
+    matrix, an array or a file. Bad input raises a FacegraphError that names the cause.
     """
-    matrix = as_matrix(vectors)
-    faces = Faces(
-        NumberedIds("", range(len(matrix))), matrix, None if media is None else _described(media, len(matrix))
-    )
+    options = Options(method, threshold, k, settings, model, chosen_factory(index))
+    return _result(partial(cluster_faces, _faces(vectors, media), options, lists=neighbours))
 
+
+def repeat(
+    record: Result | Mapping[str, Any] | str | os.PathLike[str],
+    vectors: ArrayLike,
+    *,
+    media: Iterable[object] | None = None,
+    neighbours: object = None,
+) -> Result:
+    """Cluster as a record says: a Result's, a run's, or that in a Parquet or JSON file.
+
+    `warnings` says where the input or a version is not the record's.
+    """
+    found: Any = record.record if isinstance(record, Result) else record
+    if isinstance(found, str | os.PathLike):
+        found = read_record(Path(found))
+    return _result(partial(cluster_again, _faces(vectors, media), found, lists=neighbours))
+
+
+def _faces(vectors: ArrayLike, media: Iterable[object] | None) -> Faces:
+    matrix = as_matrix(vectors)
+    return Faces(NumberedIds("", range(len(matrix))), matrix, None if media is None else _described(media, len(matrix)))
+
+
+def _result(clustering: Callable[[], Clustered]) -> Result:
     def work() -> Result:
-        found = cluster_faces(faces, Options(method, threshold, k, settings, model, chosen_factory(index)))
+        found = clustering()
         quality = np.asarray(found.measures["quality"], np.float64)
-        said = found.threshold, found.warnings, found.estimate
+        said = found.threshold, found.warnings, found.estimate, found.record
         return Result(found.labels, found.confidence, quality, found.measures, *said)
 
     if os.getpid() == _LOADED_IN:

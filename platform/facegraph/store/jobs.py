@@ -173,6 +173,8 @@ class RunParams:
     dry_run: bool
     rollback_to: str | None
     full: bool = False
+    labels: str | None = None  # the bundle of someone's own labels, which it publishes in place of a method's
+    repeats: Document | None = None  # an earlier run's record
 
 
 @dataclass(frozen=True)
@@ -212,6 +214,8 @@ class Run(BaseJob, frozen=True):
     method: str | None = None
     threshold: float | None = None
     k: int | None = None
+    settings: Json[Document] | None = None  # with the defaults
+    record: Json[Document] | None = None
     recall: float | None = None
     calibration: str | None = None
     estimate: Json[Document] | None = None
@@ -254,8 +258,25 @@ class Suggestion(BaseJob, frozen=True):
     result: Json[Counts] | None = None
 
 
-Job = Annotated[Import | Upload | Photos | Sync | Erasure | Run | Shard | Suggestion, Discriminator("kind")]
-KINDS = ("import", "media", "photos", "sync", "erase", "run", "links")
+@dataclass(frozen=True)
+class Window:
+    """From `start` until before `end`, as ISO 8601 in UTC. None leaves that side open."""
+
+    start: str | None = None
+    end: str | None = None
+
+
+class Networking(BaseJob, frozen=True):
+    handler = "facegraph.services.network.building:build_network"
+    kind: Literal["network"] = "network"
+    params: Json[Window]
+    result: Json[Counts] | None = None
+
+
+Job = Annotated[
+    Import | Upload | Photos | Sync | Erasure | Run | Shard | Suggestion | Networking, Discriminator("kind")
+]
+KINDS = ("import", "media", "photos", "sync", "erase", "run", "links", "network")
 """Of those that are no part of another."""
 
 

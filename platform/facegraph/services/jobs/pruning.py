@@ -47,7 +47,8 @@ def remove_unreferenced(deps: Deps, folder: Folder, name: str) -> None:
         return
     in_use = {job.id for job in jobs if not _outdated(job, collection)}
     named = {getattr(collection, what) for what in RUN_BUNDLES}
-    named |= {job.moves for job in jobs if isinstance(job, Run)}  # which has no trace of a vector
+    # These have no trace of a vector.
+    named |= {kept for job in jobs if isinstance(job, Run) for kept in (job.moves, job.params.labels)}
     for bundle in bundles:
         if bundle.partition(".")[0] not in in_use and bundle not in named:
             folder.remove(bundle)

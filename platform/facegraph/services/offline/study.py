@@ -22,14 +22,17 @@ from facegraph.clustering.pipeline import (
     needs_calibration,
     require_memory_for,
 )
+from facegraph.clustering.records import describe_input, differences, digest, make_record, options_in
 from facegraph.clustering.registry import get_method
+from facegraph.errors import InvalidInput
 from facegraph.ingest.faces import Faces
 from facegraph.ingest.sightings import photos_of
 from facegraph.metrics.quality import Measures, identity_quality
-from facegraph.neighbours import kept_graph, release_pages, require_memory, search_in_parts, workshop_for
+from facegraph.neighbours import FaceGraph, kept_graph, release_pages, require_memory, search_in_parts, workshop_for
 from facegraph.neighbours.threads import map_in_threads
 from facegraph.parts import PART_FACES, Array, LocalWorkshop, blocks, unnamed_array
 from facegraph.progress import Progress, silent
+from facegraph.values import Document
 from facegraph.vectors import Labels, Vectors, unit_rows
 
 MEDIA_COLUMNS = ("media", "left", "top", "right", "bottom")
@@ -45,20 +48,40 @@ class Study:
         model: str | None = None,
         progress: Progress = silent,
         faiss_index: str | None = None,
+        *,
+        lists: object = None,
+        part_size: int | None = None,
     ) -> None:
-        (count, dimension), self.part_faces = faces.embeddings.shape, part_faces()
+        """`lists` are ready neighbour lists, in a form that `read_lists` takes."""
+        if lists is not None and faiss_index is not None:
+            raise InvalidInput("Ready neighbour lists need no index. Leave out one of the two.")
+        (count, dimension), self.part_faces = faces.embeddings.shape, part_size or part_faces()
         require_memory(count, dimension, max(min(k, count - 1), 0), part_faces=self.part_faces)
         vectors = _unit_vectors(faces, self.part_faces)
         release_pages(faces.embeddings)
         self.faces, self.model, self.progress = faces, faces.model or model, progress
         shop = LocalWorkshop(vectors, self.part_faces, progress)
-        if faiss_index is None:
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self.has_ready_lists = lists is not None
+        if lists is not None:
+            self.graph = self._take_lists(vectors, lists, min(k, count - 1))
+        elif faiss_index is None:
             self.graph = search_in_parts(shop, k)
         else:
             self.graph = kept_graph(shop, lambda: neighbours.search_with_faiss(shop, k, faiss_index))
-        said = {} if faiss_index is None else shop["faiss"].documents
-        self.notes: list[str] = said.get("notes", [])
-        self.warnings: list[str] = said.get("warnings", [])
+            self.notes, self.warnings = (shop["faiss"].documents.get(key, []) for key in ("notes", "warnings"))
+
+    def _take_lists(self, vectors: Vectors, lists: object, k: int) -> FaceGraph:
+        from facegraph.ingest.neighbour_lists import read_lists
+        from facegraph.neighbours.given import graph_from_lists
+
+        graph, searched = graph_from_lists(vectors, read_lists(lists, len(vectors)), k)
+        if searched:
+            self.warnings.append(f"{searched:,} faces had under {graph.k} neighbours, so theirs were searched for.")
+        if graph.k < k:
+            self.warnings.append(f"The lists have {graph.k} neighbours. The method, or its scores, would read {k}.")
+        return graph
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -118,6 +141,13 @@ class Clustered:
     def estimate(self) -> Estimate:
         return estimate(self.study.graph, self.labels)
 
+    @cached_property
+    def record(self) -> Document:
+        study = self.study
+        given = describe_input(study.graph.vectors, study.faces.weak, study.photo)
+        given["neighbours"] = digest(study.graph.neighbours, "<i4") if study.has_ready_lists else None
+        return make_record(replace(self.options, model=study.model), self.threshold, study.part_faces, given)
+
     def explain(self) -> list[str]:
         """What was decided on the user's behalf, and any doubts about it."""
         lines = [self.study.calibration.describe()] if get_method(self.options.method).has_field("calibration") else []
@@ -127,12 +157,22 @@ class Clustered:
         return self.study.notes + lines + [f"Warning: {warning}" for warning in self.warnings]
 
 
-def cluster_faces(faces: Faces, options: Options, progress: Progress = silent) -> Clustered:
+def cluster_faces(
+    faces: Faces, options: Options, progress: Progress = silent, *, lists: object = None, part_size: int | None = None
+) -> Clustered:
     check_options(options)
     check_size(options, len(faces.ids))
-    require_memory_for(options, len(faces.ids), faces.embeddings.shape[1], neighbour_count(options), part_faces())
-    study = Study(faces, neighbour_count(options), options.model, progress, options.faiss_index)
+    k, part_size = neighbour_count(options), part_size or part_faces()
+    require_memory_for(options, len(faces.ids), faces.embeddings.shape[1], k, part_size)
+    study = Study(faces, k, options.model, progress, options.faiss_index, lists=lists, part_size=part_size)
     return study.cluster(options, progress)
+
+
+def cluster_again(faces: Faces, record: Document, progress: Progress = silent, *, lists: object = None) -> Clustered:
+    """With a warning for each thing that is not as the record has it."""
+    found = cluster_faces(faces, options_in(record), progress, lists=lists, part_size=record["part_faces"])
+    found.warnings.extend(differences(record, found.record))
+    return found
 
 
 def part_faces() -> int:
@@ -158,6 +198,7 @@ def _unit_vectors(faces: Faces, most_held: int) -> Vectors:
 
 
 def write_clustering(path: Path, clustered: Clustered, *, scores: bool) -> None:
+    from facegraph.ingest.formats import PARQUET
     from facegraph.ingest.write import write_faces
 
     faces, labels = clustered.study.faces, clustered.labels
@@ -174,7 +215,7 @@ def write_clustering(path: Path, clustered: Clustered, *, scores: bool) -> None:
         table["confidence"] = _values(clustered.confidence.astype(float).round(4))
         table["identity_quality"] = _values(clustered.measures["quality"].round(4)[labels])
     rows = (dict(zip(table, values, strict=True)) for values in zip(*table.values(), strict=True))
-    write_faces(path, list(table), rows)
+    write_faces(path, list(table), rows, clustered.record if path.suffix.lower() in PARQUET else None)
 
 
 def _values(column: Array) -> Iterator[object]:

@@ -4,7 +4,9 @@ Until it publishes, a run changes nothing. From then on it only rolls forward.
 """
 
 from facegraph.services.runs.choices import coming_options
+from facegraph.services.runs.outside import request_labelled_run
 from facegraph.services.runs.requests import (
+    OWN_LABELS,
     approve_run,
     describe_run,
     faces_await_a_run,

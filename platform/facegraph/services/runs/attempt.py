@@ -31,7 +31,8 @@ def take_snapshot(deps: Deps, claim: Run) -> tuple[Snapshot, Collection]:
         if not snapshot or (snapshot.erasures, snapshot.epoch) != (collection.erasures, collection.epoch):
             importing = [[job.first_row, job.end_row] for job in jobs if isinstance(job, Import)]
             counters = collection.rows, collection.changed, collection.erasures, collection.epoch
-            snapshot = Snapshot(f"{claim.id}.{secrets.token_hex(4)}", *counters, importing, deps.settings.shard_faces)
+            part_faces = (claim.params.repeats or {}).get("part_faces", deps.settings.shard_faces)
+            snapshot = Snapshot(f"{claim.id}.{secrets.token_hex(4)}", *counters, importing, part_faces)
             store.jobs.update(tx, claim.id, snapshot=snapshot)
             set_phase(tx, collection, Phase.IDLE, claim.id)  # an earlier attempt may have been planning
     if erasing:

@@ -67,7 +67,8 @@ def _prepare(deps: Deps, claim: Run, collection: Collection, snapshot: Snapshot,
     basis, as_of = _begin_planning(deps, claim, snapshot)
     draft = draw_up(shop, basis, outcome.labels, as_of)
     estimated = shop.once(basis.bundle("estimate"), lambda: Bundle(found=estimate_of(graph, draft.identity[rows])))
-    facts = facts_of(draft.counts, estimated.documents["found"], graph, options, outcome, incremental)
+    judged = estimated.documents["found"]
+    facts = facts_of(shop, claim.params, draft.counts, judged, outcome, incremental, _standing(deps, collection))
     if (reason := _needs_approval(claim, collection, draft)) or claim.params.dry_run:
         facts |= {"result": draft.preview, "moves": _keep_moves(claim, draft) if reason else None}
         _stop_short(deps, claim, facts, report, reason)

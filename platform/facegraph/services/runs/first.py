@@ -76,7 +76,7 @@ def first_run(deps: Deps, draft: Collection, faces: Arrays, changes: Document, p
     labels, ids = as_labels(plan.identity), [id_ for id_ in dict.fromkeys(plan.identity) if id_]
     brief = Brief(graph, labels, outcome.used, outcome.calibration, rows, draft.stored_k, photo=faces.get("photo"))
     scored = score_in_parts(shop, "scores", lambda: brief)
-    facts = facts_of(plan.counts, estimate_of(graph, labels), graph, options, outcome, incremental=False)
+    facts = facts_of(shop, params, plan.counts, estimate_of(graph, labels), outcome, incremental=False)
     report("bulk load")
     return FirstRun(changes, labels, ids, scored, facts, outcome.calibration, report)
 

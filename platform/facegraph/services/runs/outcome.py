@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +15,17 @@ from facegraph.clustering.calibration import Calibration, calibrate_in_parts
 from facegraph.clustering.evidence import with_evidence
 from facegraph.clustering.options import Options, method_k
 from facegraph.clustering.pipeline import Outcome, cluster_in_parts
+from facegraph.clustering.records import describe_input, differences, digest, make_record
 from facegraph.clustering.registry import get_method
 from facegraph.clustering.updating import FEWEST_FACES, line_up, why_in_full
 from facegraph.identities.decisions import Decision
 from facegraph.neighbours import FaceGraph, graph_of, workshop_for
 from facegraph.parts import Bundle, Made
 from facegraph.services.runs.lists import last_lists, lists_after, places_by_row
+from facegraph.services.runs.outside import given_labels
+from facegraph.services.runs.requests import OWN_LABELS
 from facegraph.services.runs.workshop import RunWorkshop
-from facegraph.store.jobs import Run
+from facegraph.store.jobs import Run, RunParams
 from facegraph.store.membership import Binding
 from facegraph.values import Document
 
@@ -37,14 +41,17 @@ def run_outcome(
     """The method's answer, and whether only what changes could reach was clustered again.
 
     It is kept as the bundle "labels". The bundle "lists" then has `rows`, and for each of them `neighbours`,
-    `similarities`, `labels` and `used`. A rollback has no labels, and leaves the last two out of "lists".
+    `similarities`, `labels` and `used`. A rollback, or a run of given labels, leaves the last two out.
     """
     lists = {"rows": shop.rows, **shop["graph"]}
-    if claim.params.rollback_to:
+    if claim.params.rollback_to or claim.params.labels:
         calibration = calibrate_in_parts(shop, options.model)
         shop.once("lists", lambda: lists)
-        nothing, every = np.full(graph.n, -1), np.broadcast_to(True, graph.neighbours.shape)
-        return Outcome(nothing, every, options.threshold, calibration, []), False
+        every = np.broadcast_to(True, graph.neighbours.shape)
+        if claim.params.labels:
+            labels, warnings = given_labels(shop.folder, claim.params.labels, shop.rows)
+            return Outcome(labels, every, None, calibration, warnings), False
+        return Outcome(np.full(graph.n, -1), every, options.threshold, calibration, []), False
 
     kept = shop.once("labels", lambda: _cluster(shop, last_lists(shop, claim), graph, options, decisions))
     shop.discard("auto", "method", "strong", "choice")
@@ -62,19 +69,45 @@ def estimate_of(graph: FaceGraph, identities: NDArray[np.integer]) -> Document:
 
 
 def facts_of(
-    counts: Document, estimated: Document, graph: FaceGraph, options: Options, outcome: Outcome, incremental: bool
+    shop: RunWorkshop,
+    params: RunParams,
+    counts: Document,
+    estimated: Document,
+    outcome: Outcome,
+    incremental: bool,
+    decisions: Sequence[Binding] = (),
 ) -> Document:
     """What the Run node says of them."""
+    options = Options(**params.options, model=shop.collection.model)
+    record = None if params.rollback_to else _record(shop, params, options, outcome, decisions)
+    unlike = differences(params.repeats, record) if params.repeats and record else []
     return {
         **counts,
         "threshold": outcome.threshold,
         "k": method_k(options),
-        "recall": float(graph.recall),
+        "recall": float(graph_of(shop).recall),
         "calibration": outcome.calibration.describe(),
         "estimate": estimated,
-        "warnings": outcome.warnings,
+        "warnings": outcome.warnings + unlike,
         "incremental": incremental,
+        "record": record and record | {"incremental": incremental},
     }
+
+
+def _record(
+    shop: RunWorkshop, params: RunParams, options: Options, outcome: Outcome, decisions: Sequence[Binding]
+) -> Document:
+    faces = shop["faces"]
+    described = shop.once(
+        "input", lambda: Bundle(found=describe_input(shop.vectors, faces.get("weak"), faces.get("photo")))
+    )
+    standing = sha256(" ".join(sorted(one.id for one in decisions)).encode()).hexdigest() if decisions else None
+    given = described.documents["found"] | {"decisions": standing}
+    record = make_record(options, outcome.threshold, shop.part_faces, given)
+    if params.labels:
+        given["labels"] = digest(outcome.labels[:, None], "<i8")
+        record |= {"method": OWN_LABELS, "threshold": None, "settings": {}}
+    return record
 
 
 def _cluster(

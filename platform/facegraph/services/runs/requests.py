@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from facegraph import store
 from facegraph.broker import WORK
-from facegraph.errors import Conflict, NotFound
+from facegraph.clustering.options import all_settings
+from facegraph.errors import Conflict, InvalidInput, NotFound
 from facegraph.services.core import (
     DEFAULT_LIMIT,
     NEWEST,
@@ -24,6 +25,9 @@ from facegraph.store import Collection, Tx
 from facegraph.store.jobs import JobStatus, Run, RunParams
 from facegraph.values import Document
 
+OWN_LABELS = "labels"
+"""The `method` of a run that publishes labels from outside."""
+
 _COUNTS = {"faces", "identities", "placed", "moved", "created", "merged", "dissolved", "split"}
 _FACTS = ("method", "threshold", "k", "recall", "calibration", "schedule", "reason", "approved_by", "seq", "number")
 
@@ -31,7 +35,8 @@ _FACTS = ("method", "threshold", "k", "recall", "calibration", "schedule", "reas
 def describe_run(run: Run) -> Document:
     return describe_job(run) | {
         **run.pick(*_FACTS),
-        "settings": run.params.options["settings"],
+        "settings": run.params.options["settings"] if run.settings is None else run.settings,
+        "record": run.record,
         "faiss_index": run.params.options.get("faiss_index"),
         "dry_run": run.params.dry_run,
         "full": run.params.full,
@@ -55,16 +60,33 @@ def request_run(
     rollback_to: str | None = None,
     full: bool = False,
     automatic: bool = False,
+    repeat: str | None = None,
 ) -> Document:
     """Options left out stay as the collection has them, or with `automatic` go back to their defaults.
 
     They become its own once the run publishes. Without `full`, it may cluster only what has changed since the last run.
+    `repeat` names a run whose record gives every option.
     """
     deps.require_space()
     changes = stated(changes, automatic)
     with locked(deps, name) as (tx, collection):
-        run = queue_run(deps, tx, collection, changes, actor=actor, dry_run=dry_run, rollback_to=rollback_to, full=full)
+        record = _record_to_repeat(find_run(tx, collection, repeat), changes) if repeat else None
+        if record:
+            changes, full = (
+                {key: record[key] for key in OPTIONS} | {"faiss_index": record["faiss_index"] or "none"},
+                True,
+            )
+        how: Document = {"dry_run": dry_run, "rollback_to": rollback_to, "full": full, "repeats": record}
+        run = queue_run(deps, tx, collection, changes, actor=actor, **how)
     return describe_run(run)
+
+
+def _record_to_repeat(run: Run, changes: Document) -> Document:
+    if changes:
+        raise InvalidInput("A repeat takes every option from the run's record. Leave out either it or the others.")
+    if not run.record or run.params.labels:
+        raise Conflict(f"{run.id} has no record of a method. Name a finished run that clustered, or roll back to it.")
+    return run.record
 
 
 def queue_run(
@@ -78,6 +100,8 @@ def queue_run(
     dry_run: bool = False,
     rollback_to: str | None = None,
     full: bool = False,
+    labels: str | None = None,
+    repeats: Document | None = None,
 ) -> Run:
     """Call it under the collection's lock. Gives the last run asked for instead, if that will do the same."""
     if rollback_to:
@@ -85,14 +109,14 @@ def queue_run(
         changes = find_run(tx, collection, rollback_to).params.options
     changes = {key: value for key, value in changes.items() if value is not None}
     chosen = options_after(collection, changes)
-    params = RunParams({name: getattr(chosen, name) for name in OPTIONS}, bool(changes), dry_run, rollback_to, full)
+    options = {name: getattr(chosen, name) for name in OPTIONS}
+    params = RunParams(options, bool(changes), dry_run, rollback_to, full, labels, repeats)
 
     runs = unfinished(tx, collection.name, Run)
     if runs and _will_do(runs[-1], collection, params, schedule):
         return runs[-1]
-    run_id = create_job(
-        deps, tx, collection, Run, params, actor=actor, schedule=schedule, dry_run=dry_run, **params.options
-    )
+    shown = {"method": OWN_LABELS, "settings": {}} if labels else options | {"settings": all_settings(chosen)}
+    run_id = create_job(deps, tx, collection, Run, params, actor=actor, schedule=schedule, dry_run=dry_run, **shown)
     audit(deps, tx, actor, "run.request", collection.name, run=run_id, **vars(params))
     return store.runs.label_run(tx, run_id)
 
