@@ -3,7 +3,7 @@
 // $end (time): The first moment after it.
 // $limit (count = 100): The most rows to give.
 MATCH (media:Media {collection: $collection})
-WHERE media.id IS NOT NULL AND datetime($start) <= media.taken_at < datetime($end)
+WHERE datetime($start) <= media.taken_at < datetime($end)
 MATCH (media)<-[:APPEARS_IN]-(:Face)-[:MEMBER_OF]->(identity:Identity)
 RETURN identity.id AS identity, identity.name AS name, count(DISTINCT media) AS media,
   min(media.taken_at) AS first_seen, max(media.taken_at) AS last_seen

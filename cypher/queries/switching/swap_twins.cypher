@@ -8,7 +8,7 @@ WITH collect([old, twin]) AS pairs
 CALL (pairs) {
   UNWIND pairs AS pair
   WITH pair[0] AS old, pair[1] AS twin
-  MATCH (old)-[link:MERGED_INTO|SPLIT_FROM]->(other)
+  MATCH (old)-[link:MERGED_INTO|SPLIT_FROM|APPEARS_WITH]->(other)
   CREATE (twin)-[copy:$(type(link))]->(other)
   SET copy = properties(link)
   DELETE link
@@ -16,7 +16,7 @@ CALL (pairs) {
 CALL (pairs) {
   UNWIND pairs AS pair
   WITH pair[0] AS old, pair[1] AS twin
-  MATCH (old)<-[link:MERGED_INTO|SPLIT_FROM|APART_FROM|WAS_IN]-(other)
+  MATCH (old)<-[link:MERGED_INTO|SPLIT_FROM|APART_FROM|WAS_IN|APPEARS_WITH]-(other)
   CREATE (twin)<-[copy:$(type(link))]-(other)
   SET copy = properties(link)
   DELETE link

@@ -7,7 +7,7 @@ from flask import g
 
 from facegraph.api.parking import once_changed
 from facegraph.api.routing import COLLECTION, May, Routes
-from facegraph.api.schemas import PageQuery, Schema, about
+from facegraph.api.schemas import PageQuery, Schema, about, text
 from facegraph.limits import MAX_WAIT_SECONDS
 from facegraph.services import history
 from facegraph.values import Document
@@ -17,6 +17,7 @@ routes = Routes("changes")
 
 class ChangeQuery(PageQuery):
     cursor = fields.String(load_default=None, **about(f"The last `next_cursor`, or `{history.NOW}` to skip the past."))
+    since = text(load_default=None, **about("With no cursor, start at this date or time."))
     wait = fields.Float(
         load_default=0, validate=validators.Range(0, MAX_WAIT_SECONDS), **about("Seconds to wait for a change.")
     )
@@ -61,10 +62,12 @@ class WideChangePage(ChangePage):
 @routes.get(f"{COLLECTION}/changes", May.READ, ChangePage, query=ChangeQuery)
 def read_changes(collection: str, query: Document) -> Document:
     """List the faces and identities that changed since a cursor"""
-    return once_changed(partial(history.read_changes, g.deps, collection, actor=g.actor), query, collection.__eq__)
+    read = partial(history.read_changes, g.deps, collection, since=query["since"], actor=g.actor)
+    return once_changed(read, query, collection.__eq__)
 
 
 @routes.get("/changes", May.READ, WideChangePage, query=ChangeQuery)
 def read_all_changes(query: Document) -> Document:
     """List what changed since a cursor in every collection that the token opens, jobs included"""
-    return once_changed(partial(history.read_all_changes, g.deps, g.token.sees, actor=g.actor), query, g.token.sees)
+    read = partial(history.read_all_changes, g.deps, g.token.sees, since=query["since"], actor=g.actor)
+    return once_changed(read, query, g.token.sees)

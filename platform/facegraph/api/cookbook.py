@@ -5,7 +5,7 @@ from dataclasses import asdict
 from apiflask import fields
 from flask import g
 
-from facegraph.api.queries import CypherResult
+from facegraph.api.queries import CypherResult, ResultQuery, answer
 from facegraph.api.routing import COLLECTION, May, Routes
 from facegraph.api.schemas import Schema, about, page_of
 from facegraph.services import cookbook
@@ -18,7 +18,9 @@ routes = Routes("cookbook")
 class RecipeParameter(Schema):
     name = fields.String(required=True)
     kind = fields.String(required=True)
-    default = fields.Raw(allow_none=True, required=True, **about("Null if the parameter must be given."))
+    default = fields.Raw(
+        allow_none=True, required=True, **about("Null if it must be given, and empty if it has no effect unless given.")
+    )
     description = fields.String(required=True)
 
 
@@ -39,7 +41,8 @@ def list_recipes() -> Page:
     return Page([asdict(recipe) for recipe in cookbook.recipes()])
 
 
-@routes.post(f"{COLLECTION}/cookbook/<name>", May.COOKBOOK, CypherResult, body=RecipeRequest)
-def run_recipe(collection: str, name: str, body: Document) -> object:
+@routes.post(f"{COLLECTION}/cookbook/<name>", May.COOKBOOK, CypherResult, body=RecipeRequest, query=ResultQuery)
+def run_recipe(collection: str, name: str, body: Document, query: Document) -> object:
     """Run a ready-made query on one collection"""
-    return cookbook.run_recipe(g.deps, collection, name, body.get("parameters") or {}, actor=g.actor)
+    table = cookbook.run_recipe(g.deps, collection, name, body.get("parameters") or {}, actor=g.actor)
+    return answer(table, query["format"], name)

@@ -51,7 +51,7 @@ class PastMember(Schema):
 
 
 class DiffQuery(PageQuery):
-    since = text(load_default=None, **about("The run to compare with. Left out, the one before."))
+    since = text(load_default=None, **about("The run, date or time to compare with. Left out, the run before."))
 
 
 class Samples(Schema):
@@ -75,6 +75,12 @@ class Diff(page_of(ChangedIdentity)):  # type: ignore[misc]
     since = fields.String(allow_none=True, required=True, **about("Null for a collection's first run."))
     held = fields.Boolean(**about("True while the run waits for approval, so that none of this has happened."))
     counts = fields.Dict(values=fields.Integer(), **about("Faces added, moved and removed, and identities changed."))
+
+
+class PresentDiff(Diff):
+    run = fields.String(
+        allow_none=True, required=True, **about("Null if `since` is a time: the diff is then until now.")
+    )
 
 
 class MovedFace(Schema):
@@ -114,3 +120,15 @@ def diff_identities(collection: str, id: str, query: Document) -> Document:
 def diff_faces(collection: str, id: str, query: Document) -> Page:
     """List the faces whose identity differs between two runs"""
     return history.diff_faces(g.deps, collection, id, **query, actor=g.actor)
+
+
+@routes.get(f"{COLLECTION}/diff", May.READ, PresentDiff, query=DiffQuery)
+def diff_identities_since(collection: str, query: Document) -> Document:
+    """List the identities that changed from a date or time until now, or from a run until the last"""
+    return history.diff_identities(g.deps, collection, **query, actor=g.actor)
+
+
+@routes.get(f"{COLLECTION}/diff/faces", May.READ, page_of(MovedFace), query=DiffQuery)
+def diff_faces_since(collection: str, query: Document) -> Page:
+    """List the faces that moved from a date or time until now, or from a run until the last"""
+    return history.diff_faces(g.deps, collection, **query, actor=g.actor)

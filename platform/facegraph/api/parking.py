@@ -4,12 +4,13 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NoReturn
 
+from apiflask import fields, validators
 from flask import g, request
 
+from facegraph.api.schemas import Query, about
 from facegraph.errors import TooManyRequests
-from facegraph.limits import MAX_WAITING
+from facegraph.limits import MAX_WAIT_SECONDS, MAX_WAITING
 from facegraph.services import history
 from facegraph.services.core import Deps
 from facegraph.store.history import Head
@@ -18,6 +19,12 @@ from facegraph.values import Document
 
 VISIT = "facegraph.visit"  # the key of the environ
 _WAITING_WRITES = threading.BoundedSemaphore(16)  # half of the server's threads. Any more are answered at once
+
+
+class EndQuery(Query):
+    wait = fields.Float(
+        load_default=0, validate=validators.Range(0, MAX_WAIT_SECONDS), **about("Seconds to wait for its end.")
+    )
 
 
 @dataclass
@@ -77,7 +84,7 @@ def once_changed(read: Callable[..., Document], query: Document, concerns: Calla
     found = read(cursor=visit.cursor or query["cursor"], limit=query["limit"])
     if found["items"] or found["has_more"] or time.monotonic() >= visit.began + query["wait"]:
         return found
-    _park(visit, found["next_cursor"], query["wait"], concerns, heads)
+    raise _parked(visit, found["next_cursor"], query["wait"], concerns, heads)
 
 
 def once_ended(read: Callable[[], Document], seconds: float) -> Document:
@@ -88,7 +95,7 @@ def once_ended(read: Callable[[], Document], seconds: float) -> Document:
     heads, job = history.feed_heads(g.deps), read()
     if not JobStatus(job["status"]).under_way or time.monotonic() >= visit.began + seconds:
         return job
-    _park(visit, job["id"], seconds, job["collection"].__eq__, heads)
+    raise _parked(visit, job["id"], seconds, job["collection"].__eq__, heads)
 
 
 def poll_until_ended(read: Callable[[], Document], seconds: float) -> Document:
@@ -104,10 +111,10 @@ def poll_until_ended(read: Callable[[], Document], seconds: float) -> Document:
             _WAITING_WRITES.release()
 
 
-def _park(visit: Visit, cursor: str, seconds: float, concerns: Callable[[str], bool], heads: list[Head]) -> NoReturn:
+def _parked(visit: Visit, cursor: str, seconds: float, concerns: Callable[[str], bool], heads: list[Head]) -> Parked:
     if not visit.cursor and len(visit.lot.waiting) >= MAX_WAITING:
         raise TooManyRequests(
             f"{MAX_WAITING} requests are waiting already. Use one GET /changes, or a webhook.", retry_after=5
         )
     visit.cursor = cursor
-    raise Parked(visit.began + seconds, concerns, heads)
+    return Parked(visit.began + seconds, concerns, heads)

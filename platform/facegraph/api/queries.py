@@ -1,15 +1,20 @@
 """The route for read-only Cypher."""
 
-from apiflask import fields
-from flask import g
+import json
+
+from apiflask import fields, validators
+from flask import Response, g
 
 from facegraph.api.routing import May, Routes
-from facegraph.api.schemas import Schema, about, text
+from facegraph.api.schemas import Query, Schema, about, text
+from facegraph.downloads import download
 from facegraph.limits import MAX_CYPHER_LENGTH, MAX_LIST_BODY_BYTES
 from facegraph.services import cypher
+from facegraph.store.user_cypher import Table
 from facegraph.values import Document
 
 routes = Routes("cypher")
+TRUNCATED = "Facegraph-Truncated"
 
 
 class CypherRequest(Schema):
@@ -26,7 +31,27 @@ class CypherResult(Schema):
     warnings = fields.List(fields.String(), **about("What may make the answer empty by mistake."))
 
 
-@routes.post("/cypher", May.CYPHER, CypherResult, body=CypherRequest, body_bytes=MAX_LIST_BODY_BYTES)
-def run_query(body: Document) -> object:
+class ResultQuery(Query):
+    format = fields.String(
+        load_default="json",
+        validate=validators.OneOf(["json", *cypher.FORMS]),
+        **about(f"A file has dates as dates, and the header {TRUNCATED} if the query had more rows."),
+    )
+
+
+def answer(table: Table, form: str, stem: str) -> Table | Response:
+    if form == "json":
+        return table
+    response = download(stem, form, lambda path: cypher.write_result(path, table))
+    if table.note:
+        response.headers[TRUNCATED] = table.note
+    if table.warnings:
+        response.headers["Facegraph-Warnings"] = json.dumps([text[:300] for text in table.warnings[:5]])
+    return response
+
+
+@routes.post("/cypher", May.CYPHER, CypherResult, body=CypherRequest, query=ResultQuery, body_bytes=MAX_LIST_BODY_BYTES)
+def run_query(body: Document, query: Document) -> object:
     """Run a query that only reads. It sees every collection"""
-    return cypher.run_query(g.deps, body["query"], body.get("parameters"), actor=g.actor)
+    table = cypher.run_query(g.deps, body["query"], body.get("parameters"), actor=g.actor)
+    return answer(table, query["format"], "result")

@@ -6,13 +6,13 @@ from apiflask import fields, validators
 from flask import g, url_for
 from marshmallow import ValidationError
 
-from facegraph.api.parking import once_ended, poll_until_ended
+from facegraph.api.parking import EndQuery, once_ended, poll_until_ended
 from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
-from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
+from facegraph.api.schemas import PageQuery, Schema, about, page_of, text
 from facegraph.api.shapes import Job, MethodOptions
 from facegraph.clustering.registry import usable_methods
 from facegraph.ingest.labels import take_given_labels
-from facegraph.limits import MAX_LIST_BODY_BYTES, MAX_WAIT_SECONDS
+from facegraph.limits import MAX_LIST_BODY_BYTES
 from facegraph.services import jobs, runs
 from facegraph.services.core import Page, collection_meant, read_collection
 from facegraph.store.jobs import KINDS, JobStatus
@@ -54,12 +54,6 @@ class LabelsRequest(RollbackRequest):
 class ComingOptions(MethodOptions):
     automatic = fields.Boolean(required=True, **about("Whether nothing has been chosen."))
     kept = fields.Dict(required=True, **about("The options that an earlier choice has left in force."))
-
-
-class WaitQuery(Query):
-    wait = fields.Float(
-        load_default=0, validate=validators.Range(0, MAX_WAIT_SECONDS), **about("Seconds to wait for its end.")
-    )
 
 
 class Estimate(Schema):
@@ -111,7 +105,7 @@ def coming_options(collection: str) -> Document:
     return runs.coming_options(read_collection(g.deps, collection))
 
 
-@routes.post(f"{COLLECTION}/runs", May.RUN, Run, 202, body=RunRequest, query=WaitQuery)
+@routes.post(f"{COLLECTION}/runs", May.RUN, Run, 202, body=RunRequest, query=EndQuery)
 def request_run(collection: str, body: Document, query: Document) -> WithHeaders:
     """Queue a run. Options left out stay as the collection has them"""
     how = {key: body.pop(key) for key in ("dry_run", "full", "automatic", "repeat")}
@@ -119,7 +113,7 @@ def request_run(collection: str, body: Document, query: Document) -> WithHeaders
 
 
 @routes.post(
-    f"{COLLECTION}/labels", May.RUN, Run, 202, body=LabelsRequest, query=WaitQuery, body_bytes=MAX_LIST_BODY_BYTES
+    f"{COLLECTION}/labels", May.RUN, Run, 202, body=LabelsRequest, query=EndQuery, body_bytes=MAX_LIST_BODY_BYTES
 )
 def publish_labels(collection: str, body: Document, query: Document) -> WithHeaders:
     """Queue a run that publishes another program's labels, with lasting ids and standing decisions"""
@@ -128,7 +122,7 @@ def publish_labels(collection: str, body: Document, query: Document) -> WithHead
     return _queued(queued, query["wait"])
 
 
-@routes.get(f"{COLLECTION}/runs/<id>", May.READ, Run, query=WaitQuery)
+@routes.get(f"{COLLECTION}/runs/<id>", May.READ, Run, query=EndQuery)
 def get_run(collection: str, id: str, query: Document) -> Document:
     """Read a run's progress and outcome"""
     return once_ended(partial(runs.get_run, g.deps, collection, id), query["wait"])
@@ -141,13 +135,13 @@ def cancel_run(collection: str, id: str) -> Document:
     return runs.get_run(g.deps, collection, id)
 
 
-@routes.post(f"{COLLECTION}/runs/<id>/approve", May.RUN, Run, 202, query=WaitQuery)
+@routes.post(f"{COLLECTION}/runs/<id>/approve", May.RUN, Run, 202, query=EndQuery)
 def approve_run(collection: str, id: str, query: Document) -> WithHeaders:
     """Let a scheduled run that waits for approval publish"""
     return _queued(runs.approve_run(g.deps, collection, id, actor=g.actor), query["wait"])
 
 
-@routes.post(f"{COLLECTION}/runs/<id>/rollback", May.RUN, Run, 202, body=RollbackRequest, query=WaitQuery)
+@routes.post(f"{COLLECTION}/runs/<id>/rollback", May.RUN, Run, 202, body=RollbackRequest, query=EndQuery)
 def roll_back(collection: str, id: str, body: Document, query: Document) -> WithHeaders:
     """Queue a run that goes back to this run's answer, with today's decisions and erasures"""
     return _queued(runs.request_run(g.deps, collection, {}, rollback_to=id, **body, actor=g.actor), query["wait"])
@@ -163,7 +157,7 @@ def list_jobs(query: Document) -> Page:
     return jobs.list_jobs(g.deps, names, **query)
 
 
-@routes.get("/jobs/<id>", May.READ, Job, query=WaitQuery)
+@routes.get("/jobs/<id>", May.READ, Job, query=EndQuery)
 def get_job(id: str, query: Document) -> Document:
     """Read the progress and outcome of queued work"""
     return once_ended(partial(_own_job, id), query["wait"])

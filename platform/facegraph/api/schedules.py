@@ -19,6 +19,7 @@ class ScheduleRule(Schema):
     timezone = text(MAX_NAME_LENGTH, allow_none=True, **about("The cron line's IANA zone. UTC by default."))
     after_faces = whole(1, 2**31 - 1, strict=True, allow_none=True, **about("Run once this many faces are new."))
     full = fields.Boolean(**about("Whether its runs do every face, and not only what changed."))
+    network = fields.Boolean(**about("Whether it also builds the network of people, after the run."))
     enabled = fields.Boolean()
 
 

@@ -53,7 +53,7 @@ def history(
 @main.command()
 @click.argument("run", required=False)
 @collection_option
-@click.option("--since", metavar="RUN", help="The run to compare with. Left out, the one before.")
+@click.option("--since", metavar="RUN|TIME", help="The run, date or time to compare with. Left out, the run before.")
 @click.option("--faces", "by_face", is_flag=True, help="List the faces that moved, instead of the identities.")
 @limit_option
 @cursor_option
@@ -61,9 +61,12 @@ def history(
 def diff(run: str | None, collection: str, since: str | None, by_face: bool, as_json: bool, **page: Any) -> None:
     """Show what changed between two runs. RUN is the last one, unless given, and may be one that is held.
 
+    From a date or a time, and with no RUN, it shows what has changed until now.
+
     \b
     Example:
       facegraph diff -c case-7
+      facegraph diff -c case-7 --since 2024-03-04
     """
     from facegraph.services import history
 
@@ -77,7 +80,8 @@ def diff(run: str | None, collection: str, since: str | None, by_face: bool, as_
         echo_json(found)
         return
     totals = "{added:,} faces added, {moved:,} moved and {removed:,} removed, in {identities:,} identities."
-    span = f"If {run} is approved" if "held" in found else f"From {found['since'] or 'the start'} to {found['run']}"
+    ends = f"From {found['since'] or 'the start'} to {found['run'] or 'now'}"
+    span = f"If {run} is approved" if "held" in found else ends
     click.echo(f"{span}: {totals.format(**found['counts'])}")
     columns = ["id", "name", "change", "size_before", "size_after", "gained", "lost"]
     if "held" in found:
@@ -90,9 +94,12 @@ def diff(run: str | None, collection: str, since: str | None, by_face: bool, as_
 @click.option("-c", "--collection", type=COLLECTION, help="Left out, all collections, with their jobs too.")
 @limit_option
 @click.option("--cursor", help="The cursor that the last call gave, or `now` to skip the past.")
+@click.option("--since", metavar="TIME", help="With no cursor, start at this date or time.")
 @click.option("--wait", type=click.FloatRange(0), default=0, metavar="SECONDS", help="Wait so long for a change.")
 @json_option
-def changes(collection: str | None, limit: int, cursor: str | None, wait: float, as_json: bool) -> None:
+def changes(
+    collection: str | None, limit: int, cursor: str | None, since: str | None, wait: float, as_json: bool
+) -> None:
     """List the faces and identities that changed since a cursor.
 
     \b
@@ -103,8 +110,8 @@ def changes(collection: str | None, limit: int, cursor: str | None, wait: float,
 
     def read(cursor: str | None) -> Document:
         if collection is None:
-            return read_all_changes(deps, every, limit=limit, cursor=cursor, actor=actor())
-        return read_changes(deps, collection, limit=limit, cursor=cursor, actor=actor())
+            return read_all_changes(deps, every, limit=limit, cursor=cursor, since=since, actor=actor())
+        return read_changes(deps, collection, limit=limit, cursor=cursor, since=since, actor=actor())
 
     with connect() as deps:
         found = await_changes(read, cursor, wait)

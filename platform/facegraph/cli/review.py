@@ -41,14 +41,18 @@ def explain(first: str, second: str, collection: str, as_json: bool) -> None:
 
 @main.command()
 @collection_option
-@click.option("--kind", type=click.Choice(["merge", "member"]), help="Only likely merges, or only doubtful members.")
+@click.option(
+    "--kind",
+    type=click.Choice(["merge", "member", "travel"]),
+    help="Only likely merges, doubtful members, or faces too far apart for their times.",
+)
 @limit_option
 @cursor_option
 @json_option
 def review(collection: str, kind: str | None, limit: int, cursor: str | None, as_json: bool) -> None:
     """List the pairs of faces most worth checking.
 
-    Answer with `facegraph decide`: same or different for a merge, and same or reject FIRST for a member.
+    Answer with `facegraph decide`: same or different for a merge or travel, and same or reject FIRST for a member.
 
     \b
     Example:

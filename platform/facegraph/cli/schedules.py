@@ -14,13 +14,26 @@ from facegraph.limits import MAX_SCHEDULES
 if TYPE_CHECKING:
     from facegraph.store.jobs import Watch
 
-_COLUMNS = ["id", "cron", "timezone", "after_faces", "full", "enabled", "due_at", "last_at", "last_run", "last_reason"]
+_COLUMNS = [
+    "id",
+    "cron",
+    "timezone",
+    "after_faces",
+    "full",
+    "network",
+    "enabled",
+    "due_at",
+    "last_at",
+    "last_run",
+    "last_reason",
+]
 
 _rule_options = together(
     click.option("--cron", help="A cron line in quotes, such as '0 3 * * *', or @daily."),
     click.option("--timezone", help="The cron line's time zone, such as Europe/Paris. A new schedule has UTC."),
     click.option("--after-faces", type=int, help="Run once this many faces are new."),
     click.option("--full/--no-full", default=None, help="Have its runs do every face, and not only what changed."),
+    click.option("--network/--no-network", default=None, help="Also build the network of people, after the run."),
 )
 
 

@@ -4,6 +4,8 @@ It optimises the constant Potts model, since modularity would join more the larg
 """
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
 
@@ -33,10 +35,16 @@ def cluster(graph: FaceGraph, settings: Settings, progress: Progress = silent) -
     used = accepted(graph, max(settings.threshold, 1e-6))
     edges = triu(undirected(graph, used))
     network = igraph.Graph(graph.n, np.column_stack([edges.row, edges.col]))
+    with seeded(settings.seed):
+        found = network.community_leiden("CPM", weights=edges.data.astype(float), resolution=settings.resolution)
+    return Clustering(renumbered(np.array(found.membership)), used)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
     with _GENERATOR:
-        igraph.set_random_number_generator(random.Random(settings.seed))
+        igraph.set_random_number_generator(random.Random(seed))
         try:
-            found = network.community_leiden("CPM", weights=edges.data.astype(float), resolution=settings.resolution)
+            yield
         finally:
             igraph.set_random_number_generator(random)
-    return Clustering(renumbered(np.array(found.membership)), used)

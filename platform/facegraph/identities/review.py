@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from facegraph.neighbours import FaceGraph
 from facegraph.vectors import Arrays, Labels, Vectors
 
-KINDS = ("merge", "member")
+KINDS = ("merge", "member", "travel")
 MAX_ITEMS = 5000
 
 _RIVALS = 3  # how many of a face's nearest faces in other identities propose a merge

@@ -1,4 +1,4 @@
-"""Writes a graph of faces as GraphML, which Gephi, yEd and Cytoscape open."""
+"""Writes a graph as GraphML, which Gephi, yEd and Cytoscape open."""
 
 import json
 import re
@@ -19,9 +19,13 @@ _ENDS = {"node": ("id",), "edge": ("source", "target")}
 
 
 def write_graphml(
-    path: Path | str, nodes: Iterable[Mapping[str, object]], edges: Iterable[Mapping[str, object]]
+    path: Path | str,
+    nodes: Iterable[Mapping[str, object]],
+    edges: Iterable[Mapping[str, object]],
+    *,
+    directed: bool = True,
 ) -> None:
-    """Stream a directed graph into a file that appears whole or not at all.
+    """Stream a graph into a file that appears whole or not at all.
 
     A node has "id" and perhaps a dict "metadata", and an edge has "source" and "target". All else is an attribute.
     """
@@ -39,7 +43,7 @@ def write_graphml(
     ):
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
         keys = {tag: _declare(file, tag, found) for tag, found in types.items()}
-        file.write('<graph edgedefault="directed">\n')
+        file.write(f'<graph edgedefault="{"directed" if directed else "undirected"}">\n')
         for tag, ends, attributes in spool:
             opening = " ".join(f"{name}={quoteattr(_legal(end))}" for name, end in zip(_ENDS[tag], ends, strict=True))
             data = "".join(f'<data key="{keys[tag][name]}">{_text(value)}</data>' for name, value in attributes.items())

@@ -48,7 +48,7 @@ def write_faces(
             _write_json_lines(draft, plain_rows)
             return
         if suffix in _SEPARATORS and "metadata" not in columns:  # the header is known without seeing the rows
-            _write_csv(draft, list(columns), [], _SEPARATORS[suffix], plain_rows)
+            write_csv(draft, list(columns), [], _SEPARATORS[suffix], plain_rows)
             return
         types = ColumnTypes()
         with spooled((types.note(_spread(row, columns)) for row in plain_rows), draft.parent) as spread_rows:
@@ -59,7 +59,7 @@ def write_faces(
             elif suffix == ".xlsx":
                 write_sheet(draft, names, spread_rows)
             else:
-                _write_csv(draft, names, keys, _SEPARATORS[suffix], spread_rows)
+                write_csv(draft, names, keys, _SEPARATORS[suffix], spread_rows)
 
 
 def _plain(column: str, value: object) -> object:
@@ -85,7 +85,7 @@ def _write_json_lines(path: Path, rows: Rows) -> None:
             file.write(json.dumps(row, ensure_ascii=False) + "\n")
 
 
-def _write_csv(path: Path, names: list[str], keys: list[str], separator: str, rows: Rows) -> None:
+def write_csv(path: Path, names: list[str], keys: list[str], separator: str, rows: Rows) -> None:
     def cell(value: object) -> object:
         if isinstance(value, np.ndarray):
             # Nine digits bring a float32 back exactly.

@@ -6,7 +6,7 @@ from facegraph.identities.kinds import Kind
 from facegraph.store.corrections import Verdict
 from facegraph.store.graph import Tx
 from facegraph.store.nodes import Face, Identity
-from facegraph.store.queries import Record, many
+from facegraph.store.queries import Record, many, one
 
 
 class Questioned(Record, frozen=True):
@@ -31,6 +31,10 @@ class Bond(Record, frozen=True):
 def decided_sides(tx: Tx, collection: str, kinds: Sequence[Kind]) -> list[tuple[list[str], list[str]]]: ...
 @many
 def review_faces(tx: Tx, collection: str, rows: Sequence[int], kinds: Sequence[Kind]) -> list[Questioned]: ...
+@one
+def journey_ends(
+    tx: Tx, collection: str, rows: Sequence[int], same: Kind = Kind.SAME
+) -> tuple[list[list[float]], bool]: ...
 @many
 def identity_used_edges(tx: Tx, collection: str, identity: str, rows: int) -> list[Linked]: ...
 @many

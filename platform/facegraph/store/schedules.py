@@ -15,6 +15,7 @@ class Schedule(Record, frozen=True):
     timezone: str
     after_faces: int | None = None
     full: bool = False
+    network: bool = False  # built after each run
     sync: Json[Watch] | None = None  # before each run
     enabled: bool
     due_at: datetime | None = None  # by the cron line

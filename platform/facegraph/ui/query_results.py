@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice, pairwise
 from typing import TypeGuard
 
 from flask import g, url_for
 
 from facegraph.services import browse
+from facegraph.services.cookbook import media_paths
 from facegraph.ui import drawing
-from facegraph.ui.formats import called, file_name, shown
+from facegraph.ui.formats import called, day, file_name, shown
 from facegraph.values import Document
 
 _ROWS = 500
 _NODES = 120
 _EDGES = 600
 _IDS = 3000
+_PARTS = 50
 _LINKED = ("Identity", "Face", "Media")
 
 Edge = tuple[str, str, str]  # source, target and type
@@ -48,9 +51,12 @@ def present(rows: list[list[object]], centre: object) -> Result:
     Without any, it draws the ids in the rows. Those of one row are joined, and so is the identity `centre`.
     """
     rows = rows[:_ROWS]
-    texts = (cell for row in [[centre], *rows] for cell in row if isinstance(cell, str))
-    kinds = browse.kinds_of(g.deps, g.collection.name, islice(texts, _IDS))
-    by_id = {id_: Node(kind, id_, id_) for id_, kind in kinds.items()}
+    listed = (
+        item for row in [[centre], *rows] for cell in row for item in (cell if isinstance(cell, list) else [cell])
+    )
+    kinds = browse.kinds_of(g.deps, g.collection.name, islice((one for one in listed if isinstance(one, str)), _IDS))
+    paths = media_paths(g.deps, g.collection.name, [id_ for id_, kind in kinds.items() if kind == "Media"])
+    by_id = {id_: Node(kind, file_name(paths[id_]) if id_ in paths else id_, id_) for id_, kind in kinds.items()}
 
     elements = list(_elements(rows))
     nodes = {one["element_id"]: _node(one) for one in elements if "labels" in one}
@@ -99,10 +105,35 @@ def _node(element: Document) -> Node:
 
 
 def _cell(value: object, nodes: dict[str, Node], by_id: dict[str, Node]) -> Document:
+    """Either `parts`, which are nodes, relationships and ids, or a `value`."""
+
+    def part(item: object) -> Document | None:
+        if _is_element(item):
+            node = nodes.get(item["element_id"]) if "labels" in item else None
+            return {"node": node, "type": item.get("type"), "properties": _readable(item)}
+        return {"node": by_id[item]} if isinstance(item, str) and item in by_id else None
+
+    match value:
+        case {"nodes": [*stops], "relationships": [*steps], **rest} if not rest and len(stops) == len(steps) + 1:
+            items = [item for pair in zip([None, *steps], stops, strict=True) for item in pair][1:]
+        case _:
+            items = value if isinstance(value, list) else [value]
+    parts = [part(item) for item in items[:_PARTS]]
+    return {"parts": parts} if parts and all(parts) and len(items) <= _PARTS else {"value": _readable(value)}
+
+
+def _readable(value: object) -> object:
+    """With a node as its public properties, and a time as people write it."""
     if _is_element(value):
-        node = nodes.get(value["element_id"]) if "labels" in value else None
-        return {"node": node, "type": value.get("type"), "properties": value["properties"]}
-    return {"value": value, "url": by_id[value].url if isinstance(value, str) and value in by_id else None}
+        return {key: _readable(item) for key, item in value["properties"].items() if not key.startswith("_")}
+    if isinstance(value, dict):
+        return {key: _readable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_readable(item) for item in value]
+    if isinstance(time := getattr(value, "native", None), datetime):
+        zone = (time.strftime("UTC%z") if time.utcoffset() else "UTC") if time.tzinfo else ""
+        return f"{day(time)}, {time:%H:%M:%S} {zone}".strip()
+    return value
 
 
 def _illustrate(nodes: list[Node]) -> None:

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from facegraph.services.cookbook import recipes
+from facegraph.services.cookbook import recipes, run_recipe
 from facegraph.services.corrections import decide, edit_identity
 from facegraph.services.erasure import erase_identity
+from facegraph.services.review import review_queue
+from facegraph.store.user_cypher.names import KNOWN
 from platform_data import ACTOR, membership, settled
 from web import path
 
@@ -145,6 +147,7 @@ def test_frequent_pairs(ask):
 
 def test_seen_together(ask):
     assert ask("seen-together", "media place", first="a", second="c") == [("quay.jpg", "Quay"), ("park.jpg", "Park")]
+    assert ask("seen-together", "latitude longitude", first="a", second="c", start="2024-03-05") == [(53.56, 9.99)]
 
 
 def test_seen_between(ask):
@@ -166,15 +169,106 @@ def test_who_is_in(ask):
     assert ask("who-is-in", "face identity name", media="quay.jpg") == [("a0", "a", "Ada"), ("c0", "c", None)]
 
 
-def test_every_answer_that_its_limit_cuts_says_so(api, town):
+@pytest.fixture(scope="module")
+def trips(make_case):
+    """a is in Hamburg and an hour later in Madrid, where b is too. c flies. d has only dates. None has a photo."""
+    hamburg, madrid = {"lat": 53.55, "lon": 9.99}, {"lat": 40.42, "lon": -3.7}
+    return make_case(
+        {
+            "a0": {"taken_at": "2023-12-31T23:30+01:00", **hamburg},
+            "a1": {"taken_at": "2024-01-01T00:30+01:00", **madrid},
+            "b0": {"time": "2024-01-01T00:40+01:00", "lat": 40.4205, "lon": -3.7},
+            "c0": {"taken_at": "2023-12-31T20:00Z", **hamburg},
+            "c1": {"taken_at": "2023-12-31T23:31Z", **madrid, "place": "Sol"},
+            "d0": {"taken_at": "2024-02-01", **hamburg},
+            "d1": {"taken_at": "2024-02-01", **madrid},
+            "e0": {"taken_at": "2023-12-31T23:35Z", "place": "SOL"},
+        }
+    )
+
+
+@pytest.fixture
+def travel(deps, trips):
+    letters = {getattr(trips, person): person for person in "abcde"}
+
+    def ask(query, columns, **parameters):
+        given = {key: getattr(trips, value) if key == "identity" else value for key, value in parameters.items()}
+        table = run_recipe(deps, trips.name, query, given, actor=ACTOR)
+        places = [table.columns.index(column) for column in columns.split()]
+        return [tuple(letters.get(row[at], row[at]) for at in places) for row in table.rows]
+
+    return ask
+
+
+def test_faces_with_no_media_count_but_share_no_photo(travel):
+    assert travel("timeline", "face media local_time utc_offset", identity="a")[0] == (
+        "a0",
+        None,
+        "2023-12-31T23:30:00.000000000",
+        60,
+    )
+    assert sorted(travel("seen-near", "identity", latitude=53.55, longitude=9.99)) == [("a",), ("c",), ("d",)]
+    assert travel("appears-with", "identity", identity="a") == []
+
+
+def test_seen_at_hours(travel):
+    assert sorted(travel("seen-at-hours", "identity", from_hour=0, to_hour=1, end="2024-01-02")) == [("a",), ("b",)]
+    assert travel("seen-at-hours", "identity media", from_hour=23, to_hour=1)[0][1] == 2
+
+
+def test_at_one_place(travel):
+    assert travel("at-one-place", "identity nearest_minutes", identity="a") == [("c", 1), ("b", 10)]
+    assert travel("at-one-place", "identity", identity="a", minutes=9.5) == [("c",)]
+    assert travel("at-one-place", "identity", identity="a", metres=50) == [("c",)]
+    assert travel("at-one-place", "identity nearest_face", identity="e") == [("c", "c1")]
+
+
+def test_too_far_apart(api, deps, travel, trips):
+    [(who, *faces, km, hours)] = travel("too-far-apart", "identity first_face second_face km hours")
+    assert (who, faces, round(km, -1), hours) == ("a", ["a0", "a1"], 1790, 1)
+    assert len(travel("too-far-apart", "identity", km_per_hour=100)) == 2
+
+    def questions():
+        return api.reader.get(path(trips.name, "review"), params={"kind": "travel"}).json()["items"]
+
+    [question] = review_queue(deps, trips.name, kind="travel", actor=ACTOR).items
+    assert ([face["id"] for face in question["faces"]], question["journey"]) == (faces, {"km": km, "hours": 1})
+    for answer in ("yes", "no"):
+        made = api.editor.post(path(trips.name, "decisions"), json=questions()[0][answer]).json()
+        assert (questions(), made["moved"] > 0) == ([], answer == "no")
+        api.editor.post(path(trips.name, "decisions", made["id"], "undo"))
+    for time, open_ in (("2024-01-01T09:00+01:00", 0), ("2024-01-01T00:30+01:00", 1)):
+        api.editor.patch(path(trips.name, "faces", "a1"), json={"metadata": {"taken_at": time}})
+        assert len(questions()) == open_
+
+
+def test_each_query_about_sightings_takes_a_window(api, town):
+    timeless = {"bridges", "lineage", "lookalikes", "who-is-in"}
+    for recipe in (recipe for recipe in recipes() if recipe.name not in timeless):
+        given = {one.name: values_for(town)[one.name] for one in recipe.parameters if one.default is None}
+
+        def count(start, end, recipe=recipe, given=given):
+            body = {"parameters": given | {"start": start, "end": end}}
+            return len(api.analyst.post(path(town.name, "cookbook", recipe.name), json=body).json()["rows"])
+
+        assert count("1990-01-01", "2000-01-01") == count("2090-01-01", "2099-01-01") == 0, recipe.name
+        assert count("2000-01-01", "2090-01-01") or recipe.name in ("too-far-apart", "corrections"), recipe.name
+
+
+def values_for(town):
     values = {"identity": town.c, "first": town.a, "second": town.c, "key": "id", "value": 7, "min_shared": 1}
     values |= {"start": "2020-01-01", "end": "2030-01-01", "latitude": 53.55, "longitude": 9.99, "media": "quay.jpg"}
+    return values | {"from_hour": 0, "to_hour": 24}
+
+
+def test_every_answer_that_its_limit_cuts_says_so(api, town):
+    values = values_for(town)
     cut = 0
     for recipe in recipes():
-        given = {one.name: values[one.name] for one in recipe.parameters if one.name in values}
+        given = {one.name: values[one.name] for one in recipe.parameters if one.name in values and one.default != ""}
         url = path(town.name, "cookbook", recipe.name)
         whole = api.analyst.post(url, json={"parameters": given}).json()
-        assert (whole["truncated"], any("taken_at is text" in one for one in whole["warnings"])) == (False, False)
+        assert (whole["truncated"], whole["warnings"]) == (False, []), recipe.name
         assert re.findall(r"LIMIT (\S+)", recipe.query) in ([], ["$limit"])
         if "LIMIT" in recipe.query and (count := len(whole["rows"])) > 1:
             assert api.analyst.post(url, json={"parameters": given | {"limit": count}}).json() == whole
@@ -239,3 +333,10 @@ def test_the_command_lists_shows_and_runs(command, town):
     assert "Ada" in command("cookbook", "who-is-in", "-c", town.name, "-p", "media=park.jpg")
     assert "-c" in command("cookbook", "unnamed", fails=True)
     assert "NAME=VALUE" in command("cookbook", "unnamed", "-c", town.name, "-p", "limit", fails=True)
+
+
+def test_the_cookbook_names_only_what_is_known_to_be_no_misspelling():
+    for recipe in recipes():
+        text = re.sub("//.*", "", recipe.query)
+        used = re.findall(r"\b(?:media|identity|face|decision|edge|seen|binds|other|near)\.(\w+)|\w?:([A-Z]\w+)", text)
+        assert {name for pair in used for name in pair if name} <= KNOWN, recipe.name

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from facegraph import store
 from facegraph.parts import blocks
 from facegraph.services.core import Deps, announce, land_whole, read_collection
-from facegraph.services.jobs import advance, claimed, end_job, remove_unreferenced, renew
+from facegraph.services.jobs import advance, claimed, create_job, end_job, remove_unreferenced, renew, unfinished
 from facegraph.services.membership import settle_losses
 from facegraph.services.scores import load_index
 from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
 from facegraph.store.durable import sync_folder
-from facegraph.store.jobs import Counts, Erasure, ErasureParams, JobStatus
+from facegraph.store.jobs import Counts, Erasure, ErasureParams, JobStatus, Networking
 from facegraph.store.vault import Folder
 
 COUNTED = ("faces", "vectors", "edges", "identities", "media", "crops", "previews")
@@ -39,7 +39,7 @@ def delete(deps: Deps, claim: Erasure) -> Counts:
             batch = rows[step * _FACES_A_BATCH : (step + 1) * _FACES_A_BATCH]
             links, edges = store.erasure.unlink_faces(tx, collection.name, batch, _LINKS_A_BATCH)
             counts["edges"] += edges
-            if links < _LINKS_A_BATCH:
+            if links < _LINKS_A_BATCH and _leave_network(deps, tx, collection, batch, claim):
                 step += 1
                 previews += _delete_faces(deps, tx, collection, batch, claim.params if step == batches else {}, counts)
             advance(tx, claim, step, result=dict(counts), previews=previews)
@@ -63,6 +63,23 @@ def delete(deps: Deps, claim: Erasure) -> Counts:
     return dict(counts)
 
 
+def _leave_network(deps: Deps, tx: Tx, collection: Collection, rows: list[int], claim: Erasure) -> bool:
+    """Drops the links of all who have held these faces, and says whether that is done. A build then mends the rest."""
+    name = collection.name
+    if not (built := store.network.built(tx, name)):
+        return True
+    update_collection(tx, collection, network=built.model_copy(update={"complete": False}).model_dump_json())
+    if not unfinished(tx, name, Networking):  # one that is under way starts again by itself
+        create_job(deps, tx, collection, Networking, built.window, actor=claim.by)
+    return (
+        store.network.unlink_people(tx, name, rows, _people(claim.params), built.seq, _LINKS_A_BATCH) < _LINKS_A_BATCH
+    )
+
+
+def _people(subject: ErasureParams) -> list[str]:
+    return [subject["identity"]] if "identity" in subject else subject.get("identities", [])
+
+
 def _delete_faces(
     deps: Deps, tx: Tx, collection: Collection, rows: list[int], subject: ErasureParams, counts: Counter[str]
 ) -> list[str]:
@@ -71,8 +88,7 @@ def _delete_faces(
     gone = store.erasure.delete_faces(tx, name, rows)
     named = [subject["media"]] if "media" in subject else subject.get("files", [])
     hashes, media = store.erasure.delete_media(tx, name, gone.media, named)
-    people = [subject["identity"]] if "identity" in subject else subject.get("identities", [])
-    touched = sorted({*gone.identities, *people})
+    touched = sorted({*gone.identities, *_people(subject)})
     # A run that has identities half written settles them itself when it is through.
     emptied = [] if collection.publishing else settle_losses(deps, tx, collection, touched)
     unnamed = store.membership.forget_descriptions(tx, name, gone.described)

@@ -3,14 +3,17 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
+from datetime import datetime
 
 from facegraph import store
 from facegraph.errors import Conflict
 from facegraph.identities.lineage import is_most
 from facegraph.identities.plan import lost_to
 from facegraph.services.core import DEFAULT_LIMIT, Cursors, Deps, Page, audit_read, stable_read
+from facegraph.services.faces import moment
 from facegraph.services.history.held import Held
 from facegraph.services.history.moves import require_history, shares
+from facegraph.services.history.times import names_a_time, seq_at
 from facegraph.services.runs import find_run, published_at
 from facegraph.store import Collection, Tx
 from facegraph.store.jobs import JobStatus
@@ -32,11 +35,12 @@ def diff_identities(
     """Totals, and a page of the identities that gained or lost faces, most changed first.
 
     `run` is the last one by default. `since` is the run to compare with: by default the one that published before
-    `run`, or else the empty collection. Of a held run, the named and the confirmed identities come first.
+    `run`, or else the empty collection. It may also be a date or a time, and with no `run` the diff then reaches until
+    now. Of a held run, the named and the confirmed identities come first.
     """
 
     def published(tx: Tx, collection: Collection) -> Document:
-        later, earlier, before, after = _span(tx, collection, run, since)
+        later, earlier, before, after = _span(deps, tx, collection, run, since)
         flows = Flows(store.history.moves_between(tx, name, before, after))
         ids, following = flows.page(Cursors(deps, "diff", collection.uid, later, earlier), cursor, limit)
         sizes = {one[0]: one for one in store.history.sizes_as_of(tx, name, ids, before)}
@@ -81,7 +85,7 @@ def diff_faces(
             faces = held.faces(cursors.read(cursor, -1), limit + 1)
             rows = [face.pop("row") for face in faces]
             return cursors.page(faces, limit, lambda _: rows[limit - 1])
-        later, earlier, before, after = _span(tx, collection, run, since)
+        later, earlier, before, after = _span(deps, tx, collection, run, since)
         cursors = Cursors(deps, "diff faces", collection.uid, later, earlier)
         faces = store.history.faces_moved_between(tx, name, before, after, cursors.read(cursor, ""), limit + 1)
         return cursors.page(faces, limit, lambda face: face["id"])
@@ -91,7 +95,15 @@ def diff_faces(
     return page
 
 
-def _span(tx: Tx, collection: Collection, run: str | None, since: str | None) -> tuple[str, str | None, int, int]:
+def _span(
+    deps: Deps, tx: Tx, collection: Collection, run: str | None, since: str | None
+) -> tuple[str | None, str | None, int, int]:
+    """What names each end, and then the seq of each. From a time, and with no run, it reaches until now."""
+    if since and names_a_time(since):
+        after = published_at(tx, collection, run) if run else collection.seq
+        start, before = _at_time(deps, tx, collection, moment(since))
+        require_history(collection, min(before, after), f"the time {since}")
+        return run, start, before, after
     if not (run := run or collection.last_run):
         raise Conflict(f"The collection {collection.name!r} has had no run yet. Start one with `facegraph run`.")
     after = published_at(tx, collection, run)
@@ -100,6 +112,13 @@ def _span(tx: Tx, collection: Collection, run: str | None, since: str | None) ->
     before = published_at(tx, collection, since) if since else 0
     require_history(collection, before, f"the run {since}" if since else f"the time before the run {run}")
     return run, since, before, after
+
+
+def _at_time(deps: Deps, tx: Tx, collection: Collection, time: datetime) -> tuple[str | None, int]:
+    """Where the feed has been pruned, the last run before the time stands for it."""
+    if (seq := seq_at(deps, tx, collection.name, collection.feed_floor, time)) is not None:
+        return time.isoformat(), seq
+    return store.runs.published_before(tx, collection.name, time.isoformat()) or (None, 0)
 
 
 def _held(deps: Deps, tx: Tx, collection: Collection, run: str | None, since: str | None) -> Held | None:

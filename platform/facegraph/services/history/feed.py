@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from facegraph import store
-from facegraph.errors import Gone
+from facegraph.errors import Gone, InvalidInput
 from facegraph.identities.lineage import Status
 from facegraph.services.browse import metadata_of
 from facegraph.services.core import DEFAULT_LIMIT, Cursors, Deps, audit_read, get_collection, locked, stable_read
+from facegraph.services.faces import moment
+from facegraph.services.history.times import seq_at
 from facegraph.store import Collection, Tx
 from facegraph.store.history import Current, FeedEntry
 from facegraph.values import Document
@@ -35,14 +38,27 @@ class Stretch:
 
 
 def read_changes(
-    deps: Deps, name: str, *, limit: int = DEFAULT_LIMIT, cursor: str | None = None, actor: str
+    deps: Deps,
+    name: str,
+    *,
+    limit: int = DEFAULT_LIMIT,
+    cursor: str | None = None,
+    since: str | None = None,
+    actor: str,
 ) -> Document:
-    """Faces and identities that changed after the cursor, each as it is now. `next_cursor` is always there."""
-    cursors = Cursors(deps, "changes", name)
+    """Faces and identities that changed after the cursor, each as it is now. `next_cursor` is always there.
+
+    With no cursor it starts at the date or time `since`, or else at the oldest change that is kept.
+    """
+    cursors, time = Cursors(deps, "changes", name), start_time(since, cursor)
 
     def read(tx: Tx, collection: Collection) -> Document:
         start = collection.generation, collection.seq if cursor == NOW else collection.feed_floor, 0
         generation, seq, skip = start if cursor == NOW else cursors.read(cursor, start)
+        if time:
+            if (then := seq_at(deps, tx, name, collection.feed_floor, time)) is None:
+                raise Gone(f"{since} is before the changes that {name!r} keeps. {_REMEDY}")
+            seq = then
         if generation != collection.generation:
             raise Gone(f"The cursor {cursor!r:.80} is from before {name!r} was restored or made anew. {_REMEDY}")
         if not (found := read_stretch(deps, tx, collection, Position(seq, skip), limit)):
@@ -56,6 +72,14 @@ def read_changes(
     changes = stable_read(deps, name, read)
     audit_changes(deps, actor, name, changes["items"])
     return changes
+
+
+def start_time(since: str | None, cursor: str | None) -> datetime | None:
+    """A cursor goes on from where it was, so a client may keep sending the time that it began with."""
+    time = moment(since) if since else None
+    if time and cursor == NOW:
+        raise InvalidInput(f"cursor={NOW} skips the past, and `since` asks for it. Give one of the two.")
+    return None if cursor else time
 
 
 def audit_changes(deps: Deps, actor: str, name: str, items: Sequence[Document]) -> None:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from facegraph import store
 from facegraph.errors import NotFound
 from facegraph.services.core import DEFAULT_LIMIT, Cursors, Deps, Visible, stable_read
-from facegraph.services.history.feed import NOW, Position, Stretch, audit_changes, read_stretch
+from facegraph.services.history.feed import NOW, Position, Stretch, audit_changes, read_stretch, start_time
+from facegraph.services.history.times import seq_at
 from facegraph.store import Collection, Tx
 from facegraph.store.history import Head
 from facegraph.values import Document
@@ -93,13 +94,23 @@ def news_of(deps: Deps, place: Place, name: str, head: Head | None, limit: int, 
 
 
 def read_all_changes(
-    deps: Deps, visible: Visible, *, limit: int = DEFAULT_LIMIT, cursor: str | None = None, actor: str
+    deps: Deps,
+    visible: Visible,
+    *,
+    limit: int = DEFAULT_LIMIT,
+    cursor: str | None = None,
+    since: str | None = None,
+    actor: str,
 ) -> Document:
     """As `read_changes`, with jobs, and with a notice where a collection was erased or must be read afresh.
 
-    With no cursor it starts at the very beginning, so a collection whose feed has been pruned must be read afresh.
+    With no cursor it starts at `since`, or at the very beginning. A feed that is pruned past that must be read afresh.
     """
     place, heads = read_place(deps, cursor, visible) if cursor else {}, feed_heads(deps)
+    if start := start_time(since, cursor):
+        with deps.graph.read() as tx:
+            open_ = (head for head in heads if visible(head.name))
+            place = {head.name: _mark(head, seq_at(deps, tx, head.name, head.floor, start) or 0) for head in open_}
     by_name, items, has_more = {head.name: head for head in heads}, list[Document](), False
     for name in behind(place, heads, visible):
         if len(items) == limit:

@@ -7,6 +7,7 @@ import numpy as np
 
 from facegraph import store
 from facegraph.errors import Conflict, InvalidInput
+from facegraph.identities.journeys import journeys
 from facegraph.identities.kinds import APART, TOGETHER, Kind
 from facegraph.identities.review import KINDS
 from facegraph.services.core import DEFAULT_LIMIT, Cursors, Deps, Page, audit_read, stable_read
@@ -64,9 +65,21 @@ def _open(tx: Tx, collection: Collection, questions: Arrays, places: list[int]) 
             if kind == "member":
                 if len(identities) == 1 and not first.bound:
                     yield _item(questions, place, kind, first, second)
+            elif kind == "travel":
+                if len(identities) == 1 and (journey := _journey(tx, collection, rows)):
+                    yield _item(questions, place, kind, first, second) | {"journey": journey}
             elif len(identities) == 2 and identities not in parted and not _named_differently(first, second):
                 parted.add(identities)  # earlier answers can turn two questions into the same one
                 yield _item(questions, place, kind, first, second)
+
+
+def _journey(tx: Tx, collection: Collection, rows: list[int]) -> Document | None:
+    """None once a person has answered, or has corrected a time or a place."""
+    stops, answered = store.review.journey_ends(tx, collection.name, rows)
+    if answered or len(stops) != 2:
+        return None
+    km, hours, impossible = (found.item() for found in journeys(*np.array(stops)[:, None]))
+    return {"km": round(km, 1), "hours": round(hours, 3)} if impossible else None
 
 
 def _named_differently(*entries: Questioned) -> bool:
@@ -76,6 +89,8 @@ def _named_differently(*entries: Questioned) -> bool:
 def _item(questions: Arrays, place: int, kind: str, *entries: Questioned) -> Document:
     ids, homes = [entry.face.id for entry in entries], [entry.identity for entry in entries]
     no = {"kind": Kind.DIFFERENT, "faces": ids}
+    if kind == "travel":
+        homes = homes[:1]
     if kind == "member":
         homes, no = homes[:1], {"kind": Kind.REJECT, "faces": ids[:1], "identities": [homes[0].id]}
     return {

@@ -21,6 +21,7 @@ from facegraph.services.runs.lists import neighbour_lists
 from facegraph.services.runs.outcome import estimate_of, facts_of, run_outcome
 from facegraph.services.runs.publishing import commit_run, declare_published
 from facegraph.services.runs.requests import queue_run
+from facegraph.services.runs.travel import with_travel
 from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.services.scores import Brief, Scored, score_in_parts
 from facegraph.store import Collection
@@ -94,7 +95,7 @@ def record_first_run(deps: Deps, name: str, run: FirstRun, announce: Callable[[s
         else:
             folder.remove(bundle)
     shop = RunWorkshop(deps, claim, collection, snapshot, Reporter(deps, claim))
-    shop.keep("review", run.scored.questions(run.labels))
+    shop.keep("review", with_travel(shop, run.scored.questions(run.labels), run.labels))
     with claimed(deps, claim) as (tx, collection):
         commit_run(shop, tx, collection, run.facts, run.calibration, "review", collection.stored_k)
     announce(claim.id)

@@ -9,6 +9,7 @@ from facegraph.neighbours import FaceGraph
 from facegraph.parts import Made, blocks
 from facegraph.services.runs.lists import places_by_row
 from facegraph.services.runs.planning import Draft
+from facegraph.services.runs.travel import TRAVEL, with_travel
 from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.services.scores import Brief, Scored, score_in_parts
 from facegraph.store.vault import Arrays
@@ -33,11 +34,12 @@ def score_draft(draft: Draft, graph: FaceGraph, outcome: Outcome, incremental: b
         anew = ~np.isnan(scored.confidence(draft.basis.rows))
         first, second = last_questions["first"], last_questions["second"]
         kept = ~(anew[first] & anew[second]) & (np.minimum(draft.identity[first], draft.identity[second]) >= 0)
+        kept &= last_questions["kind"] != TRAVEL  # those are all raised afresh
         return scored.questions(draft.identity, {name: column[kept] for name, column in last_questions.items()})
 
     shop.report("score")
     scored = score_in_parts(shop, draft.basis.bundle("score"), brief)
-    shop.once(draft.basis.bundle("review"), review)
+    shop.once(draft.basis.bundle("review"), lambda: with_travel(shop, review(), draft.identity))
 
 
 def scores_of(draft: Draft) -> Scored:

@@ -24,11 +24,18 @@ from facegraph.store.queries import as_properties
 from facegraph.store.schedules import Schedule
 from facegraph.values import Document
 
-_DEFAULTS: Document = {"cron": None, "timezone": "UTC", "after_faces": None, "full": False, "enabled": True}
+_DEFAULTS: Document = {
+    "cron": None,
+    "timezone": "UTC",
+    "after_faces": None,
+    "full": False,
+    "network": False,
+    "enabled": True,
+}
 
 
 def create_schedule(deps: Deps, name: str, fields: Document, *, actor: str, sync: Watch | None = None) -> Document:
-    """`fields` has `cron` (and `timezone`), `after_faces`, or both, and perhaps `full` and `enabled`.
+    """`fields` has `cron` (and `timezone`), `after_faces`, or both, and perhaps `full`, `network` and `enabled`.
 
     `sync` has the workers read a folder, so it is for the command line alone.
     """

@@ -8,9 +8,10 @@ from facegraph import store
 from facegraph.errors import FacegraphError
 from facegraph.services.core import Deps, locked, next_time
 from facegraph.services.jobs import create_job, end_job, queue_for_photos, unfinished
+from facegraph.services.network import queue_network
 from facegraph.services.runs import queue_run
 from facegraph.store import Collection, Tx
-from facegraph.store.jobs import JobStatus, Run, Sync
+from facegraph.store.jobs import JobStatus, Run, Sync, Window
 from facegraph.store.schedules import Schedule
 from facegraph.values import Document
 
@@ -76,6 +77,9 @@ def _ask_for_sync(deps: Deps, tx: Tx, collection: Collection, schedule: Schedule
 def _run_if_needed(deps: Deps, tx: Tx, collection: Collection, schedule: Schedule) -> Document:
     reason = _reason_to_skip(tx, collection, schedule)
     run, reason = (None, reason) if reason else _ask_for_run(deps, tx, collection, schedule)
+    if schedule.network and collection.faces:  # it waits for the run by itself
+        built = store.network.built(tx, collection.name)
+        queue_network(deps, tx, collection, built.window if built else Window(), actor=f"schedule:{schedule.id}")
     return {
         "last_outcome": "skipped" if reason else "queued",
         "last_reason": reason,

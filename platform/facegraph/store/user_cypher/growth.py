@@ -37,7 +37,9 @@ _Items = list[_Group | str]
 
 def check_growth(query: str, parameters: Mapping[str, object]) -> None:
     sizes = {
-        f"${name}": len(json.dumps(value)) for name, value in parameters.items() if not isinstance(value, float | int)
+        f"${name}": len(json.dumps(value, default=str))
+        for name, value in parameters.items()
+        if not isinstance(value, float | int)
     }
     numbers = {f"${name}": str(value) for name, value in parameters.items() if isinstance(value, int)}
     _size(_nest(iter(tokens(query)), "", numbers), ChainMap(sizes))

@@ -15,6 +15,7 @@ from facegraph.limits import MAX_CYPHER_BYTES
 from facegraph.store.graph import Graph
 from facegraph.store.user_cypher.growth import check_growth
 from facegraph.store.user_cypher.guard import check_plan
+from facegraph.store.user_cypher.names import KNOWN
 from facegraph.store.user_cypher.text import time_warnings
 from facegraph.store.user_cypher.values import as_json
 from facegraph.values import Document
@@ -30,6 +31,7 @@ class Table:
     rows: list[list[Any]] = field(default_factory=list)
     note: str | None = None  # why there are no more rows, if the query had more
     warnings: list[str] = field(default_factory=list)  # what may make it empty by mistake
+    parameters: Document = field(default_factory=dict)  # as the query got them
 
     @property
     def truncated(self) -> bool:
@@ -72,7 +74,8 @@ class _Meter:
 
 
 def read_only(graph: Graph, query: str, parameters: Document, *, seconds: float, rows: int) -> Table:
-    table, meter = Table(), _Meter(seconds)
+    """With no `rows`, the query is only judged."""
+    table, meter = Table(parameters=parameters), _Meter(seconds)
     too_slow = f"The query ran for over {seconds:g} s and was stopped. Narrow it, or raise FACEGRAPH_CYPHER_SECONDS."
     with graph.session(default_access_mode=neo4j.READ_ACCESS, notifications_min_severity="WARNING") as session:
         plugin_functions = session.run("SHOW USER DEFINED FUNCTIONS YIELD name").value()
@@ -83,7 +86,8 @@ def read_only(graph: Graph, query: str, parameters: Document, *, seconds: float,
                 check_plan(planned.query_type, planned.plan, plugin_functions, query)
                 check_growth(query, parameters)
                 table.warnings = _unknown_names(planned) + time_warnings(query)
-                _fill(table, tx.run(query, dict(parameters)), rows)
+                if rows:
+                    _fill(table, tx.run(query, dict(parameters)), rows)
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
             if meter.late:
                 raise InvalidInput(too_slow) from error
@@ -117,7 +121,8 @@ def _fill(table: Table, result: neo4j.Result, rows: int) -> None:
 def _unknown_names(planned: neo4j.ResultSummary) -> list[str]:
     """A misspelt name gives an empty answer, which would pass for a true one."""
     found = (one for one in planned.gql_status_objects if one.raw_classification == "UNRECOGNIZED")
-    return list(dict.fromkeys(one.status_description.removeprefix("warn: ").partition(". ")[2] for one in found))
+    texts = dict.fromkeys(one.status_description.removeprefix("warn: ").partition(". ")[2] for one in found)
+    return [text for text in texts if KNOWN.isdisjoint(re.findall("`([^`]*)`", text)[:1])]
 
 
 def _refusal(error: exceptions.Neo4jError) -> str:

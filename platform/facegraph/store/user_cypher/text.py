@@ -36,3 +36,7 @@ def time_warnings(query: str) -> list[str]:
             "Use Media.taken_at, which is a datetime: (face)-[:APPEARS_IN]->(media:Media)."
         ]
     return []
+
+
+def parameter_names(query: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(r"\$ (\w+)", code(query))))

@@ -1,0 +1,2 @@
+MATCH (c:Collection {name: $collection})
+RETURN c.network

@@ -1,0 +1,2 @@
+MATCH (q:SavedQuery {name: $name})
+DELETE q

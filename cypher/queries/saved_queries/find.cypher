@@ -1,0 +1,2 @@
+MATCH (q:SavedQuery {name: $name})
+RETURN properties(q)

@@ -1,0 +1,3 @@
+MATCH (q:SavedQuery {name: $name})
+SET q += $properties, q.saved_at = datetime()
+RETURN properties(q)
