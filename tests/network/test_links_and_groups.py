@@ -1,7 +1,6 @@
 from collections import defaultdict
 from itertools import combinations
 
-import igraph
 import numpy as np
 import pytest
 
@@ -64,18 +63,27 @@ def test_nobody_is_linked_without_two_people(pictures):
     assert not len(found.source) and not groups.standing_of(1, found).community.any()
 
 
-def test_bridging_is_igraphs_betweenness_and_a_sample_still_finds_the_bridge(monkeypatch):
+def test_only_those_between_communities_bridge_and_a_sample_still_finds_the_bridge(monkeypatch):
     random = np.random.default_rng(0)
     sides = np.arange(61), np.arange(60, 121)
     pictures = [random.choice(side, 3, replace=False).tolist() for side in sides for _ in range(300)]
     found, _ = linked([*pictures, [122, 123], [123, 124]])
-    whole = igraph.Graph(125, list(as_dict(found))).betweenness(weights=(1 / found.weight).tolist())
     standing = groups.standing_of(125, found)
-    assert standing.exact and standing.bridging == pytest.approx(np.array(whole) / (123 * 122 / 2), abs=1e-7)
+    assert standing.exact and (standing.bridging[60], standing.bridging[123]) == (1, 0)
     assert [len(set(standing.community[side])) for side in (slice(60), slice(61, 121))] == [1, 1]
     assert standing.community[121:].tolist() == [0, 3, 3, 3]
 
     monkeypatch.setattr(groups, "_STEPS", 1)
     sampled = groups.standing_of(125, found)
     assert not sampled.exact and sampled.bridging.argmax() == 60
-    assert sampled.bridging[60] == pytest.approx(standing.bridging[60], rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_chance_meetings_between_groups_do_not_outrank_the_one_who_is_in_two(seed):
+    random, members = np.random.default_rng(seed), [list(range(group, 50, 5)) for group in range(5)]
+    members[1].append(0)
+    pictures = [random.choice(members[n % 5], random.integers(2, 5), replace=False).tolist() for n in range(300)]
+    pictures += [random.choice(50, size, replace=False).tolist() for size in (2, 2, 2, 8, 8, 8, 8)]
+    standing = groups.standing_of(50, linked(pictures)[0])
+    assert standing.bridging.argmax() == 0
+    assert len({(person % 5, standing.community[person]) for person in range(1, 50)}) == standing.community.max() == 5

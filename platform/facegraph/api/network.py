@@ -42,7 +42,7 @@ class NetworkPerson(Schema):
     name = fields.String(allow_none=True, required=True)
     size = fields.Integer(required=True)
     community = fields.Integer(required=True, **about("Numbered from 1, the largest first, anew in each build."))
-    bridging = fields.Float(required=True, **about("Betweenness, from 0 to 1."))
+    bridging = fields.Float(required=True, **about("How much they connect two communities, with 1 for the most."))
     links = fields.Integer(required=True)
 
 

@@ -1,9 +1,14 @@
-"""Who forms a group, by Leiden's modularity, and who connects groups, by betweenness."""
+"""Who forms a group, by Leiden's modularity, and who connects groups.
+
+Betweenness alone ranks first whoever is at the end of a chance link between two groups, such as one crowd photo makes.
+So it is multiplied by the weight of the person's links to their second community.
+"""
 
 from dataclasses import dataclass
 
 import igraph
 import numpy as np
+from scipy.sparse import coo_array
 
 from facegraph.clustering.base import renumbered
 from facegraph.clustering.leiden import seeded
@@ -23,7 +28,7 @@ class Standing:
     """For each person. One with no link has the community 0."""
 
     community: Labels  # numbered from 1, the largest first
-    bridging: Floats  # the share of the strongest paths between others that run through them
+    bridging: Floats  # from 0, to 1 for the greatest
     exact: bool  # or else the paths from a sample of people gave `bridging`
 
 
@@ -40,11 +45,19 @@ def standing_of(people: int, links: Links, progress: Progress = silent) -> Stand
             found = graph.community_leiden("modularity", weights, initial_membership=found, n_iterations=1).membership
     labels = renumbered(np.array(found))
     community[linked] = 1 + np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
-    # A weak link is a long way, so that one crowd photo makes no short cut between two groups.
     graph.es["length"] = (1 / links.weight).tolist()
     paths, exact = _betweenness(graph, progress)
-    bridging[linked] = (paths / max((len(linked) - 1) * (len(linked) - 2) / 2, 1)).clip(0, 1).round(8)
+    scores = paths * _second_weight(ends.reshape(2, -1), links.weight, labels)
+    bridging[linked] = (scores / (scores.max() or 1)).round(6)
     return Standing(community, bridging, exact)
+
+
+def _second_weight(ends: Labels, weight: Floats, labels: Labels) -> Floats:
+    """Of each person's links to the community that they have the second most weight with."""
+    ties = coo_array((np.tile(weight, 2), (ends.ravel(), labels[ends[::-1].ravel()]))).tocsr()
+    counts = np.diff(ties.indptr)
+    strongest_first = ties.data[np.lexsort((-ties.data, np.repeat(np.arange(len(counts)), counts)))]
+    return np.where(counts > 1, np.append(strongest_first, 0)[ties.indptr[:-1] + 1], 0)
 
 
 def _betweenness(graph: igraph.Graph, progress: Progress) -> tuple[Floats, bool]:

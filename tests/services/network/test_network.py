@@ -109,7 +109,7 @@ def test_a_crowd_weighs_less_a_copy_nothing_and_each_link_leads_to_its_photos(ap
     assert [one["id"] for one in photos] == ["one", "two", "crowd", "copy"]
     assert photos[0]["faces"] == ["a-one", "b-one"]
     found = everything(api.reader, f"{url}/people", limit=3)
-    assert (len(found), found[0]["id"], found[0]["bridging"]) == (4, party.c, pytest.approx(2 / 3))
+    assert (len(found), found[0]["id"], found[0]["bridging"]) == (4, party.c, 1)
     groups = [{one["id"] for one in everything(api.reader, f"{url}/people", community=n)} for n in (1, 2)]
     assert sorted(groups, key=lambda ids: party.c in ids) == [{party.a, party.b}, {party.c, party.d}]
     assert [one["people"] for one in everything(api.reader, f"{url}/communities", limit=1)] == [2, 2]

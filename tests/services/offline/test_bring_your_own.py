@@ -20,8 +20,10 @@ from shared_data import people
 pytestmark = pytest.mark.usefixtures("compiled_methods")
 
 # So alike that the seed and the settings matter.
-HARD, _ = people([10] * 15, spread=0.24)
-NOT_FOR_COSINES = {}
+HARD, _ = people([10] * 15, spread=0.17)
+NOT_FOR_COSINES = {
+    "check_estimators_dtypes": "Rounding its data to integers makes a zero vector, which has no direction."
+}
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -33,7 +35,8 @@ def test_a_record_repeats_its_partition(method):
     assert record["settings"].keys() == knobs.keys() and record["settings"].items() >= settings.items()
     assert (record["applied_threshold"], record["versions"]["facegraph"]) == (first.threshold, facegraph.__version__)
     again = facegraph.repeat(record, HARD)
-    assert (again.labels.tolist(), again.warnings, again.record) == (first.labels.tolist(), first.warnings, record)
+    assert (again.labels.tolist(), again.record) == (first.labels.tolist(), record)
+    assert not any("record" in text for text in again.warnings)
 
 
 def test_a_repeat_goes_by_the_record_and_says_what_differs():

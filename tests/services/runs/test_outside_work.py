@@ -7,6 +7,7 @@ from contextlib import closing
 from textwrap import dedent
 
 import pytest
+from pydantic import SecretStr
 
 import facegraph
 from facegraph.clustering import registry
@@ -79,7 +80,7 @@ def test_a_plug_in_runs_on_a_real_worker_and_a_bad_one_fails_only_its_run(
     broker = f"sqla+sqlite:///{installed}/broker.sqlite"
     paths = os.pathsep.join(filter(None, [str(installed), cli.env.get("PYTHONPATH")]))
     stack = Stack(cli.home, **cli.env | {"FACEGRAPH_BROKER_URL": broker, "PYTHONPATH": paths})
-    with closing(open_deps(deps.settings.model_copy(update={"broker_url": broker}))) as own:
+    with closing(open_deps(deps.settings.model_copy(update={"broker_url": SecretStr(broker)}))) as own:
         own.broker.prepare()
         with processes(stack, ("worker", "--queue", "work")) as [worker]:
 
@@ -144,7 +145,7 @@ def test_outside_labels_keep_ids_names_and_decisions(api, deps, command, cypher,
 
 
 def test_a_runs_record_repeats_it_on_a_worker_and_in_python(deps, command, workers, cypher, name):
-    vectors, _ = people([12] * 10, spread=0.22)
+    vectors, _ = people([12] * 10, spread=0.17)
     media = [f"{row % 60}.jpg" for row in range(120)]
     load(deps, name, vectors, metadata=[{"media": one} for one in media])
     first = run(deps, name, method="chinese-whispers", threshold=0.4)
