@@ -1,7 +1,9 @@
+import re
 import subprocess
 import sys
 from datetime import UTC, date, datetime
 from importlib.resources import files
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -105,3 +107,17 @@ def test_rest_waits_for_a_run_and_says_what_the_next_will_use(api, case):
     done = api.editor.post(f"{url}/runs?wait=60", json={"automatic": True}).json()
     assert (done["status"], done["method"]) == ("succeeded", "auto")
     assert api.reader.get(f"{url}/run-options").json()["automatic"] is True
+
+
+def test_the_manuals_example_runs(api, workers, name):
+    [example] = re.findall(
+        r"^```py\n(.*?)^```", (Path(__file__).parents[2] / "docs/python.md").read_text("utf-8"), re.M | re.S
+    )
+    found = {
+        "facegraph": facegraph,
+        "url": api.url,
+        "token": api.editor.token,
+        "vectors": people([5, 5, 5], spread=0.03)[0],
+    }
+    exec(example.replace("case-7", name), found)
+    assert (len(found["people"]), len(found["faces"])) == (3, 5)
