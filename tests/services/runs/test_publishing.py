@@ -18,6 +18,7 @@ from facegraph.services.corrections import decide, edit_identity, undo
 from facegraph.services.jobs import Reporter
 from facegraph.services.links import make_link
 from facegraph.services.live import settle
+from facegraph.services.network import request_network
 from facegraph.services.runs import get_run, planning, request_run, steps, switching
 from platform_data import ACTOR, assert_sound, groups, load, membership
 
@@ -289,3 +290,24 @@ def test_a_commit_whose_writer_died_does_not_hold_reads_for_good(store, name, mo
     assert len(faces.find_faces(store, name, **BY).items) == 2
     with store.graph.read() as tx:
         assert queries.core.reading_point(tx, name)[:2] == (1, 1)
+
+
+def test_the_network_outlasts_a_switch_and_an_erasure_finds_it_wherever_faces_have_gone(
+    store, bolt, name, recluster, small_batches
+):
+    def links():
+        return len(bolt("MATCH (:Identity)-[link:APPEARS_WITH]->(:Identity) RETURN link"))
+
+    load(store, name, PAIRS, metadata=[{"media": f"{row % 8}.jpg"} for row in range(len(PAIRS))])
+    recluster(APART)
+    request_network(store, name, **BY)
+    work(store)
+    assert links() == 12 * 11 / 2
+    for threshold in ALL_ONE, APART, TOGETHER:
+        recluster(threshold)
+        assert links() == 66
+    # No worker is there to build it again. The identity's faces were two people's when it was built.
+    erasure.erase_identity(store, name, membership(bolt, name)["f0"], **BY)
+    assert links() <= 10 * 9 / 2
+    work(store)
+    assert (links(), problems(store, name)["problems"]) == (5 * 4 / 2, [])

@@ -1,5 +1,6 @@
 """Reads from a face's metadata which photo or video it comes from, and when and where that was taken."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 from hashlib import blake2b
@@ -14,6 +15,7 @@ from facegraph.store.faces import Appearance
 from facegraph.values import Document, in_utc, utc_offset
 
 _EDGES = ("left", "top", "right", "bottom")
+_LOST_PLUS = re.compile(r"(T\d\d:[\d:.]+) (?=\d\d:?\d\d$)")  # in an address, + stands for a space
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
 
 
@@ -107,6 +109,7 @@ def _own_time(value: object) -> datetime:
 def _readings(text: str) -> set[datetime]:
     """Several, if the day and the month could be swapped or a part is left out."""
     if text[:4].isdigit():
+        text = _LOST_PLUS.sub(r"\1+", text)
         with suppress(ValueError):
             return {datetime.fromisoformat(text)}  # hundreds of times quicker
         text = text.replace(":", "-", 2) if text[4:5] == ":" else text  # as EXIF spells it
