@@ -310,4 +310,4 @@ def test_the_network_outlasts_a_switch_and_an_erasure_finds_it_wherever_faces_ha
     erasure.erase_identity(store, name, membership(bolt, name)["f0"], **BY)
     assert links() <= 10 * 9 / 2
     work(store)
-    assert (links(), problems(store, name)["problems"]) == (5 * 4 / 2, [])
+    assert (links(), problems(store, name)) == (5 * 4 / 2, [])
