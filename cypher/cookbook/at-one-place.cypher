@@ -1,5 +1,5 @@
 // Who was at one place with an identity within some minutes, whether or not they share a photo.
-// $identity (identity): Its id.
+// $identity (identity): Its id or name.
 // $minutes (number = 15): How long before or after.
 // $metres (number = 100): How near. Without two positions, the places must have the same name.
 // $start (time, optional): Only from this date or time.

@@ -1,5 +1,5 @@
 // The faces that bridge two identities: the strongest edges from one to the other.
-// $first (identity): One identity's id.
+// $first (identity): One identity's id or name.
 // $second (identity): The other's.
 // $limit (count = 20): The most rows to give.
 MATCH (:Identity {collection: $collection, id: $first})-[:MERGED_INTO*0..]->(a:Identity {status: 'active'})

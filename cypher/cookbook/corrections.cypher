@@ -1,5 +1,5 @@
 // The decisions that bind an identity's faces, newest first.
-// $identity (identity): Its id.
+// $identity (identity): Its id or name.
 // $start (time, optional): Only from this date or time.
 // $end (time, optional): Only before this.
 // $limit (count = 100): The most rows to give.

@@ -1,5 +1,5 @@
 // The shortest chain of shared photos and videos from one person to another, of up to six steps.
-// $first (identity): One identity's id.
+// $first (identity): One identity's id or name.
 // $second (identity): The other's.
 // $start (time, optional): Only from this date or time.
 // $end (time, optional): Only before this.

@@ -1,5 +1,5 @@
 // The photos and videos in which two identities both appear.
-// $first (identity): One identity's id.
+// $first (identity): One identity's id or name.
 // $second (identity): The other's.
 // $start (time, optional): Only from this date or time.
 // $end (time, optional): Only before this.

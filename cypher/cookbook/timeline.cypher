@@ -1,5 +1,5 @@
 // When and where an identity was seen, earliest first, with undated media last.
-// $identity (identity): Its id.
+// $identity (identity): Its id or name.
 // $start (time, optional): Only from this date or time.
 // $end (time, optional): Only before this.
 // $limit (count = 1000): The most rows to give.

@@ -1,5 +1,5 @@
 // The faces that fit an identity least, each with its nearest face in another identity.
-// $identity (identity): Its id.
+// $identity (identity): Its id or name.
 // $start (time, optional): Only from this date or time.
 // $end (time, optional): Only before this.
 // $limit (count = 20): The most rows to give.

@@ -8,6 +8,8 @@ from facegraph.errors import TooLarge
 from facegraph.network import groups, links
 from facegraph.network.copies import copy_groups
 from facegraph.network.links import link_people
+from facegraph.vectors import unit_rows
+from shared_data import people
 
 
 def linked(pictures, times=None, copies=lambda faces: np.arange(len(faces))):
@@ -45,8 +47,14 @@ def test_a_crop_of_a_picture_counts_as_that_picture():
 
 def test_copies_are_found_within_each_person_only():
     vectors = np.array([[1, 0], [0.8, 0.6], [1, 0], [1, 0], [0, 0]], np.float32)
-    found = copy_groups(vectors, np.arange(5), np.array([7, 7, 3, 7, 7]), 0.95)
+    found = copy_groups(vectors, np.arange(5), np.array([7, 7, 3, 7, 7]), 0)
     assert found[0] == found[3] and len(set(found)) == 4
+
+
+def test_photos_that_are_all_much_alike_are_still_no_copies():
+    vectors, person = people([10, 10], dimension=128, spread=0.03)
+    found = copy_groups(unit_rows(np.vstack([vectors, vectors[0] + 0.003])), np.arange(21), np.append(person, 0), 0)
+    assert found[20] == found[0] and len(set(found)) == 20
 
 
 def test_a_large_crowd_links_nobody_and_too_many_pairs_are_refused(monkeypatch):

@@ -115,6 +115,6 @@ def test_the_network_is_built_and_a_link_leads_to_its_photos(editor, signed_in, 
     assert saved.value.path().read_text().count("<edge ") == 3
 
     editor.get_by_role("table").get_by_role("link", name="Ada").click()
-    expect(editor.locator("#items tr").first).to_contain_text("Bo")
+    expect(editor.locator("#items tr").first).to_contain_text(re.compile(r"Bo\s*4 photos"))
     editor.locator("#items").get_by_role("link", name="photo").first.click()
     expect(editor.locator(".tile .caption a")).to_have_text(["1.jpg", "2.jpg", "3.jpg", "4.jpg"])

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 import numpy as np
 
 from facegraph import store
-from facegraph.clustering.auto.copies import COPY_DISTANCE
 from facegraph.network.copies import copy_groups
 from facegraph.network.groups import standing_of
 from facegraph.network.links import Links, link_people
@@ -116,9 +115,9 @@ class _Build:
         def copies(faces: Labels) -> Labels:
             if not len(faces):
                 return faces
-            least = 1 - COPY_DISTANCE * (1 - calibration_of(self.deps, self.collection).strangers)
+            strangers = calibration_of(self.deps, self.collection).strangers
             vectors = self.folder.vectors(self.collection.rows)
-            return copy_groups(vectors, seen["rows"][faces], seen["person"][faces], least, self.report)
+            return copy_groups(vectors, seen["rows"][faces], seen["person"][faces], strangers, self.report)
 
         self.report("link")
         links, crowds = link_people(seen["person"], seen["picture"], seen["time"], copies)
