@@ -27,10 +27,10 @@ def test_links_are_those_of_a_plain_count():
     random = np.random.default_rng(0)
     pictures = [random.integers(-1, 15, random.integers(1, 8)).tolist() for _ in range(200)]
     seen = defaultdict(list)
-    for time, people in enumerate(pictures):
-        known = sorted(set(people) - {-1})
+    for time, shown in enumerate(pictures):
+        known = sorted(set(shown) - {-1})
         for pair in combinations(known, 2):
-            seen[pair].append((time, 1 / (len(known) + people.count(-1) - 1)))
+            seen[pair].append((time, 1 / (len(known) + shown.count(-1) - 1)))
     found, crowds = linked(pictures, list(range(200)))
     assert (list(as_dict(found)), crowds) == (sorted(seen), 0)
     for pair, values in as_dict(found).items():

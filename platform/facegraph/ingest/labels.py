@@ -62,6 +62,8 @@ def take_given_labels(labels: Mapping[str, object], face_ids: Sequence[str]) -> 
 def _as_given(source: Path | str, labels: Sequence[str | None], strays: list[str]) -> tuple[Labels, list[str]]:
     numbers, absent = _numbered(source, [label or "" for label in labels]), np.array([one is None for one in labels])
     noise = (numbers < 0) & ~absent
+    if numbers.max() < 0 or (not absent.any() and np.bincount(numbers[~noise]).max() == 1 < len(numbers)):
+        raise InvalidInput(f"{source} would leave every face alone. Check that it has a column of labels.")
     numbers[noise] = numbers.max() + 1 + np.arange(noise.sum())
     warnings = [f"{len(strays):,} ids among the labels are no face's, and were passed over."] * bool(strays)
     if absent.any():

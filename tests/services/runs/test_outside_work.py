@@ -138,7 +138,7 @@ def test_outside_labels_keep_ids_names_and_decisions(api, deps, command, cypher,
     assert (done["method"], [text[:7] for text in done["warnings"]]) == ("labels", ["1 ids a", "2 faces"])
     assert_sound(cypher, case.name)
     assert "--labels" in command("run", "-c", case.name, "--labels", file, "-k", 3, fails=True)
-    for labels in {"nobody": 1}, {"a0": 1.5}, {}:
+    for labels in {"nobody": 1}, {"a0": 1.5}, {}, {"a0": None}, {face: face for face in homes}:
         assert api.editor.post(f"/collections/{case.name}/labels", json={"labels": labels}).status_code == 422
     assert run(deps, case.name)["method"] == "components"
     assert (homes := membership(cypher, case.name))["b0"] == case.b and homes["a4"] == case.a
