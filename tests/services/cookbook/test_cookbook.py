@@ -242,6 +242,7 @@ def test_too_far_apart(api, deps, travel, trips):
         assert len(questions()) == open_
 
 
+@pytest.mark.long
 def test_each_query_about_sightings_takes_a_window(api, town):
     timeless = {"bridges", "lineage", "lookalikes", "who-is-in"}
     for recipe in (recipe for recipe in recipes() if recipe.name not in timeless):

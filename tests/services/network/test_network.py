@@ -131,6 +131,7 @@ def test_gephis_files_hold_the_network(api, command, party, tmp_path):
     assert ".graphml" in command("network", "-c", party.name, "-o", tmp_path / "n.png", fails=True)
 
 
+@pytest.mark.long
 def test_a_window_a_merge_and_a_schedule_each_replace_the_network(api, deps, command, cypher, make_party):
     party = make_party()
     url = path(party.name, "network")

@@ -141,9 +141,10 @@ def test_outside_labels_keep_ids_names_and_decisions(api, deps, command, cypher,
     for labels in {"nobody": 1}, {"a0": 1.5}, {}, {"a0": None}, {face: face for face in homes}:
         assert api.editor.post(f"/collections/{case.name}/labels", json={"labels": labels}).status_code == 422
     assert run(deps, case.name)["method"] == "components"
-    assert (homes := membership(cypher, case.name))["b0"] == case.b and homes["a4"] == case.a
+    assert membership(cypher, case.name).items() >= {"b0": case.b, "a4": case.a}.items()
 
 
+@pytest.mark.long
 def test_a_runs_record_repeats_it_on_a_worker_and_in_python(deps, command, workers, cypher, name):
     vectors, _ = people([12] * 10, spread=0.17)
     media = [f"{row % 60}.jpg" for row in range(120)]

@@ -292,13 +292,15 @@ def test_a_commit_whose_writer_died_does_not_hold_reads_for_good(store, name, mo
         assert queries.core.reading_point(tx, name)[:2] == (1, 1)
 
 
+@pytest.mark.long
 def test_the_network_outlasts_a_switch_and_an_erasure_finds_it_wherever_faces_have_gone(
     store, bolt, name, recluster, small_batches
 ):
     def links():
         return len(bolt("MATCH (:Identity)-[link:APPEARS_WITH]->(:Identity) RETURN link"))
 
-    load(store, name, PAIRS, metadata=[{"media": f"{row % 8}.jpg"} for row in range(len(PAIRS))])
+    # Videos, since a run would keep apart those who share a photo.
+    load(store, name, PAIRS, metadata=[{"media": f"{row % 8}.mp4"} for row in range(len(PAIRS))])
     recluster(APART)
     request_network(store, name, **BY)
     work(store)
@@ -308,6 +310,6 @@ def test_the_network_outlasts_a_switch_and_an_erasure_finds_it_wherever_faces_ha
         assert links() == 66
     # No worker is there to build it again. The identity's faces were two people's when it was built.
     erasure.erase_identity(store, name, membership(bolt, name)["f0"], **BY)
-    assert links() <= 10 * 9 / 2
+    assert links() == 10 * 9 / 2
     work(store)
     assert (links(), problems(store, name)) == (5 * 4 / 2, [])
