@@ -21,6 +21,7 @@ from facegraph.services.runs.lists import neighbour_lists
 from facegraph.services.runs.outcome import estimate_of, facts_of, run_outcome
 from facegraph.services.runs.publishing import commit_run, declare_published
 from facegraph.services.runs.requests import queue_run
+from facegraph.services.runs.travel import with_travel
 from facegraph.services.runs.workshop import RunWorkshop
 from facegraph.services.scores import Brief, Scored, score_in_parts
 from facegraph.store import Collection
@@ -76,7 +77,7 @@ def first_run(deps: Deps, draft: Collection, faces: Arrays, changes: Document, p
     labels, ids = as_labels(plan.identity), [id_ for id_ in dict.fromkeys(plan.identity) if id_]
     brief = Brief(graph, labels, outcome.used, outcome.calibration, rows, draft.stored_k, photo=faces.get("photo"))
     scored = score_in_parts(shop, "scores", lambda: brief)
-    facts = facts_of(plan.counts, estimate_of(graph, labels), graph, options, outcome, incremental=False)
+    facts = facts_of(shop, params, plan.counts, estimate_of(graph, labels), outcome, incremental=False)
     report("bulk load")
     return FirstRun(changes, labels, ids, scored, facts, outcome.calibration, report)
 
@@ -94,7 +95,7 @@ def record_first_run(deps: Deps, name: str, run: FirstRun, announce: Callable[[s
         else:
             folder.remove(bundle)
     shop = RunWorkshop(deps, claim, collection, snapshot, Reporter(deps, claim))
-    shop.keep("review", run.scored.questions(run.labels))
+    shop.keep("review", with_travel(shop, run.scored.questions(run.labels), run.labels))
     with claimed(deps, claim) as (tx, collection):
         commit_run(shop, tx, collection, run.facts, run.calibration, "review", collection.stored_k)
     announce(claim.id)
