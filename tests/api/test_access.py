@@ -15,7 +15,8 @@ OPEN = {"/healthz", "/readyz", "/api/v1/openapi.json"}
 LEAST_ROLES = [
     ("admin", r".* /api/v1/(tokens|audit|backups|webhooks).*|POST .*/(ledger/lift|bulk/erase)"),
     ("admin", r"DELETE /api/v1/collections/<collection>(/(faces|identities|media)/<\w+>)?"),
-    ("analyst", r".* /api/v1/cypher|.*/(cookbook|queries)\b.*"),
+    ("admin", r".*/(close|reopen|hold|subject-access)"),
+    ("analyst", r".* /api/v1/cypher|.*/(cookbook|queries)\b.*|GET .*/export"),
     ("reader", r"GET .*|POST .*/(search|search/batch|resolve)"),
     ("editor", r".*"),
 ]
@@ -34,23 +35,30 @@ def call(api, client, method, rule):
     return client.request(method, url, content=None if method == "GET" else "[]")
 
 
-def test_every_route_admits_exactly_the_roles_that_it_should(api):
+@pytest.mark.parametrize("by", ["token", "sign-on"])
+def test_every_route_admits_exactly_the_roles_that_it_should(signed_on_site, provider, by):
+    api = signed_on_site
+    clients = {role: getattr(api, role) for role in tokens.ROLES}
+    if by == "sign-on":
+        clients = {role: api.with_token(provider.token(groups=[f"{role}s"])) for role in (*tokens.ROLES, "nobody")}
     walked = [route for route in routes(api) if route[1] not in OPEN]
     assert len(walked) > 35
     for method, rule in walked:
         least = next(role for role, pattern in LEAST_ROLES if re.fullmatch(pattern, f"{method} {rule}"))
         refused = call(api, api.anonymous, method, rule)
         assert (refused.status_code, refused.headers.get("WWW-Authenticate")) == (401, "Bearer"), (method, rule)
-        for role in tokens.ROLES:
-            status = call(api, getattr(api, role), method, rule).status_code
-            too_low = tokens.ROLES.index(role) < tokens.ROLES.index(least)
-            assert status == 403 if too_low else status in (200, 400, 404, 422), (method, rule, role, status)
+        for role, client in clients.items():
+            status = call(api, client, method, rule).status_code
+            too_low = role not in tokens.ROLES[tokens.ROLES.index(least) :]
+            assert status == 403 if too_low else status in (200, 400, 404, 409, 422), (method, rule, role, status)
 
 
 def test_a_limited_token_gets_no_other_collection_and_nothing_that_spans_them(api, case, name):
     limited = api.client("admin", collections=[name])
     for method, rule in routes(api):
-        if "<collection>" in rule or re.search("/(cypher|tokens|audit|metrics|health|webhooks)\\b", rule):
+        if "<collection>" in rule or re.search(
+            "/(cypher|tokens|audit|metrics|health|webhooks|backups|queries)\\b", rule
+        ):
             assert call(api, limited, method, rule).status_code == 403, (method, rule)
     assert limited.put(path(name)).status_code == 201
     assert [one["name"] for one in limited.get("/collections").json()["items"]] == [name]

@@ -7,6 +7,7 @@ from facegraph.errors import NotFound
 from facegraph.identities.lineage import Status
 from facegraph.ingest.sightings import photo_of
 from facegraph.services.core import Deps, list_collections, upkeep
+from facegraph.services.faces import complete_appearances
 from facegraph.store import Collection
 from facegraph.store.core import update_collection
 from facegraph.store.migrations import FORMAT
@@ -25,6 +26,7 @@ def upgrade_collections(deps: Deps) -> None:
 def upgrade_collection(deps: Deps, collection: Collection) -> None:
     if collection.format < FORMAT:
         _number_photos(deps, collection)
+        complete_appearances(deps, collection)
         _tie_descriptions_to_faces(deps, collection.name)
 
 
