@@ -30,6 +30,7 @@ def test_importing_it_loads_nothing_heavy():
     assert files("facegraph").joinpath("py.typed").is_file()
 
 
+@pytest.mark.long
 def test_a_whole_case(client, name, tmp_path, monkeypatch):
     monkeypatch.setattr(collection, "_FACES_A_REQUEST", 7)
     monkeypatch.setattr(connection, "MAX_PAGE", 4)

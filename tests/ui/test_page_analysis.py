@@ -30,6 +30,7 @@ def outing(clustered, deps):
     return case
 
 
+@pytest.mark.long
 def test_a_cookbook_result_is_readable_survives_back_and_opens_in_the_editor(editor, outing):
     results = editor.locator("#results")
     editor.goto(f"{outing.url}/cypher?recipe=seen-together")
@@ -73,6 +74,7 @@ def test_a_cookbook_result_is_readable_survives_back_and_opens_in_the_editor(edi
     expect(results.locator(".edge")).to_have_count(2)
 
 
+@pytest.mark.long
 def test_a_query_is_saved_from_the_editor_run_changed_and_removed(editor, outing, name):
     editor.goto(f"{outing.url}/cypher")
     editor.get_by_label("Query").fill(

@@ -91,7 +91,6 @@ def test_five_planted_groups_of_real_faces_are_found_and_so_is_their_bridge(deps
     }
     others = [one for one in found if person_of[one["id"]]]
     score = adjusted_rand_score([group[person_of[one["id"]]] for one in others], [one["community"] for one in others])
-    print(f"{len(rows)} faces, {len(found)} people, ARI {score:.3f}, bridging {[one['bridging'] for one in found[:3]]}")
     assert score >= 0.9 and len(others) >= 48
     assert person_of[found[0]["id"]] == 0
 
@@ -168,6 +167,7 @@ def test_an_erased_person_is_gone_at_once_and_an_erased_photo_stops_counting(dep
     assert party.links() == {"ab": 2}
 
 
+@pytest.mark.long
 def test_a_build_gives_way_to_a_run_of_any_collection(deps, party, case):
     with locked(deps, party.name) as (tx, collection):
         job = queue_network(deps, tx, collection, Window(), actor=ACTOR)

@@ -128,7 +128,6 @@ def test_lists_that_cannot_be_these_faces_are_refused(lists, words):
 @pytest.mark.slow
 def test_the_estimator_passes_scikit_learns_checks():
     results = check_estimator(facegraph.FaceClusterer(), expected_failed_checks=NOT_FOR_COSINES, on_fail=None)
-    print(sum(one["status"] == "passed" for one in results), "of", len(results))
     assert [(one["check_name"], one["exception"]) for one in results if one["status"] == "failed"] == []
     assert {one["check_name"] for one in results if one["status"] == "xfail"} == NOT_FOR_COSINES.keys()
 

@@ -116,6 +116,7 @@ def test_a_plug_in_works_in_cluster_tune_and_compare(plugged_in, command, face_f
         facegraph.cluster(face_files.vectors, "absent")
 
 
+@pytest.mark.long
 def test_outside_labels_keep_ids_names_and_decisions(api, deps, command, cypher, case, tmp_path):
     edit_identity(deps, case.name, case.c, {"name": "Cy"}, actor=ACTOR)
     decide(deps, case.name, "different", faces=["d0", "e0"], actor=ACTOR)
