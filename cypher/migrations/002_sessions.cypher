@@ -14,3 +14,6 @@ CREATE CONSTRAINT link_id IF NOT EXISTS FOR (n:Link) REQUIRE n.id IS UNIQUE;
 CREATE INDEX link_rank IF NOT EXISTS FOR (n:Link) ON (n.status, n._rank, n.id);
 CREATE INDEX link_end_link IF NOT EXISTS FOR (n:LinkEnd) ON (n.link);
 CREATE INDEX link_end_identity IF NOT EXISTS FOR (n:LinkEnd) ON (n.collection, n.identity);
+CREATE INDEX identity_bridging IF NOT EXISTS FOR (n:Identity) ON (n.collection, n.bridging);
+CREATE INDEX media_taken IF NOT EXISTS FOR (n:Media) ON (n.collection, n.taken_at);
+CREATE CONSTRAINT saved_query_name IF NOT EXISTS FOR (n:SavedQuery) REQUIRE n.name IS UNIQUE;

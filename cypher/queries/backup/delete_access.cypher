@@ -4,7 +4,7 @@ CALL () {
   UNION ALL
   MATCH (n:Webhook) RETURN n
   UNION ALL
-  MATCH (n:SavedQuery) WHERE n.name > '' RETURN n
+  MATCH (n:SavedQuery) USING INDEX SEEK n:SavedQuery(name) WHERE n.name > '' RETURN n
   UNION ALL
   MATCH (n:Session) USING INDEX SEEK n:Session(id) WHERE n.id > '' RETURN n LIMIT $limit
   UNION ALL

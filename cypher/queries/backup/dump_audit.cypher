@@ -2,6 +2,6 @@
 CALL () {
   MATCH (n:Audit) USING INDEX SEEK n:Audit(id) WHERE n.id > '' RETURN n
   UNION ALL
-  MATCH (n:SavedQuery) WHERE n.name > '' RETURN n
+  MATCH (n:SavedQuery) USING INDEX SEEK n:SavedQuery(name) WHERE n.name > '' RETURN n
 }
 RETURN [elementId(n), labels(n), properties(n), []]

@@ -1,7 +1,7 @@
 // A schedule that counts faces fell due when the last face that it waited for arrived.
 MATCH (schedule:Schedule {enabled: true})
 MATCH (c:Collection {name: schedule.collection})
-WHERE NOT coalesce(c.erasing, false)
+WHERE NOT coalesce(c.erasing, false) AND c.closed_at IS NULL
 WITH schedule, c, schedule.after_faces +
   CASE WHEN c.clustered_rows > schedule.fired_rows THEN c.clustered_rows ELSE schedule.fired_rows END AS enough
 OPTIONAL MATCH (face:Face {collection: c.name, _row: enough - 1})

@@ -7,7 +7,7 @@ from facegraph import store
 from facegraph.errors import InvalidInput
 from facegraph.ingest.sightings import photo_of
 from facegraph.limits import MAX_PAGE
-from facegraph.services.core import Deps, announce, audit, find_face, locked
+from facegraph.services.core import Deps, announce, audit, find_face, locked, upkeep
 from facegraph.services.faces.appearances import appearance
 from facegraph.services.faces.reading import describe_face
 from facegraph.store import Collection, Face, Tx
@@ -77,6 +77,6 @@ def complete_appearances(deps: Deps, collection: Collection) -> None:
                 if seen and (seen["uri"] is None or seen["utc_offset"] is not None):
                     lacking[face.row] = placed(seen, face.row)
         if lacking:
-            with locked(deps, collection.name) as (tx, _):
+            with upkeep(deps, collection.name) as (tx, _):
                 unseen = store.faces.complete_appearances(tx, collection.name, list(lacking.values()))
                 store.faces.create_appearances(tx, collection.name, [lacking[row] for row in unseen])

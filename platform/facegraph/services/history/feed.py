@@ -9,7 +9,7 @@ from facegraph import store
 from facegraph.errors import Gone, InvalidInput
 from facegraph.identities.lineage import Status
 from facegraph.services.browse import metadata_of
-from facegraph.services.core import DEFAULT_LIMIT, Cursors, Deps, audit_read, get_collection, locked, stable_read
+from facegraph.services.core import DEFAULT_LIMIT, Cursors, Deps, audit_read, get_collection, stable_read, upkeep
 from facegraph.services.faces import moment
 from facegraph.services.history.times import seq_at
 from facegraph.store import Collection, Tx
@@ -121,7 +121,7 @@ def _items(deps: Deps, tx: Tx, collection: Collection, entries: Sequence[FeedEnt
     absent = [entry for entry, now in states if not (now.identity or now.face or entry.job)]
     if any(entry.seq == collection.seq and entry.kind != "erased" for entry in absent):
         # A commit reaches its indexes one by one, so a new face can look erased. The lock waits for the commit's end.
-        with locked(deps, collection.name):
+        with upkeep(deps, collection.name):
             pass
         states = look_up()
 

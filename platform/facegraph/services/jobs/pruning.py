@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from facegraph import store
 from facegraph.errors import NotFound, Unavailable
-from facegraph.services.core import Deps, get_collection, list_collections, locked
+from facegraph.services.core import Deps, get_collection, list_collections, upkeep
 from facegraph.store import Collection
 from facegraph.store.core import update_collection
 from facegraph.store.jobs import Job, Run
@@ -73,7 +73,9 @@ def prune_history(deps: Deps) -> None:
 
 
 def prune_collection(deps: Deps, name: str) -> None:
-    with locked(deps, name) as (tx, collection):
+    with upkeep(deps, name) as (tx, collection):
+        if collection.closed_at or collection.legal_hold:
+            return
         feed = store.jobs.prune_changes(tx, name, deps.settings.keep_feed_days * _DAY_SECONDS)
         history = store.jobs.prune_runs(tx, name, deps.settings.keep_runs)
         floors = {"feed_floor": feed or 0, "history_floor": history or 0}
