@@ -160,7 +160,9 @@ def test_the_command_verifies_without_a_store_and_says_how_current_the_ledger_is
         cli.run("restore", source.backup, "--dry-run", "--ledger", source.deps.ledger.path, "--json").stdout
     )
     assert found["faces"] == len(source.homes) + 12 and found["ledger_since"] > 10 and found["ledger_last_at"]
-    for arguments, words in ([source.backup], "--no-ledger"), ([source.backup.parent], f"is {source.backup}"):
+    assert json.loads(cli.run("restore", source.backup, "--dry-run", "--json").stdout)["ledger_since"] > 10
+    alone = shutil.copy(source.backup, tmp_path)
+    for arguments, words in ([alone], "--no-ledger"), ([source.backup.parent], f"is {source.backup}"):
         refused = cli.run("restore", *arguments, check=False)
         assert refused.returncode and words in refused.stderr
     assert not cli.home.exists()

@@ -4,6 +4,7 @@ from by_hand import PAIRS, cluster, problems
 from facegraph.services.backup import restore_backup, take_backup
 from facegraph.services.browse import get_identity
 from facegraph.services.bulk import correct_in_bulk, undo_bulk
+from facegraph.services.cookbook import list_queries, save_query
 from facegraph.services.core import put_collection, read_collection
 from facegraph.services.erasure import erase_collection, erase_identity
 from facegraph.services.links import list_links, make_link
@@ -13,7 +14,7 @@ from platform_data import ACTOR, load, membership
 BY = {"actor": ACTOR}
 
 
-def test_links_metadata_bulk_calls_and_webhooks_are_restored(empty_store, bolt, tmp_path):
+def test_links_metadata_bulk_calls_webhooks_and_saved_queries_are_restored(empty_store, bolt, tmp_path):
     deps, ends = empty_store(webhook_hosts="cases.test"), {}
     for name in "abc":
         load(deps, name, PAIRS)
@@ -24,6 +25,7 @@ def test_links_metadata_bulk_calls_and_webhooks_are_restored(empty_store, bolt, 
     put_collection(deps, "a", {"metadata": {"unit": 7}, "require_reason": True}, **BY)
     edits = [{"identity": {"id": ends[end]["identity"], "metadata": {"no": f"K-{end}"}}} for end in ("a0", "a1")]
     bulk, hook = correct_in_bulk(deps, "a", edits, **BY), add_webhook(deps, "https://cases.test/", **BY)
+    save_query(deps, "all", "RETURN 1", **BY)
     backup = take_backup(deps, tmp_path / "backup.zip", **BY)["path"]
     erase_identity(deps, "a", ends["a1"]["identity"], **BY)
     erase_collection(deps, "c", **BY)
@@ -43,4 +45,5 @@ def test_links_metadata_bulk_calls_and_webhooks_are_restored(empty_store, bolt, 
     assert "K-a1" not in str(bolt("MATCH (n) RETURN properties(n)"))
     undo_bulk(restored, "a", bulk["id"], **BY)
     assert get_identity(restored, "a", ends["a0"]["identity"], **BY)["metadata"] == {}
+    assert [one["name"] for one in list_queries(restored).items] == ["all"]
     assert problems(restored, "a") == []
