@@ -38,6 +38,11 @@ def in_utc(moment: datetime) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
 
 
+def utc_offset(moment: datetime) -> int | None:
+    """The minutes by which its own clock is ahead of UTC, or None if it names no zone."""
+    return None if (ahead := moment.utcoffset()) is None else round(ahead.total_seconds() / 60)
+
+
 def chunks(items: Sequence[Item], size: int = 10_000) -> Iterator[list[Item]]:
     for start in range(0, len(items), size):
         yield list(items[start : start + size])

@@ -13,8 +13,9 @@ class Appearance(TypedDict):
     """What a face's metadata says of the photo or video that it comes from."""
 
     media: str
-    uri: str
-    taken_at: str | None
+    uri: str | None  # None for a sighting: a time or a place with no photo
+    taken_at: str | None  # in UTC
+    utc_offset: int | None
     place: str | None
     location: list[float] | None
     time: float | None
@@ -58,6 +59,8 @@ def create_described_faces(
 ) -> None: ...
 @write
 def create_appearances(tx: Tx, collection: str, appearances: Sequence[PlacedAppearance]) -> None: ...
+@one
+def complete_appearances(tx: Tx, collection: str, appearances: Sequence[PlacedAppearance]) -> list[int]: ...
 @write
 def drop_appearance(tx: Tx, collection: str, id: str, media: str | None) -> None: ...
 @write

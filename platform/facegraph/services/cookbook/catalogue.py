@@ -143,7 +143,7 @@ _READERS: dict[str, tuple[Callable[[object], object], str]] = {
     "media": (_text, "a media item's id"),
     "text": (_text, "text"),
     "key": (lambda value: property_for(_text(value)), "a metadata key"),
-    "time": (lambda value: moment(_text(value)), "one certain time, such as 2024-03-04 or 2024-03-04T15:30+01:00"),
+    "time": (lambda value: moment(_text(value)).isoformat(), "one certain time, such as 2024-03-04T15:30+01:00"),
     "count": (_between(1, 2**31 - 1, int), "a whole number from 1"),
     "number": (_between(0, math.inf, float), "a number from 0"),
     "latitude": (_between(-90, 90, float), "from -90 to 90"),

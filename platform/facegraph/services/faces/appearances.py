@@ -1,6 +1,8 @@
 """Reads from a face's metadata which photo or video it comes from, and when and where that was taken."""
 
+from contextlib import suppress
 from datetime import datetime
+from hashlib import blake2b
 from numbers import Real
 
 from dateutil import parser
@@ -9,30 +11,61 @@ from facegraph.errors import InvalidInput
 from facegraph.ingest.sightings import media_of, plain
 from facegraph.limits import MAX_ID_LENGTH
 from facegraph.store.faces import Appearance
-from facegraph.values import Document, in_utc
+from facegraph.values import Document, in_utc, utc_offset
 
 _EDGES = ("left", "top", "right", "bottom")
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
 
 
-def appearance(metadata: Document) -> Appearance | None:
-    """None unless the metadata has `media`, which is the item's id unless `media_id` is. Keys may be in any case."""
+def appearance(metadata: Document, face_id: str | None = None) -> Appearance | None:
+    """The item is `media`, whose id that is unless `media_id` is. Keys may be in any case.
+
+    With no `media`, a face whose id is given has a sighting of its own, if it has a time or a place.
+    """
     given = plain(metadata)
     if (media_id := media_of(given)) is None:
-        return None
+        return None if face_id is None else _sighting(given, face_id)
     if len(media_id) > MAX_ID_LENGTH:
         raise InvalidInput(f"media is a name of up to {MAX_ID_LENGTH} characters.")
-    time = given.get("time")
-    place = given.get("place", given.get("location"))
+    seen, time = _seen(media_id, given, _taken(given), _location(given)), given.get("time")
+    seen["uri"], seen["time"] = str(given["media"]), float(time) if isinstance(time, Real) else None
+    seen["box"] = _numbers(given.get("box") or [given.get(edge) for edge in _EDGES], 4)
+    return seen
+
+
+def _sighting(given: Document, face_id: str) -> Appearance | None:
+    """With no `media` these keys may mean anything, so a value that is no time or place is passed over."""
+    taken, location = None, None
+    with suppress(InvalidInput):
+        taken = _taken(given)
+    with suppress(InvalidInput, OverflowError):
+        location = _location(given)
+    if not (taken or location or _place(given)):
+        return None
+    return _seen(f"sighting:{blake2b(ascii(face_id).encode(), digest_size=12).hexdigest()}", given, taken, location)
+
+
+def _seen(media_id: str, given: Document, taken: datetime | None, location: list[float] | None) -> Appearance:
     return {
         "media": media_id,
-        "uri": str(given["media"]),
-        "taken_at": moment(given.get("taken_at", time if isinstance(time, str) and _could_be_a_date(time) else None)),
-        "place": place if isinstance(place, str) else None,
-        "location": _location(given),
-        "time": float(time) if isinstance(time, Real) else None,
-        "box": _numbers(given.get("box") or [given.get(edge) for edge in _EDGES], 4),
+        "uri": None,
+        "taken_at": in_utc(taken).isoformat() if taken else None,
+        "utc_offset": utc_offset(taken) if taken else None,
+        "place": _place(given),
+        "location": location,
+        "time": None,
+        "box": None,
     }
+
+
+def _taken(given: Document) -> datetime | None:
+    time = given.get("time")
+    value = given.get("taken_at", time if isinstance(time, str) and _could_be_a_date(time) else None)
+    return None if value is None else _own_time(value)
+
+
+def _place(given: Document) -> str | None:
+    return place if isinstance(place := given.get("place", given.get("location")), str) else None
 
 
 def _could_be_a_date(text: str) -> bool:
@@ -55,13 +88,16 @@ def _location(given: Document) -> list[float] | None:
     return found
 
 
-def moment(value: object) -> str | None:
-    """As ISO 8601 in UTC, which is also the zone of a time that names none."""
-    if value is None:
-        return None
+def moment(value: object) -> datetime:
+    """In UTC, which is also the zone of a time that names none."""
+    return in_utc(_own_time(value))
+
+
+def _own_time(value: object) -> datetime:
     try:
-        (moment,) = _readings(str(value).strip())
-        return in_utc(moment).isoformat()
+        (found,) = _readings(str(value).strip())
+        in_utc(found)  # which may lie outside the calendar
+        return found
     except (ValueError, OverflowError, ArithmeticError) as error:
         raise InvalidInput(
             f"The time {value!r:.60} is not one certain date. Write it as 2024-03-04 or 2024-03-04T15:30:00+01:00."
@@ -71,6 +107,8 @@ def moment(value: object) -> str | None:
 def _readings(text: str) -> set[datetime]:
     """Several, if the day and the month could be swapped or a part is left out."""
     if text[:4].isdigit():
+        with suppress(ValueError):
+            return {datetime.fromisoformat(text)}  # hundreds of times quicker
         text = text.replace(":", "-", 2) if text[4:5] == ":" else text  # as EXIF spells it
         return {parser.parse(text, default=default, yearfirst=True) for default in _DEFAULTS}
     return {parser.parse(text, default=default, dayfirst=first) for default in _DEFAULTS for first in (False, True)}

@@ -59,7 +59,7 @@ def check_faces(faces: Faces, progress: Progress = silent) -> Incoming:
             seen.append(check_face(face_id, faces.metadata[row] if faces.metadata else None))
         except InvalidInput as error:
             raise InvalidInput(f"Row {row} (face {face_id!r:.80}): {error}", row=row) from error
-    told = faces.photo is None and any(seen)
+    told = faces.photo is None and any(one and one["uri"] is not None for one in seen)
     together = np.fromiter(map(photo_of, faces.metadata or ()), np.int64) if told else None
     return Incoming(**vars(faces), seen=seen, together=together)
 
@@ -70,7 +70,7 @@ def check_face(face_id: str, metadata: Document | None) -> Appearance | None:
     if not metadata:
         return None
     check_metadata(metadata)
-    return appearance(metadata)
+    return appearance(metadata, face_id)
 
 
 def unit_chunks(faces: Faces, positions: NDArray[np.int64]) -> Iterator[Vectors]:

@@ -89,11 +89,14 @@ class GraphTables:
         appearances = [seen for batch in batches for seen in batch["appearances"]]
         for seen in appearances:
             number = self.faces + len(self.run.ids) + len(media)
+            source = {"kind": "sighting"} if seen["uri"] is None else {"uris": [seen["uri"]]}
             _, item = media.setdefault(
-                seen["media"], (number, {"collection": self.name, "id": seen["media"], "uris": [seen["uri"]]})
+                seen["media"], (number, {"collection": self.name, "id": seen["media"], **source})
             )
             if seen["taken_at"] and "taken_at" not in item:
                 item["taken_at"] = tagged(datetime.fromisoformat(seen["taken_at"]))
+                if seen["utc_offset"] is not None:
+                    item["utc_offset"] = seen["utc_offset"]
             if seen["place"] is not None:
                 item.setdefault("place", seen["place"])
             if seen["location"] and "location" not in item:
