@@ -104,6 +104,11 @@ def typed_settings(options: Options) -> dict[str, float | None]:
     return {name: _typed(method, _knob(method, name), value) for name, value in options.settings.items()}
 
 
+def all_settings(options: Options) -> dict[str, float | None]:
+    """The user's, and the method's defaults for the rest."""
+    return {name: knob.default for name, knob in get_method(options.method).knobs.items()} | typed_settings(options)
+
+
 def _knob(method: Method, name: str) -> Knob:
     knobs = method.knobs
     if name not in knobs:

@@ -3,6 +3,7 @@
 Until it publishes, a run changes nothing. From then on it only rolls forward.
 """
 
+from facegraph.services.runs.choices import coming_options
 from facegraph.services.runs.requests import (
     approve_run,
     describe_run,

@@ -19,6 +19,7 @@ from facegraph.services.core import (
     storable,
 )
 from facegraph.services.jobs import create_job, describe_job, send_after_commit, unfinished
+from facegraph.services.runs.choices import stated
 from facegraph.store import Collection, Tx
 from facegraph.store.jobs import JobStatus, Run, RunParams
 from facegraph.values import Document
@@ -53,12 +54,14 @@ def request_run(
     dry_run: bool = False,
     rollback_to: str | None = None,
     full: bool = False,
+    automatic: bool = False,
 ) -> Document:
-    """Options left out stay as the collection has them. Those given become its own once the run publishes.
+    """Options left out stay as the collection has them, or with `automatic` go back to their defaults.
 
-    Without `full`, it may cluster only what has changed since the last run.
+    They become its own once the run publishes. Without `full`, it may cluster only what has changed since the last run.
     """
     deps.require_space()
+    changes = stated(changes, automatic)
     with locked(deps, name) as (tx, collection):
         run = queue_run(deps, tx, collection, changes, actor=actor, dry_run=dry_run, rollback_to=rollback_to, full=full)
     return describe_run(run)
