@@ -9,10 +9,12 @@ from facegraph.ingest.table import find_column, plain
 from facegraph.values import Json
 
 RESULT_COLUMNS = ("face_id", "identity_id", "confidence", "identity_quality", "identity_name")
+LATER_COLUMNS = ("identity_judged", "media_taken_at", "media_place", "media_latitude", "media_longitude")
+"""They come last, so that the others keep their places."""
 JSON_FIELD = {b"facegraph": b"json"}  # marks a Parquet column of JSON text
 
 _PREFIX = "meta_"
-_OURS = frozenset(map(plain, (*RESULT_COLUMNS, "embedding", "metadata", "")))
+_OURS = frozenset(map(plain, (*RESULT_COLUMNS, *LATER_COLUMNS, "embedding", "metadata", "")))
 _FORMULA = re.compile(r"'*[=+\-@\s＝＋－＠]")
 
 

@@ -84,7 +84,7 @@ def named_layout(path: Path, row: Row, dimension: int | None, is_text: bool) -> 
         return None
     taken = {face_id, embedding, nested, *dimensions}
     if is_export:
-        taken |= {find_column(names, [column]) for column in exported.RESULT_COLUMNS}
+        taken |= {find_column(names, [column]) for column in exported.RESULT_COLUMNS + exported.LATER_COLUMNS}
     metadata = {place: name for place, name in enumerate(names) if place not in taken}
     if is_export:
         metadata = {place: exported.key_for(name) for place, name in metadata.items()}

@@ -37,7 +37,7 @@ def diff_identities(
 
     def published(tx: Tx, collection: Collection) -> Document:
         later, earlier, before, after = _span(tx, collection, run, since)
-        flows = _Flows(store.history.moves_between(tx, name, before, after))
+        flows = Flows(store.history.moves_between(tx, name, before, after))
         ids, following = flows.page(Cursors(deps, "diff", collection.uid, later, earlier), cursor, limit)
         sizes = {one[0]: one for one in store.history.sizes_as_of(tx, name, ids, before)}
         items = [flows.item(*sizes[id_]) for id_ in ids]
@@ -46,7 +46,7 @@ def diff_identities(
     def read(tx: Tx, collection: Collection) -> Document:
         if not (held := _held(deps, tx, collection, run, since)):
             return published(tx, collection)
-        flows, sizes = _Flows(held.moves()), held.sizes()
+        flows, sizes = Flows(held.moves()), held.sizes()
         names = {id_: str(called) for called, id_ in store.core.named_identity_keys(tx, name)}
         cursors = Cursors(deps, "held diff", collection.uid, run)
         ids, following = flows.page(cursors, cursor, limit, {*names, *held.confirmed})
@@ -112,7 +112,7 @@ def _held(deps: Deps, tx: Tx, collection: Collection, run: str | None, since: st
     return Held(deps, tx, collection, found)
 
 
-class _Flows:
+class Flows:
     """Where each identity's faces came from and went to. A move is two ids or None, and a number of faces."""
 
     def __init__(self, moves: Iterable[tuple[str | None, str | None, int]]) -> None:
