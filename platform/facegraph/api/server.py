@@ -6,6 +6,7 @@ and the body is kept only if it admits them. A request that waits for changes is
 
 import copy
 import json
+import re
 import sys
 from typing import Any
 
@@ -26,6 +27,7 @@ from facegraph.limits import MAX_UNCHECKED_BYTES, MAX_UPLOAD_BYTES
 _THREADS = 32
 _CONNECTIONS = 500
 _FORWARDED = "x-forwarded-for x-forwarded-host x-forwarded-proto"
+_PREFIX = re.compile(r"(/[\w~-][\w.~-]*)+", re.ASCII)
 
 
 class _Request(HTTPRequestParser):
@@ -61,6 +63,7 @@ class _Task(WSGITask):
         self.get_environment().update(
             {BODY_AWAITED: bool(whole), COUNTED: again or self.request.admitted, VISIT: visit}
         )
+        self._mount()
         if whole is None:
             super().service()
             return
@@ -73,6 +76,13 @@ class _Task(WSGITask):
             whole.admitted, whole.adj.max_request_body_size = False, MAX_UPLOAD_BYTES + 1
             whole.body_rcv.buf.append = lambda _: None
             self.close_on_finish = whole.expect_continue
+
+    def _mount(self) -> None:
+        """The trusted proxy may serve us under a path. waitress knows its other headers, but not this one."""
+        environ = self.get_environment()
+        prefix = environ.get("HTTP_X_FORWARDED_PREFIX", "").rstrip("/")
+        if self.channel.adj.trusted_proxy in ("*", self.channel.addr[0]) and _PREFIX.fullmatch(prefix):
+            environ["SCRIPT_NAME"] = prefix
 
 
 class _Refusal(ErrorTask):
