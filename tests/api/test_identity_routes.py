@@ -9,7 +9,9 @@ from web import everything, path
 def in_order(identities, sort):
     key = sort.lstrip("-")
     valued = [one for one in identities if one[key] is not None]
-    valued.sort(key=lambda one: (one[key], one["id"]), reverse=sort[0] == "-")
+    valued.sort(key=lambda one: (one[key].lower() if key == "name" else one[key], one["id"]), reverse=sort[0] == "-")
+    if key == "quality":
+        valued.sort(key=lambda one: not one["judged"])
     return [one["id"] for one in valued] + sorted(one["id"] for one in identities if one[key] is None)
 
 

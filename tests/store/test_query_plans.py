@@ -52,6 +52,8 @@ def test_neo4j_plans_every_query_from_an_index(deps, gallery):
         "browse/unnamed_identities",
         "jobs/jobs_before",
         "media/media_page",
+        "media/newest_media",
+        "media/undated_media",
         "links/link_page",
         "access/audit_after",
         "access/audit_before",

@@ -9,6 +9,6 @@ RETURN f {.*, identity_id: i.id, _added: null, _was: null, _was_since: null, _wa
     MATCH (f)<-[b:BINDS]-(d) WHERE b.released_by IS NULL AND NOT d.undone AND d.kind IN $vouching
   } AS vouched,
   head([(f)-[seen:APPEARS_IN]->(m) | m {
-    .id, .sha256, .kind, .width, .height, .taken_at, .place, uri: m.uris[0], box: seen.box, time: seen.time,
+    .id, .sha256, .kind, .width, .height, .taken_at, .utc_offset, .place, uri: m.uris[0], box: seen.box, time: seen.time,
     latitude: m.location.latitude, longitude: m.location.longitude
   }]) AS media

@@ -7,4 +7,4 @@ MATCH (m)<-[:APPEARS_IN]-()-[:MEMBER_OF]->(other:Identity)
 WHERE other <> i
 WITH other, collect(DISTINCT m) AS shared
 ORDER BY size(shared) DESC, other.id SKIP $skip LIMIT $limit
-RETURN other.id AS id, size(shared) AS shared, [m IN shared[..3] | m {.id, uri: m.uris[0]}] AS media
+RETURN other.id AS id, size(shared) AS shared

@@ -9,4 +9,4 @@ CALL () {
   RETURN face
 }
 RETURN face.identity_id AS identity_id, face._since AS _since, face._was AS _was, face._was_since AS _was_since,
-  face._was_until AS _was_until, count(*) AS faces
+  face._was_until AS _was_until, count(*) AS faces, collect(face.id)[..$some] AS some

@@ -8,6 +8,7 @@ from flask import g
 from facegraph.api.parking import once_changed
 from facegraph.api.routing import COLLECTION, May, Routes
 from facegraph.api.schemas import PageQuery, Schema, about
+from facegraph.api.shapes import Judged
 from facegraph.limits import MAX_WAIT_SECONDS
 from facegraph.services import history
 from facegraph.values import Document
@@ -38,6 +39,7 @@ class Change(Schema):
     notes = fields.String(allow_none=True)
     size = fields.Integer(allow_none=True)
     quality = fields.Float(allow_none=True)
+    judged = Judged()
     version = fields.Integer(allow_none=True)
     merged_into = fields.String(allow_none=True)
     successors = fields.List(fields.String(), allow_none=True)

@@ -36,7 +36,14 @@ class Flows(Schema):
     lost = fields.List(fields.Nested(Share), required=True, **about("Where faces went."))
 
 
+class Edit(Schema):
+    field = fields.String(required=True, **about("name, notes or metadata.KEY"))
+    before = fields.String(allow_none=True, **about("Cut at 300 characters. Empty if the field was later removed."))
+    after = fields.String(allow_none=True)
+
+
 class IdentityEvent(Event, Flows):
+    edits = fields.List(fields.Nested(Edit), **about("For the identity's last 20 edits."))
     size = fields.Integer(required=True, **about("After the event, without faces that have since been erased."))
 
 

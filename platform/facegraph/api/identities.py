@@ -26,7 +26,9 @@ class IdentityQuery(MetadataQuery):
     )
     min_size = whole(0, 2**31, load_default=1)
     named = text(MAX_NAME_LENGTH, data_key="name", **about("The whole name, exactly."))
-    name_contains = text(MAX_NAME_LENGTH, **about("A part of the name, in any letter case and with any accents."))
+    name_contains = text(
+        MAX_NAME_LENGTH, **about("Parts of the name, in any order and letter case, and with any accents.")
+    )
 
 
 class IdentityWithLineage(Identity):

@@ -54,6 +54,7 @@ class Media(Schema):
     width = fields.Integer(allow_none=True)
     height = fields.Integer(allow_none=True)
     taken_at = fields.DateTime(allow_none=True)
+    utc_offset = fields.Integer(allow_none=True, **about("Minutes that its own clock was ahead of UTC, if it said."))
     place = fields.String(allow_none=True)
     latitude = fields.Float(allow_none=True)
     longitude = fields.Float(allow_none=True)
@@ -82,6 +83,8 @@ def upload_media(collection: str, query: dict[str, str]) -> WithHeaders:
     Send one file as the body, or several as the form field `file`. The job's result lists any that could not be read.
     """
     files = sent_files(query.get("name", ""), ("metadata",))
+    if not (files and request.content_length):
+        raise InvalidInput("The upload is empty. Send a photo or video as the body, or as the form field `file`.")
     form = request.form if request.mimetype == "multipart/form-data" else MultiDict[str, str]()
     metadata = _metadata([*request.args.getlist("metadata"), *form.getlist("metadata")])
     job = media.upload_media(g.deps, collection, files, model=query.get("model"), metadata=metadata, actor=g.actor)

@@ -5,7 +5,7 @@ from flask import g
 
 from facegraph.api.routing import COLLECTION, May, Routes
 from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text
-from facegraph.api.shapes import CitedDecision
+from facegraph.api.shapes import CitedDecision, Judged
 from facegraph.identities.review import KINDS
 from facegraph.services import review
 from facegraph.services.core import Page
@@ -52,6 +52,7 @@ class QuestionedIdentity(Schema):
     name = fields.String(allow_none=True)
     size = fields.Integer()
     quality = fields.Float()
+    judged = Judged()
 
 
 class Reply(Schema):
@@ -63,10 +64,14 @@ class Reply(Schema):
 class Question(Schema):
     rank = fields.Integer(required=True)
     kind = fields.String(
-        required=True, **about("`merge`: two identities may be one. `member`: the first face may not belong.")
+        required=True,
+        **about(
+            "`merge`: two identities may be one. `member`: the first face may not belong. `travel`: see `journey`."
+        ),
     )
     faces = fields.List(fields.Nested(PlacedFace), required=True)
     identities = fields.List(fields.Nested(QuestionedIdentity), required=True)
+    journey = fields.Dict(**about("For `travel`: the `km` and `hours` between two faces of one identity."))
     similarity = fields.Float(required=True)
     priority = fields.Float(required=True, **about("About how many faces an answer is expected to put right."))
     yes = fields.Nested(Reply, required=True, **about("POST this to decisions if the faces are one person."))

@@ -11,7 +11,7 @@ from flask import g, request
 from facegraph.api.media import sent_files
 from facegraph.api.routing import COLLECTION, May, Routes, View
 from facegraph.api.schemas import Query, Schema, about, batch, either, text, whole
-from facegraph.api.shapes import Embedding
+from facegraph.api.shapes import Embedding, Judged
 from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.limits import MAX_BODY_BYTES, MAX_DIMENSION, MAX_LIST_BODY_BYTES, MAX_PAGE, MAX_PROBES, MAX_REASON_LENGTH
 from facegraph.services import search
@@ -79,6 +79,7 @@ class FoundIdentity(Schema):
     name = fields.String(allow_none=True)
     size = fields.Integer(allow_none=True)
     quality = fields.Float(allow_none=True)
+    judged = Judged()
     similarity = fields.Float(required=True, **about("Of its nearest face."))
     confidence = fields.Float(required=True, **about("That this is the probe's person, from 0 to 1."))
     faces = fields.List(fields.Nested(FoundFace), required=True, **about("Its faces nearest the probe."))

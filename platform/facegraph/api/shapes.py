@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from facegraph.api.schemas import Schema, about, either, whole
 from facegraph.limits import MAX_DIMENSION, MAX_K, MIN_DIMENSION
-from facegraph.metrics import MEASURES
+from facegraph.metrics import MEASURES, is_judged
 from facegraph.store.jobs import JobStatus
 
 
@@ -31,6 +31,17 @@ class Embedding(fields.Field[NDArray[np.float64]]):
             raise ValidationError("Holds a number that is too large.") from error
 
 
+class Judged(fields.Boolean):
+    """Stands beside a quality, which stays a number for the callers that read it."""
+
+    def __init__(self, quality: str = "quality") -> None:
+        meaning = f"False under three distinct faces. `{quality}` is then no probability, and the pages do not show it."
+        super().__init__(attribute=quality, dump_only=True, **about(meaning))
+
+    def _serialize(self, value: Any, *_: object, **__: object) -> bool:
+        return is_judged(value)
+
+
 class Face(Schema):
     shows_membership = True
 
@@ -38,6 +49,7 @@ class Face(Schema):
     identity_id = fields.String(allow_none=True, required=True, **about("Null until it is clustered, or if ignored."))
     confidence = fields.Float(allow_none=True, required=True, **about("How well it fits its identity, from 0 to 1."))
     identity_quality = fields.Float(allow_none=True)
+    identity_judged = Judged("identity_quality")
     face_quality = fields.Float(allow_none=True, **about("How clear a face from a photo or video is, from 0 to 1."))
     ignored = fields.Boolean()
     metadata = fields.Dict(required=True)
@@ -54,6 +66,7 @@ class Identity(_Measures):  # type: ignore[valid-type,misc]
     size = fields.Integer(required=True)
     distinct_size = fields.Integer(allow_none=True, **about("Counts near-copies of a picture once."))
     quality = fields.Float(allow_none=True, required=True, **about("How likely it is to be one person, from 0 to 1."))
+    judged = Judged()
     status = fields.String(required=True)
     version = fields.Integer(required=True, **about("Rises when its faces or its name change."))
     notes = fields.String(allow_none=True)

@@ -11,6 +11,8 @@ from facegraph.cli.following import say_if_unclustered
 from facegraph.cli.options import collection_option, json_option, where_option
 from facegraph.cli.pages import echo_first, first_option
 from facegraph.cli.root import main
+from facegraph.metrics import is_judged
+from facegraph.values import Document
 
 if TYPE_CHECKING:
     from facegraph.services.core import Page
@@ -51,8 +53,12 @@ def identities(
             metadata=where,
             actor=actor(),
         )
-        echo_first(read, limit, columns, as_json)
+        echo_first(read, limit, columns, as_json, _as_judged)
         say_if_unclustered(deps, collection)
+
+
+def _as_judged(identity: Document) -> Document:
+    return identity if is_judged(identity["quality"]) else identity | {"quality": "not judged"}
 
 
 @main.command()

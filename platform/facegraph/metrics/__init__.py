@@ -16,3 +16,10 @@ MEASURES = (
     "inter_connectivity",
     "modularisation_quality",
 )
+
+LEAST_JUDGED = 0.2
+"""Quality is under this for an identity of fewer than three distinct faces, and then only puts it in order."""
+
+
+def is_judged(quality: float | None) -> bool:
+    return quality is not None and quality >= LEAST_JUDGED

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from facegraph.clustering.auto.network import shipped
 from facegraph.clustering.base import dot, joined
+from facegraph.metrics import LEAST_JUDGED
 from facegraph.neighbours import FaceGraph
 from facegraph.parts import blocks
 from facegraph.vectors import Labels, Vectors, read_only
@@ -53,7 +54,8 @@ def rank_identities(graph: FaceGraph, labels: Labels, strangers: float) -> tuple
     pure, several = np.ones(len(distinct)), np.flatnonzero(distinct > 1)
     for block in blocks(len(several), len(FEATURES)):
         pure[several[block]] = shipped("purity")(signs[block])
-    return np.where(distinct >= 3, 0.2 + 0.8 * pure, np.maximum(0.1 * (distinct - 1) + 0.09 * pure, 0)), distinct
+    judged = LEAST_JUDGED + (1 - LEAST_JUDGED) * pure
+    return np.where(distinct >= 3, judged, np.maximum(0.1 * (distinct - 1) + 0.09 * pure, 0)), distinct
 
 
 def warning_signs(graph: FaceGraph, labels: Labels, strangers: float) -> tuple[NDArray[np.float32], Labels]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facegraph.clustering.calibration import Calibration
+from facegraph.metrics import is_judged
 from facegraph.metrics.quality import Measures
 from facegraph.metrics.scores import Table, apart
 from facegraph.neighbours import FaceGraph
@@ -61,8 +62,8 @@ def size_ranges(sizes: Labels) -> Rows:
 
 def best_and_worst(findings: Findings) -> tuple[Rows, Rows]:
     """Among the identities with enough distinct faces to be judged. None is in both."""
-    ranked = np.argsort(-findings.measures["quality"], kind="stable")
-    ranked = ranked[findings.measures["distinct_size"][ranked] >= 3].tolist()
+    quality = findings.measures["quality"]
+    ranked = [label for label in np.argsort(-quality, kind="stable").tolist() if is_judged(quality[label])]
     best = ranked[: min(ROWS, (len(ranked) + 1) // 2)]
     worst = ranked[len(best) :][::-1][:ROWS]
     return [_identity(findings, label) for label in best], [_identity(findings, label) for label in worst]

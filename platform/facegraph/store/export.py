@@ -3,6 +3,7 @@
 from facegraph.store.graph import Tx
 from facegraph.store.nodes import Face
 from facegraph.store.queries import Record, many
+from facegraph.values import Document
 
 
 class Boxed(Record, frozen=True):
@@ -24,3 +25,5 @@ def edges_in_rows(
 ) -> list[tuple[str, str, float, int | None, bool | None]]: ...
 @many
 def boxes_in_rows(tx: Tx, collection: str, first: int, end: int) -> list[Boxed]: ...
+@many
+def sources_in_rows(tx: Tx, collection: str, first: int, end: int) -> list[tuple[int, Document]]: ...

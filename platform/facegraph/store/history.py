@@ -12,6 +12,7 @@ from facegraph.values import Document
 
 class SharedPast(Past, frozen=True):
     faces: int
+    some: list[str]  # of their ids
 
 
 class Cause(Record, frozen=True):
@@ -59,7 +60,7 @@ def faces_as_of(tx: Tx, collection: str, identity: str, seq: int, after: str, li
 @many
 def sizes_as_of(tx: Tx, collection: str, identities: Sequence[str], seq: int) -> list[tuple[str, str | None, int]]: ...
 @many
-def identity_pasts(tx: Tx, collection: str, identity: str) -> list[SharedPast]: ...
+def identity_pasts(tx: Tx, collection: str, identity: str, some: int) -> list[SharedPast]: ...
 @many
 def identity_changes(tx: Tx, collection: str, identity: str) -> list[int]: ...
 @many
@@ -70,6 +71,16 @@ def run_before(tx: Tx, collection: str, seq: int) -> str | None: ...
 def moves_between(tx: Tx, collection: str, before: int, after: int) -> list[tuple[str | None, str | None, int]]: ...
 @many
 def faces_moved_between(tx: Tx, collection: str, before: int, after: int, last: str, limit: int) -> list[Document]: ...
+@many
+def faces_of_event(
+    tx: Tx, collection: str, identity: str, first: int, last: int, after: str, limit: int
+) -> list[Document]: ...
+@many
+def samples_between(
+    tx: Tx, collection: str, identities: Sequence[str], before: int, after: int, some: int
+) -> list[tuple[str, str, list[str]]]: ...
+@one
+def first_change_of(tx: Tx, collection: str, run: str, asked: int, published: int) -> int | None: ...
 @many
 def feed_entries(
     tx: Tx, collection: str, after: int, upto: int, skip: int, limit: int, with_jobs: bool

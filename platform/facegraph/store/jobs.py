@@ -71,6 +71,7 @@ class Import(BaseJob, frozen=True):
 @dataclass(frozen=True)
 class UploadParams:
     uris: list[str]
+    hashes: list[str] = field(default_factory=list)  # format 1 had none
 
 
 class UploadResult(TypedDict):

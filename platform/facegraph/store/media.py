@@ -1,7 +1,7 @@
 """The records of photos and videos."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 
 from pydantic import Json
 
@@ -9,6 +9,7 @@ from facegraph.store.faces import Sighting
 from facegraph.store.graph import Tx
 from facegraph.store.nodes import Media
 from facegraph.store.queries import Properties, Record, many, one, write
+from facegraph.values import Document
 
 
 class Source(Record, frozen=True):
@@ -82,3 +83,23 @@ def media_page(
     min_faces: int,
     max_faces: int | None,
 ) -> list[Media]: ...
+@many
+def newest_media(
+    tx: Tx,
+    collection: str,
+    at: str,
+    id: str,
+    days: Sequence[date],
+    kind: str | None,
+    pattern: str | None,
+    faces: bool | None,
+    limit: int,
+) -> list[tuple[str, str]]: ...
+@many
+def undated_media(
+    tx: Tx, collection: str, id: str, kind: str | None, pattern: str | None, faces: bool | None, limit: int
+) -> list[str]: ...
+@many
+def media_showing(tx: Tx, collection: str, identities: Sequence[str], skip: int, limit: int) -> list[str]: ...
+@many
+def media_cards(tx: Tx, collection: str, ids: Sequence[str]) -> list[Document]: ...

@@ -1,7 +1,7 @@
 """The nodes that several packages read. docs/cypher.md has their public properties."""
 
-from datetime import datetime
-from typing import Annotated
+from datetime import datetime, timedelta, timezone
+from typing import Annotated, NotRequired
 
 from pydantic import Field, Json, model_validator
 from typing_extensions import TypedDict
@@ -48,9 +48,10 @@ class Face(Past, frozen=True):
 
 
 class Edit(TypedDict):
-    """What one item of a bulk call changed in an identity. It lies on that node, and so is erased with it."""
+    """What an edit changed in an identity. It lies on that node, and so is erased with it."""
 
-    step: str
+    step: str  # an item of a bulk call, kept whole for its undo; or empty, and cut short for the identity's history
+    seq: NotRequired[int]  # of the latter
     before: Document
     after: Document
 
@@ -84,8 +85,16 @@ class Media(Record, frozen=True):
     width: int | None
     height: int | None
     taken_at: datetime | None
+    utc_offset: int | None = None  # minutes. Without it, `taken_at` is what the camera's own clock said
     place: str | None
     latitude: float | None
     longitude: float | None
     missing_since: datetime | None
     faces: int
+
+
+def local_time(taken_at: datetime, utc_offset: int | None) -> datetime:
+    """A Media node's time by the clock where it was taken. It has no zone if the source named none."""
+    if utc_offset is None:
+        return taken_at.replace(tzinfo=None)
+    return taken_at.astimezone(timezone(timedelta(minutes=utc_offset)))

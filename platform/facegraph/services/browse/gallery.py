@@ -30,6 +30,7 @@ def face_cards(deps: Deps, name: str, ids: Iterable[str], *, actor: str) -> Card
                 media["has_preview"] = has_preview(deps, collection, media["sha256"])
                 media["span"] = span if media["kind"] == "video" else None
             cards[face.id] = face.pick("id", "identity_id", "confidence", "weak", "ignored") | {
+                "collection": name,
                 "name": found.name,
                 "alone": found.size == 1,
                 "doubtful": face.confidence is not None and face.confidence < DOUBTFUL,
@@ -60,7 +61,8 @@ def identity_cards(deps: Deps, name: str, ids: Iterable[str | None], *, faces: i
         folder = deps.folder(collection)
         return {
             found.identity["id"]: found.identity
-            | {"faces": [{"id": id_, "picture": _crop(folder, row)} for id_, row in found.faces]}
+            | {"collection": name}
+            | {"faces": [{"id": id_, "collection": name, "picture": _crop(folder, row)} for id_, row in found.faces]}
             for found in store.browse.identity_cards(tx, name, wanted, faces, _SAMPLE)
         }
 
@@ -70,6 +72,12 @@ def identity_cards(deps: Deps, name: str, ids: Iterable[str | None], *, faces: i
     shown = [face["id"] for card in cards.values() for face in card["faces"]]
     audit_read(deps, actor, "identities.show", name, identities=list(cards), faces=shown)
     return cards
+
+
+def names_of(deps: Deps, name: str, ids: Iterable[str | None]) -> Cards:
+    """By id, the `id`, `name` and `status` of each identity, for a page that only mentions them."""
+    with deps.graph.read() as tx:
+        return {found["id"]: found for found in store.browse.identity_names(tx, name, _distinct(ids))}
 
 
 def kinds_of(deps: Deps, name: str, texts: Iterable[str]) -> dict[str, str]:

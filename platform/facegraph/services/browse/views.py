@@ -18,6 +18,8 @@ View = Callable[[Tx, str, str, int, int], list[Document]]
 _MEMBERS_DRAWN = 30
 _OTHERS_DRAWN = 8
 _EDGES_DRAWN = 3
+_SAMPLE = 100
+_NEARLY = 0.5  # of the usual gap between its own faces
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,27 @@ def sightings(deps: Deps, name: str, identity: str, *, limit: int, cursor: str |
 
 
 def companions(deps: Deps, name: str, identity: str, *, limit: int, cursor: str | None = None, actor: str) -> Page:
-    """Each identity that is in the same photos or videos: its `id`, how many are `shared`, and a few such `media`."""
+    """Each identity that is in the same photos or videos: its `id`, and how many are `shared`."""
     return _page(deps, name, identity, store.browse.identity_companions, "identity.companions", limit, cursor, actor)
 
 
 def lookalikes(deps: Deps, name: str, identity: str, *, limit: int, actor: str) -> Page:
     """The `id` and best `similarity` of the identities nearest to a sample of this one's faces."""
     return _page(deps, name, identity, store.browse.identity_lookalikes, "identity.lookalikes", limit, None, actor)
+
+
+def close_rival(deps: Deps, name: str, identity: str) -> Document | None:
+    """Another identity that is about as like this one as its own faces are, which lowers its quality.
+
+    It has an `id`, a `name`, its best `similarity`, and whether a `split` parted the two.
+    """
+
+    def read(tx: Tx, collection: Collection) -> Document | None:
+        own = 1 - readable_identity(tx, collection, identity).measures.get("compactness", 0) ** 2 / 2
+        rival = store.browse.nearest_rival(tx, name, identity, _SAMPLE)
+        return rival if rival and rival["similarity"] >= own - _NEARLY * (1 - own) else None
+
+    return stable_read(deps, name, read)
 
 
 def days_seen(deps: Deps, name: str, identity: str) -> list[Document]:

@@ -8,6 +8,7 @@ from facegraph.errors import Conflict, InvalidInput
 from facegraph.limits import MAX_NAME_LENGTH, MAX_NOTE_LENGTH
 from facegraph.services.browse import describe_identities
 from facegraph.services.core import Deps, announce, audit, find_identity, heir_of, locked, writable_identity
+from facegraph.services.corrections.trail import KEPT, with_edit
 from facegraph.store import Collection, Identity, Tx
 from facegraph.store.core import update_collection
 from facegraph.store.metadata import patched
@@ -15,7 +16,6 @@ from facegraph.store.nodes import Edit
 from facegraph.values import Document, is_unicode
 
 _LENGTHS = {"name": MAX_NAME_LENGTH, "notes": MAX_NOTE_LENGTH}
-_EDITS_KEPT = 20
 
 
 def clean_text(what: str, text: object, longest: int) -> str | None:
@@ -79,8 +79,9 @@ def edit_within(
     if not (fields := sorted({key for _, own in edits for key in own})):
         return []
     for one, own in edits:
-        kept = [*one.edits, Edit(step=step, before=one.pick(*own), after=own)][-_EDITS_KEPT:] if step else one.edits
-        _write(tx, collection, one, own, kept)
+        steps = [edit for edit in one.edits if edit["step"]]
+        steps += [Edit(step=step, before=one.pick(*own), after=own)] if step else []
+        _write(tx, collection, one, own, steps[-KEPT:] + [edit for edit in one.edits if not edit["step"]])
     announce(tx, collection, "named", by=actor, identities=[identity_id])
     # The words themselves stay out of the log, which no erasure reaches.
     audit(deps, tx, actor, "identity.edit", collection.name, identity=identity_id, fields=fields)
@@ -119,6 +120,7 @@ def _differing(identity: Identity, wanted: Document) -> Document:
 
 
 def _write(tx: Tx, collection: Collection, identity: Identity, new: Document, edits: list[Edit]) -> None:
+    edits = with_edit(identity, edits, new, collection.seq)
     properties = new | {"_edits": json.dumps(edits) if edits else None}
     if "metadata" in new:
         text = json.dumps(new["metadata"], ensure_ascii=False) if new["metadata"] else None

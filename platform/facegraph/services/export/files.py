@@ -8,18 +8,21 @@ from pathlib import Path
 from facegraph import store
 from facegraph.errors import InvalidInput
 from facegraph.ingest.atomic import check_destination
-from facegraph.ingest.exported import RESULT_COLUMNS
+from facegraph.ingest.exported import LATER_COLUMNS, RESULT_COLUMNS
 from facegraph.ingest.graphml import write_graphml
 from facegraph.ingest.sheet import check_sheet
 from facegraph.ingest.write import check_output, write_faces
+from facegraph.metrics import is_judged
 from facegraph.progress import Progress, silent
 from facegraph.services.core import Deps, audit_read, read_one_run
 from facegraph.services.export.crops import check_folder, write_crops
-from facegraph.services.export.snapshots import PATIENCE_SECONDS, chosen_identities, scan, scan_faces
-from facegraph.store import Collection, Tx
+from facegraph.services.export.snapshots import PATIENCE_SECONDS, chosen_identities, scan
+from facegraph.store import Collection, Face, Tx
+from facegraph.store.nodes import local_time
 from facegraph.values import Document
 
 _PROGRESS_EVERY = 1000
+_EDGES = ("left", "top", "right", "bottom")
 
 
 def export_collection(
@@ -59,7 +62,9 @@ def export_collection(
         if form == "graphml":
             write_graphml(path, source.nodes(), source.edges())
         else:
-            write_faces(path, [*RESULT_COLUMNS, "metadata", *["embedding"] * embeddings], source.rows(embeddings))
+            later = LATER_COLUMNS if collection.has_evidence else LATER_COLUMNS[:1]
+            columns = [*RESULT_COLUMNS, "metadata", *["embedding"] * embeddings, *later]
+            write_faces(path, columns, source.rows(embeddings))
         return source.count
 
     return read_one_run(deps, name, write, PATIENCE_SECONDS)
@@ -79,7 +84,7 @@ class _Source:
         collection = self.collection
         names, wanted = chosen_identities(self.tx, collection, self.min_size, self.named)
         vectors = self.deps.folder(collection).vectors(collection.rows) if embeddings else None
-        for face in scan_faces(self.tx, collection):
+        for face, source in scan(self.tx, collection, self._faces):
             if wanted is not None and face.identity_id not in wanted:
                 continue
             # A copy, since an erasure could zero the mapped row before it is written.
@@ -93,10 +98,21 @@ class _Source:
                 "face_id": face.id,
                 **{key: getattr(face, key) for key in ("identity_id", "confidence", "identity_quality")},
                 "identity_name": names.get(face.identity_id or ""),
-                "metadata": face.metadata,
+                "identity_judged": is_judged(face.identity_quality) if face.identity_id else None,
+                "metadata": _box_together(face.metadata),
                 "embedding": vector,
                 "row": face.row,
+                **source,
             }
+
+    def _faces(self, first: int, end: int) -> list[tuple[Face, Document]]:
+        """Each with its source's time and place."""
+        span = self.tx, self.collection.name, first, end
+        sources = dict(store.export.sources_in_rows(*span)) if self.collection.has_evidence else {}
+        for source in sources.values():
+            moment, offset = source["media_taken_at"], source.pop("utc_offset")
+            source["media_taken_at"] = moment and local_time(moment, offset).isoformat()
+        return [(face, sources.get(face.row, {})) for face in store.export.faces_in_rows(*span)]
 
     def nodes(self) -> Iterator[Document]:
         for row in self.rows():
@@ -109,3 +125,10 @@ class _Source:
         for source, target, similarity, rank, used in scan(self.tx, self.collection, read):
             ends = {"source": source, "target": target, "weight": max(similarity, 1e-6)}
             yield ends | {"similarity": similarity, "rank": rank, "used": used}
+
+
+def _box_together(metadata: Document) -> Document:
+    """The keys come in the order of the alphabet, which would scatter a box's edges among the other columns."""
+    if not all(edge in metadata for edge in _EDGES):
+        return metadata
+    return {edge: metadata[edge] for edge in _EDGES} | metadata

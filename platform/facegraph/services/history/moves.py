@@ -18,10 +18,12 @@ from facegraph.services.core import (
     stable_read,
 )
 from facegraph.services.runs import published_at
-from facegraph.store import Collection, Tx
+from facegraph.store import Collection, Identity, Tx
 from facegraph.store.history import Cause
 from facegraph.store.nodes import Past
 from facegraph.values import Document
+
+_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,34 @@ def identity_history(
     """Each run, decision, live batch, edit and erasure that touched the identity, newest first."""
 
     def read(tx: Tx, collection: Collection) -> Page:
-        _remembered(tx, collection, identity)
+        edits = {edit.get("seq"): edit for edit in _remembered(tx, collection, identity).edits}
         cursors = Cursors(deps, "identity history", collection.uid, identity)
         below = cursors.read(cursor, NEWEST)
         events = [event for event in reversed(_events(tx, collection, identity)) if event["seq"] < below]
+        for event in events:
+            edit = edits.get(event["seq"])
+            event["edits"] = (
+                [{"field": key, "before": edit["before"][key], "after": text} for key, text in edit["after"].items()]
+                if edit
+                else []
+            )
         return cursors.page(events, limit, lambda item: item["seq"])
+
+    page = stable_read(deps, name, read)
+    audit_read(deps, actor, "identity.history", name, identity=identity)
+    return page
+
+
+def faces_of_event(
+    deps: Deps, name: str, identity: str, first: int, last: int, *, limit: int, cursor: str | None = None, actor: str
+) -> Page:
+    """The `id` of each face that `joined` or else left the identity, from an event's `seq` to its `last_seq`."""
+
+    def read(tx: Tx, collection: Collection) -> Page:
+        _remembered(tx, collection, identity)
+        cursors = Cursors(deps, "event faces", collection.uid, identity, first, last)
+        faces = store.history.faces_of_event(tx, name, identity, first, last, cursors.read(cursor, ""), limit + 1)
+        return cursors.page(faces, limit, lambda face: face["id"])
 
     page = stable_read(deps, name, read)
     audit_read(deps, actor, "identity.history", name, identity=identity)
@@ -117,10 +142,12 @@ def shares(counts: Counter[str | None]) -> list[Document]:
 
 def _events(tx: Tx, collection: Collection, identity: str) -> list[Document]:
     moves: dict[int, Counter[Move]] = defaultdict(Counter)
-    for past in store.history.identity_pasts(tx, collection.name, identity):
+    some: dict[Move, list[str]] = defaultdict(list)
+    for past in store.history.identity_pasts(tx, collection.name, identity, _SHOWN):
         for move in moves_of(past):
             if identity in (move.before, move.after):
                 moves[move.seq][move] += past.faces
+                some[move] += past.some
     seqs = sorted(
         {*moves, *store.history.identity_changes(tx, collection.name, identity)} - {collection.switching or -1}
     )
@@ -132,17 +159,18 @@ def _events(tx: Tx, collection: Collection, identity: str) -> list[Document]:
         batches[causes[seq]["cause"] if causes[seq]["kind"] == "run" else seq].append(seq)
     events, size = [], 0
     for batch in batches.values():
-        gained: Counter[str | None] = Counter()
-        lost: Counter[str | None] = Counter()
+        counts: dict[str, Counter[str | None]] = {"gained": Counter(), "lost": Counter()}
+        samples: dict[tuple[str, str | None], list[str]] = defaultdict(list)
         for move, faces in (pair for seq in batch for pair in moves[seq].items()):
-            if move.after == identity:
-                gained[move.before] += faces
-            else:
-                lost[move.after] += faces
-        size += gained.total() - lost.total()
-        events.append(
-            {"seq": batch[0], "size": size, "gained": shares(gained), "lost": shares(lost)} | causes[batch[0]]
-        )
+            way, other = ("gained", move.before) if move.after == identity else ("lost", move.after)
+            counts[way][other] += faces
+            samples[way, other] += some[move]
+        size += counts["gained"].total() - counts["lost"].total()
+        flows = {
+            way: [one | {"samples": sorted(samples[way, one["identity_id"]])[:_SHOWN]} for one in shares(own)]
+            for way, own in counts.items()
+        }
+        events.append({"seq": batch[0], "last_seq": batch[-1], "size": size} | flows | causes[batch[0]])
     return events
 
 
@@ -152,6 +180,7 @@ def _causes(tx: Tx, collection: Collection, seqs: list[int]) -> dict[int, Docume
     return {seq: (found.get(seq) or Cause(seq=seq)).model_dump(exclude={"seq"}) for seq in seqs}
 
 
-def _remembered(tx: Tx, collection: Collection, identity: str) -> None:
-    if find_identity(tx, collection, identity).status is Status.ERASED:
+def _remembered(tx: Tx, collection: Collection, identity: str) -> Identity:
+    if (found := find_identity(tx, collection, identity)).status is Status.ERASED:
         raise Gone(f"The identity {identity} was erased, and its history with it.")
+    return found

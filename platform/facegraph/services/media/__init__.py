@@ -1,7 +1,9 @@
 """Photos and video: taking in files and uploads, their records and previews, and changing the face models."""
 
+from facegraph.services.media.albums import Sieve, album, album_of
 from facegraph.services.media.importing import Intake, count_unchanged, may_regain
 from facegraph.services.media.models import model_of, prepare_collection
+from facegraph.services.media.outcomes import Fate, get_upload, list_uploads
 from facegraph.services.media.paths import File, filed_under, living
 from facegraph.services.media.reads import get_media, list_media, media_preview
 from facegraph.services.media.redetecting import redetect

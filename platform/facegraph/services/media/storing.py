@@ -13,7 +13,7 @@ from facegraph.services.erasure import Erased
 from facegraph.services.faces import Added, add_faces
 from facegraph.store import Collection, Tx
 from facegraph.store.durable import synced
-from facegraph.values import Document, in_utc
+from facegraph.values import Document, in_utc, utc_offset
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,11 @@ def store_media(
 
 
 def time_and_place(result: MediaResult) -> Document:
-    taken_at = None
+    when: Document = {"taken_at": None, "utc_offset": None}
     if moment := result.taken_at:
         with suppress(OverflowError):
-            taken_at = in_utc(moment).isoformat()
-    return {"taken_at": taken_at, "location": result.location}
+            when = {"taken_at": in_utc(moment).isoformat(), "utc_offset": utc_offset(moment)}
+    return when | {"location": result.location}
 
 
 def _properties(item: Analysed) -> Document:

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import IO, cast
 
+from facegraph import store
 from facegraph.errors import InvalidInput, TooLarge
 from facegraph.ingest.media.files import none_readable
 from facegraph.ingest.sightings import plain_key
@@ -15,10 +16,19 @@ from facegraph.limits import MAX_ID_LENGTH
 from facegraph.private_files import read_json
 from facegraph.services.core import Deps, audit, locked, read_collection
 from facegraph.services.faces import appearance
-from facegraph.services.jobs import Reporter, create_job, describe_job, find_job, new_job_id, queue_for_photos
+from facegraph.services.jobs import (
+    Cancelled,
+    Reporter,
+    create_job,
+    describe_job,
+    find_job,
+    new_job_id,
+    queue_for_photos,
+)
 from facegraph.services.media.importing import Intake
 from facegraph.services.media.models import model_of, prepare_collection
 from facegraph.services.media.paths import File
+from facegraph.services.media.report import MediaReport
 from facegraph.store.durable import synced
 from facegraph.store.jobs import Upload, UploadParams
 from facegraph.store.metadata import check_metadata
@@ -59,7 +69,7 @@ def upload_media(
         _check_metadata(metadata)
     size = sum(file.seek(0, io.SEEK_END) for _, file in files)
     if not size:
-        raise InvalidInput("The upload is empty. Send a photo or video as the body, or as the form field `file`.")
+        raise InvalidInput("The file is empty. Copy it again from its source, and upload that.")
     if len(files) > MAX_FILES:
         raise TooLarge(f"An upload has up to {MAX_FILES} files, but this has {len(files):,}. Send it in parts.")
     deps.require_space(size)
@@ -79,7 +89,7 @@ def upload_media(
                 copy.write(json.dumps(metadata).encode())
         with locked(deps, name) as (tx, now):
             create_job(
-                deps, tx, now, Upload, UploadParams(uris), actor=actor, queue=queue_for_photos(tx), job_id=job_id
+                deps, tx, now, Upload, UploadParams(uris, ids), actor=actor, queue=queue_for_photos(tx), job_id=job_id
             )
             audit(deps, tx, actor, "media.upload", name, job=job_id, files=len(files))
             return describe_job(find_job(tx, job_id)) | {"media": ids}
@@ -111,12 +121,22 @@ def analyse_upload(deps: Deps, claim: Upload) -> Document:
     bundle = deps.folder(collection).bundle_path(f"{claim.id}.upload")
     files = [File(bundle / str(number), uri) for number, uri in enumerate(claim.params.uris)]
     model, metadata = model_of(deps, collection), read_json(bundle / _METADATA)
-    report = Intake(deps, collection, model, claim.by, metadata, live=True).take(files, Reporter(deps, claim))
-    if not (report.media or report.erased):
-        raise none_readable(report.skipped)
+    intake = Intake(deps, collection, model, claim.by, metadata, live=True)
+    try:
+        report = intake.take(files, Reporter(deps, claim))
+        if not (report.media or report.erased):
+            raise none_readable(report.skipped)
+    except (Cancelled, InvalidInput):
+        with deps.graph.write() as tx:  # the files that were stored stay, so the job must say which
+            store.jobs.update(tx, claim.id, result=_result(intake.report))
+        raise
     report.notes = [*model.notes, *report.notes, *report.totals()]
     if metadata and (report.faces["unchanged"] or not all(report.media.values())):
         report.notes.append("Only new faces got the metadata. To change that of a known face, PATCH the face.")
+    return _result(report)
+
+
+def _result(report: MediaReport) -> Document:
     media = [{"id": sha256, "faces": faces} for sha256, faces in report.media.items()]
     return report.counts | {
         "media": media,

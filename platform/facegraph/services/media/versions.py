@@ -101,8 +101,9 @@ def retag(deps: Deps, name: str, edited: Sequence[tuple[Version, MediaResult]], 
     with locked(deps, name) as (tx, _):
         for old, result in edited:
             said = list(filter(None, (appearance(seen.face.metadata) for seen in old.faces)))
-            told = {
-                key: now for key, now in time_and_place(result).items() if now and not any(a.get(key) for a in said)
-            }
+            new = time_and_place(result)
+            told = {key: new[key] for key in ("taken_at", "location") if new[key] and not any(a.get(key) for a in said)}
+            if "taken_at" in told:
+                told["utc_offset"] = new["utc_offset"]
             store.faces.edit_media(tx, name, old.media.id, told | {"_retagged": result.sha256})
         audit(deps, tx, actor, "media.retag", name, media=[old.media.id for old, _ in edited])
