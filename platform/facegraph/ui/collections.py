@@ -1,4 +1,4 @@
-"""The list of collections, and what goes into and out of one whole: uploads and exports."""
+"""The list of collections, making one, and exporting one."""
 
 from io import BytesIO
 from pathlib import Path
@@ -7,32 +7,44 @@ from tempfile import TemporaryDirectory
 from flask import g, make_response, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
-from facegraph.errors import FacegraphError, InvalidInput
-from facegraph.limits import MAX_UPLOAD_BYTES
-from facegraph.services import media
+from facegraph.errors import InvalidInput
 from facegraph.services.access import May
+from facegraph.services.browse import folded
 from facegraph.services.core import collection_meant, list_collections, put_collection
 from facegraph.services.export import export_collection
-from facegraph.services.media import model_of
+from facegraph.store import Collection
 from facegraph.ui.forms import typed
 from facegraph.ui.routing import COLLECTION, action, go, page
 
 
+def visible_collections() -> list[Collection]:
+    return sorted((one for one in list_collections(g.deps) if g.token.sees(one.name)), key=lambda one: folded(one.name))
+
+
 @page("/")
-def home(error: str | None = None) -> ResponseReturnValue:
-    found = [one for one in list_collections(g.deps) if g.token.sees(one.name)]
-    return render_template("home.html", collections=sorted(found, key=lambda one: one.name.casefold()), error=error)
+def home(**problem: object) -> ResponseReturnValue:
+    found = visible_collections()
+    # A limited token may create only the collections that it names.
+    creatable = g.token.collections and sorted(set(g.token.collections) - {one.name for one in found})
+    return render_template("home.html", collections=found, creatable=creatable, **problem)
 
 
 @action("/collections", May.CONFIGURE)
 def create_collection() -> ResponseReturnValue:
     name = collection_meant(g.deps, typed("name"))
     g.token.require_collection(name)
+    alike = [one.name for one in visible_collections() if _letters(one.name) == _letters(name)]
+    if alike and name not in alike and "anyway" not in request.form:
+        return make_response(home(alike=alike), 409)
     try:
-        _, created = put_collection(g.deps, name, {}, actor=g.actor)
+        created = name not in alike and put_collection(g.deps, name, {}, actor=g.actor)[1]
     except InvalidInput as error:
-        return make_response(home(str(error)), error.status)
-    return go(".upload" if created else ".identities", collection=name)
+        return make_response(home(error=str(error)), error.status)
+    return go(".upload", collection=name) if created else make_response(home(taken=name), 409)
+
+
+def _letters(name: str) -> str:
+    return "".join(folded(name).replace("-", " ").replace("_", " ").split())
 
 
 @page(f"{COLLECTION}/export", May.EXPORT)
@@ -40,17 +52,3 @@ def export(collection: str) -> ResponseReturnValue:
     with TemporaryDirectory() as folder:
         export_collection(g.deps, collection, path := Path(folder, "faces.xlsx"), actor=g.actor)
         return send_file(BytesIO(path.read_bytes()), download_name=f"{collection}.xlsx", as_attachment=True)
-
-
-@page(f"{COLLECTION}/upload", May.ADD, methods=("GET", "POST"), file=MAX_UPLOAD_BYTES)
-def upload(collection: str) -> ResponseReturnValue:
-    if request.method != "POST":
-        try:
-            model_of(g.deps, g.collection)
-        except FacegraphError as error:  # better said now than after a long upload
-            return render_template("upload.html", obstacle=str(error))
-        return render_template("upload.html", most_files=media.MAX_FILES, most_bytes=MAX_UPLOAD_BYTES)
-    files = [(file.filename, file.stream) for file in request.files.getlist("file") if file.filename]
-    if not files:
-        raise InvalidInput("No file was chosen. Choose photos or video first.")
-    return go(".job", id=media.upload_media(g.deps, collection, files, actor=g.actor)["id"])

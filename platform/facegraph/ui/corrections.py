@@ -1,117 +1,83 @@
-"""Naming, deciding and undoing."""
+"""Deciding and undoing, and asking first where something is in the way."""
 
 from flask import flash, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from facegraph.errors import Conflict, Gone, InvalidInput, PreconditionFailed
+from facegraph.errors import Conflict, InvalidInput, PreconditionFailed
 from facegraph.identities.kinds import APART, ASIDE, RULES, Kind
-from facegraph.identities.naming import mention
-from facegraph.services import browse, corrections
+from facegraph.services import browse, bulk, corrections
 from facegraph.services.access import May
-from facegraph.services.core import namesakes
 from facegraph.ui.formats import count
 from facegraph.ui.forms import typed, whole
-from facegraph.ui.identities import IDENTITY
 from facegraph.ui.routing import COLLECTION, action, go_back, page
 from facegraph.values import Document
 
-# A kind that binds one face makes a decision for each. The address that undoes them must fit in the cookie.
-_AT_ONCE = 50
-_CANDIDATES = 8
+# Of a kind that makes a decision for each face. They are one transaction, for which other editors wait.
+_AT_ONCE = 200
+_BOUND_AT_ONCE = 100_000  # a move binds each face to all of its new identity
 _ROWS = 30
-_TEXTS = ("name", "notes")
 _FACES_A_SIDE = 3
-
-
-@action(f"{IDENTITY}/edit", May.CORRECT)
-def edit_identity(collection: str, id: str) -> ResponseReturnValue:
-    """Saves only what the person changed. The form also brings each text as it was, under `was_`."""
-    was = {field: typed(f"was_{field}") for field in _TEXTS if f"was_{field}" in request.form}
-    changes = {field: typed(field) for field in _TEXTS if field in request.form and typed(field) != was.get(field)}
-    try:
-        corrections.edit_identity(g.deps, collection, id, changes, actor=g.actor, replacing=was)
-    except (Conflict, Gone) as refusal:
-        target = id if "clash" in refusal.details else refusal.details.get("heir")
-        theirs = target and browse.get_identity(g.deps, collection, target, actor=g.actor)
-        shown = {"mine": changes, "theirs": theirs, "merged": target != id, "reason": str(refusal)}
-        return render_template("not_saved.html", **shown), refusal.status
-    shared = changes.get("name") and namesakes(g.deps, collection, id, changes["name"])
-    flash("Saved. Another identity has that name too: merge them if they are one person." if shared else "Saved.")
-    return go_back(url_for(".identity", id=id))
-
-
-@page(f"{COLLECTION}/merge", May.CORRECT)
-def merge(collection: str) -> ResponseReturnValue:
-    """With one identity it offers others, and with two it shows them side by side."""
-    ids = list(dict.fromkeys(request.args.getlist("identity")))
-    if len(ids) not in (1, 2):
-        raise InvalidInput(f"A merge joins two identities, but {len(ids)} are selected. Select two.")
-    for id_ in ids:
-        browse.get_identity(g.deps, collection, id_, actor=g.actor)
-    if len(ids) == 2:
-        pair = list(browse.identity_cards(g.deps, collection, ids, faces=12, actor=g.actor).values())
-        pair.sort(key=lambda card: (not card["name"], -(card["size"] or 0)))
-        return render_template("merge.html", pair=pair, seen=[mention(card["id"], card["name"]) for card in pair])
-
-    if not (wanted := typed("name")):
-        found = browse.lookalikes(g.deps, collection, ids[0], limit=_CANDIDATES, actor=g.actor).items
-    elif browse.kinds_of(g.deps, collection, [wanted]).get(wanted) == "Identity":
-        found = [{"id": wanted}]
-    else:
-        found = browse.list_identities(
-            g.deps, collection, sort="-size", name_contains=wanted, limit=_CANDIDATES, actor=g.actor
-        ).items
-    cards = browse.identity_cards(g.deps, collection, [*ids, *(one["id"] for one in found)], faces=6, actor=g.actor)
-    subject = cards.pop(ids[0])
-    others = [one | cards[one["id"]] for one in found if one["id"] in cards]
-    return render_template("merge_candidates.html", subject=subject, others=others)
 
 
 @action(f"{COLLECTION}/decide", May.CORRECT)
 def decide(collection: str) -> ResponseReturnValue:
-    kind, faces = typed("kind"), request.form.getlist("face")
-    rule = RULES[Kind(kind)] if kind in RULES else None  # or else deciding names the fault
-    one_by_one = rule and rule.faces == 1
-    identities = list(dict.fromkeys(request.form.getlist("identity"))) if kind not in ASIDE else []
-    version = whole("version", "The version")
-    if one_by_one and not 1 <= len(faces) <= _AT_ONCE:
-        raise InvalidInput(f"Select 1 to {_AT_ONCE} faces for this, not {len(faces)}. A split takes any number.")
-    batches = [[face] for face in faces] if one_by_one else [faces]
-    made: list[Document] = []
+    """`to` names an identity to move the faces to. Any other decision has its `kind`."""
+    if not (typed("to") or typed("kind") in RULES):
+        raise InvalidInput("Nothing was done. Go back, and press the button for what you want to do.")
+    kind, faces = Kind.MOVE if typed("to") else Kind(typed("kind")), request.form.getlist("face")
+    identities = [typed("to")] if typed("to") else list(dict.fromkeys(request.form.getlist("identity")))
+    version = None if typed("to") else whole("version", "The version")
+    details = {
+        "identities": [] if kind in ASIDE else identities,
+        "note": typed("note"),
+        "overrule": "overrule" in request.form,
+        "aware_of": request.form.getlist("aware_of"),
+    }
     try:
-        for batch in batches:
-            decision = corrections.decide(
-                g.deps,
-                collection,
-                kind,
-                faces=batch,
-                identities=identities,
-                note=typed("note"),
-                overrule="overrule" in request.form,
-                version=None if made else version,
-                aware_of=request.form.getlist("aware_of"),
-                actor=g.actor,
-            )
-            made.append(decision)
+        if RULES[kind].faces == 1 and len(faces) > 1:
+            made, undo_at = _decide_each(collection, kind, faces, version, details)
+        else:
+            made = [
+                corrections.decide(g.deps, collection, kind, faces=faces, version=version, **details, actor=g.actor)
+            ]
+            undo_at = url_for(".undo", decision=made[0]["id"])
     except PreconditionFailed:
-        return _ask_again(changed=True)
+        return _ask_again(collection, changed=True)
     except Conflict as conflict:
-        return _ask_about(conflict, done=faces[: len(made)])
-    finally:
-        if made and rule:
-            done = count(len(made) if one_by_one else len(faces), "face")
-            moved = count(sum(one["moved"] or 0 for one in made), "face")
-            flash(rule.done.format(faces=done, moved=moved), url_for(".undo", decision=[one["id"] for one in made]))
+        return _ask_about(collection, conflict)
+    moved = count(sum(one["moved"] or 0 for one in made), "face")
+    flash(RULES[kind].done.format(faces=count(len(faces), "face"), moved=moved), undo_at)
     return go_back(url_for(".identity", id=identities[0]) if identities else url_for(".identities"))
+
+
+def _decide_each(
+    collection: str, kind: Kind, faces: list[str], version: int | None, details: Document
+) -> tuple[list[Document], str]:
+    """All or none. Gives the decisions, and the address that undoes them together."""
+    most = _AT_ONCE
+    if kind is Kind.MOVE and details["identities"]:
+        size = browse.get_identity(g.deps, collection, details["identities"][0], actor=g.actor)["size"]
+        most = max(min(most, _BOUND_AT_ONCE // max(size, 1)), 1)
+    if len(faces) > most:
+        raise InvalidInput(
+            f"Select up to {count(most, 'face')} for this, not {len(faces):,}. A split takes any number, and what it "
+            "splits off can then be merged."
+        )
+    items = [{"decision": {"kind": kind, "faces": [face], **details}} for face in faces]
+    items[0]["decision"]["version"] = version
+    done = bulk.correct_in_bulk(g.deps, collection, items, all_or_none=True, actor=g.actor)
+    return [item["decision"] for item in done["items"]], url_for(".undo", bulk=done["id"])
 
 
 @action(f"{COLLECTION}/undo", May.CORRECT)
 def undo(collection: str) -> ResponseReturnValue:
     ids, aware_of = request.args.getlist("decision")[::-1], request.form.getlist("aware_of")
     try:
+        if typed("bulk"):
+            bulk.undo_bulk(g.deps, collection, typed("bulk"), actor=g.actor)
         undone = [corrections.undo(g.deps, collection, id_, aware_of=aware_of, actor=g.actor) for id_ in ids]
     except Conflict as conflict:
-        return _ask_about(conflict)
+        return _ask_about(collection, conflict)
     apart = any(
         one["kind"] in APART and RULES[one["kind"]].takes_out and one["now_in"][0] != one["now_in"][1] for one in undone
     )
@@ -124,24 +90,52 @@ def decision_list(collection: str) -> ResponseReturnValue:
     found = corrections.list_decisions(
         g.deps, collection, limit=_ROWS, cursor=request.args.get("cursor"), actor=g.actor
     )
-    ids = [id_ for decision in found.items for side in decision["sides"] for id_ in side[:_FACES_A_SIDE]]
+    return render_template("decisions.html", decisions=_illustrated(collection, found.items), more=found.next_cursor)
+
+
+def _illustrated(collection: str, decisions: list[Document]) -> list[Document]:
+    """Each with the `people` whom it was about, and as `shown` each side's first `faces`, `homes` and `rest`."""
+    ids = [id_ for decision in decisions for side in decision["sides"] for id_ in side[:_FACES_A_SIDE]]
     faces = browse.face_cards(g.deps, collection, ids, actor=g.actor)
-    return render_template(
-        "decisions.html", decisions=found.items, faces=faces, shown=_FACES_A_SIDE, more=found.next_cursor
-    )
+    people = (id_ for one in decisions for ids in (one["identities"], *one["now_in"]) for id_ in ids[:_FACES_A_SIDE])
+    names = browse.names_of(g.deps, collection, people)
+
+    def first(cards: dict[str, Document], ids: list[str]) -> list[Document]:
+        return [cards[id_] for id_ in ids[:_FACES_A_SIDE] if id_ in cards]
+
+    def shown(decision: Document) -> list[Document]:
+        sides = zip(decision["sides"], decision["now_in"], decision["sizes"], strict=True)
+        return [
+            {"faces": first(faces, ids), "homes": first(names, homes), "rest": max(size - _FACES_A_SIDE, 0)}
+            for ids, homes, size in sides
+            if ids
+        ]
+
+    return [one | {"people": first(names, one["identities"]), "shown": shown(one)} for one in decisions]
 
 
-def _ask_about(conflict: Conflict, done: list[str] | None = None) -> ResponseReturnValue:
-    if conflict.details.keys().isdisjoint({"decisions", "surprises"}):
-        raise conflict
-    return _ask_again(done, **conflict.details)
+def _ask_about(collection: str, conflict: Conflict) -> ResponseReturnValue:
+    refused = conflict.details.get("refused", [{"status": conflict.status, "error": conflict.details}])
+    if any(one["status"] == PreconditionFailed.status for one in refused):
+        return _ask_again(collection, changed=True)
+    errors = [one["error"] for one in refused]
+    if blocked := [error for error in errors if "decisions" in error]:
+        decisions = list({one["id"]: one for error in blocked for one in error["decisions"]}.values())
+        able = all(error["can_overrule"] for error in blocked)
+        return _ask_again(collection, decisions=_illustrated(collection, decisions), can_overrule=able)
+    if surprises := {key: text for error in errors for key, text in error.get("surprises", {}).items()}:
+        return _ask_again(collection, surprises=surprises)
+    raise Conflict(f"Nothing was done. {errors[0]['detail']}") if "detail" in errors[0] else conflict
 
 
-def _ask_again(done: list[str] | None = None, **reasons: object) -> ResponseReturnValue:
-    """Says what is in the way, and offers the same form once more, less the faces that are `done`."""
-    fields = [
-        (key, value)
-        for key, value in request.form.items(multi=True)
-        if key not in ("csrf_token", "version") and not (key == "face" and value in (done or ()))
-    ]
-    return render_template("conflict.html", fields=fields, **reasons), 409
+def _ask_again(collection: str, **reasons: object) -> ResponseReturnValue:
+    """Says what was asked and what is in the way, and offers the same form once more."""
+    fields = [(key, value) for key, value in request.form.items(multi=True) if key not in ("csrf_token", "version")]
+    faces, people = request.form.getlist("face"), request.form.getlist("to") or request.form.getlist("identity")
+    asked = {
+        "kind": Kind.MOVE if typed("to") else typed("kind"),
+        "faces": browse.face_cards(g.deps, collection, faces[: 2 * _FACES_A_SIDE], actor=g.actor).values(),
+        "rest": max(len(faces) - 2 * _FACES_A_SIDE, 0),
+        "people": browse.names_of(g.deps, collection, people).values(),
+    }
+    return render_template("conflict.html", fields=fields, asked=asked, **reasons), 409

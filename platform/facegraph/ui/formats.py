@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from markupsafe import Markup, escape
 
+from facegraph.store.nodes import local_time
 from facegraph.values import Document
 
 _NONE = "–"
@@ -40,6 +41,15 @@ def when(moment: datetime | None) -> str:
     return f"{day(moment)}, {moment:%H:%M} UTC"
 
 
+def taken(media: Document) -> str:
+    """By the clock where it was taken, with that clock's zone if the source named one."""
+    if not media.get("taken_at"):
+        return _NONE
+    moment = local_time(media["taken_at"], media.get("utc_offset"))
+    zone = (moment.tzname() or "").replace("-", "−")
+    return f"{day(moment)}, {moment:%H:%M} {zone}".strip()
+
+
 def clock(seconds: float) -> str:
     minutes, rest = divmod(round(seconds, 1), 60)
     return f"{minutes:.0f}:{rest:04.1f}"
@@ -55,7 +65,7 @@ def called(identity: Document) -> str:
 
 def person(actor: str | None) -> str:
     """The name in an actor such as `token:3f9a1c0b7d2e (case-tool)`."""
-    return re.sub(r"^token:\w+ \((.*)\)", r"\1", actor or _NONE)
+    return re.sub(r"^(?:token|user):\S+ \((.*)\)", r"\1", actor or _NONE)
 
 
 def shown(value: object) -> str:
@@ -69,5 +79,5 @@ def message(text: str) -> Markup:
 
 FILTERS: dict[str, Callable[..., str]] = {
     function.__name__: function
-    for function in (picture, share, day, when, clock, file_name, called, person, shown, message)
+    for function in (picture, share, day, when, taken, clock, file_name, called, person, shown, message)
 } | {"counted": count, "grouped": "{:,}".format}

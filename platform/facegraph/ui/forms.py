@@ -2,6 +2,7 @@
 
 import json
 import math
+from datetime import date
 from typing import Any
 
 from flask import request
@@ -38,3 +39,10 @@ def as_json(text: str, label: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{label} must be JSON: {error}.") from error
+
+
+def calendar_day(field: str, label: str) -> date | None:
+    try:
+        return date.fromisoformat(text) if (text := typed(field)) else None
+    except ValueError as error:
+        raise InvalidInput(f"{label} must be a date such as 2024-03-04, but this is {typed(field)!r:.40}.") from error

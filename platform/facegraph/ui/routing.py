@@ -20,6 +20,7 @@ from facegraph.errors import FacegraphError, Forbidden, NotFound, Unauthorized
 from facegraph.gate import Access, limit_body
 from facegraph.identities.kinds import RULES, TOGETHER
 from facegraph.limits import MAX_SMALL_BODY_BYTES, MAX_UNCHECKED_BYTES
+from facegraph.metrics import is_judged
 from facegraph.services.access import May, Token, session_token
 from facegraph.services.browse import Merged
 from facegraph.services.core import read_collection
@@ -58,6 +59,7 @@ def page(
                 g.collection = read_collection(g.deps, name)
             if request.mimetype != "multipart/form-data":
                 limit_body(body)
+            request.max_form_memory_size = body  # of text, beside any files
             if request.method == "POST":
                 check_csrf()
             return view(**arguments)
@@ -116,7 +118,7 @@ def link(**changes: Any) -> str:
 @pages.url_defaults
 def _same_collection(endpoint: str, values: Document) -> None:
     if "collection" in g and current_app.url_map.is_endpoint_expecting(endpoint, "collection"):
-        values.setdefault("collection", g.collection.name)
+        values["collection"] = values.get("collection") or g.collection.name
 
 
 @pages.record_once
@@ -124,6 +126,8 @@ def _template_globals(state: BlueprintSetupState) -> None:
     state.app.jinja_env.globals.update(
         csrf_token=generate_csrf, here=here, link=link, May=May, RULES=RULES, TOGETHER=TOGETHER
     )
+    state.app.jinja_env.globals["has_page"] = lambda endpoint: f"ui.{endpoint}" in state.app.view_functions
+    state.app.jinja_env.tests["judged"] = is_judged
 
 
 @pages.after_request
@@ -133,6 +137,18 @@ def _headers(response: Response) -> Response:
     response.headers["Referrer-Policy"] = "same-origin"
     response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
     return response
+
+
+@page("/session")
+def session_state() -> ResponseReturnValue:
+    """The script asks before it sends a form. A new sign-in has a new token."""
+    return {"csrf_token": generate_csrf()}
+
+
+@page("/signed-in")
+def signed_in() -> ResponseReturnValue:
+    """Where a sign-in in a second tab ends."""
+    return render_template("signed_in.html")
 
 
 @page("/<path:rest>")
@@ -145,6 +161,8 @@ def _signed_out(error: Unauthorized) -> ResponseReturnValue:
     session.pop("id", None)
     if str(error):
         session["ended"] = str(error)
+    if "X-Requested-With" in request.headers:  # the script asks the person to sign in, and keeps the page as it is
+        return "", 401
     came_from = urlsplit(request.referrer or "")._replace(scheme="", netloc="").geturl()
     return go("ui.sign_in", next=here() if request.method == "GET" else came_from or None)
 
