@@ -76,7 +76,12 @@ def test_a_limited_token_sees_no_other_collection_and_no_cypher(site, signed_in,
         if "<collection>" in rule:
             assert call(limited, method, url).status_code == 403, (method, rule)
     for wanted, status in (f"{name}-2", 403), (name, 303):
+        assert "Create</button>" in limited.get("/ui/").text
         assert limited.post("/ui/collections", data={"csrf_token": limited.csrf, "name": wanted}).status_code == status
+    assert "Create</button>" not in limited.get("/ui/").text, "it has nothing left that it may create"
+    theirs = {"home": archive.name, "identity": archive.ids[0]}
+    assert [limited.get(f"/ui/{page}", params=theirs).status_code for page in ("search", "links")] == [403, 403]
+    assert archive.name not in limited.get("/ui/search").text
     assert archive.name not in limited.get("/ui/").text
     assert limited.get(f"/ui/collections/{name}/cypher").status_code == 403
     for method, end in ("GET", ""), ("POST", "/cancel"):
@@ -157,6 +162,10 @@ def test_what_a_person_looks_at_is_audited(site, signed_in, archive):
         ("/merge", 422, "Select two"),
         ("/search?id=nobody", 404, "No face, identity or photo"),
         ("/cypher?recipe=soup", 404, "no query called"),
+        ("?having=case", 422, "KEY=VALUE"),
+        ("/photos?first=soon", 422, "must be a date"),
+        ("/photos?of=nobody", 404, "has no identity"),
+        ("/why?first=nobody", 404, "has no face"),
         ("/nothing", 404, "no such page"),
     ],
 )
@@ -164,3 +173,12 @@ def test_a_bad_address_gets_a_page_that_names_the_cause(signed_in, archive, page
     response = signed_in("editor").get(archive.url + page)
     assert (response.status_code, words in response.text) == (status, True)
     assert response.headers["Content-Type"].startswith("text/html")
+
+
+def test_only_the_trusted_proxy_names_a_path_for_the_pages(site, proxy):
+    def sent_to(url):
+        headers = {"X-Forwarded-Prefix": "/mine"}
+        return httpx.get(f"{url}/ui/", headers=headers, trust_env=False, verify=False).headers["Location"]
+
+    assert sent_to(site.url) == "/ui/sign-in?next=/ui/"
+    assert sent_to(proxy) == "/tools/faces/ui/sign-in?next=/tools/faces/ui/"

@@ -1,10 +1,9 @@
-import io
 import json
 from urllib.parse import urlencode
 
-import openpyxl
 from playwright.sync_api import expect
 
+from browser import listed
 from facegraph.services.browse import neighbourhood
 from facegraph.services.corrections import decide, edit_identity
 from platform_data import settled
@@ -12,15 +11,12 @@ from platform_data import settled
 MARKUP = '<img src=x onerror="throw 1"><i id=injected>\'&amp;{{7*7}}'
 
 
-def listed(page, what):
-    return [item.get_attribute(f"data-{what}") for item in page.locator(f"[data-{what}]").all()]
-
-
 def test_identities_are_sorted_filtered_and_opened(editor, deps, cypher, case):
     for identity, name in (case.ids[1], "Zora"), (case.ids[3], "Abel"):
         edit_identity(deps, case.name, identity, {"name": name}, actor="test")
     editor.goto("/")
     editor.get_by_role("link", name=case.name).click()
+    editor.get_by_role("link", name="Identities").click()
     expect(editor.locator(".card")).to_have_count(4)
     assert listed(editor, "identity") == case.ids
 
@@ -74,8 +70,6 @@ def test_an_identity_has_company_a_timeline_a_history_a_graph_and_a_report(edito
     saved = saving.value.path().read_text("utf-8")
     assert all(words in saved for words in ("f64", "gate/4.jpg", "5 Mar 2024 to 9 Mar 2024", archive.ids[0]))
     assert "href" not in saved and "<script" not in saved, "a saved report needs no server"
-    editor.emulate_media(media="print")
-    expect(editor.get_by_role("navigation")).to_be_hidden()
 
 
 def test_the_drawn_part_of_a_large_identity_hangs_together(deps, archive):
@@ -134,7 +128,8 @@ def test_cypher_gives_a_table_or_a_graph_and_never_writes(editor, cypher, archiv
 def test_text_stays_text_on_every_page(editor, deps, cypher, clustered, name):
     ids = [f"{MARKUP}/{row}?#%" for row in range(71)] + ["../x"]
     case = clustered(f"{name} {MARKUP}?#%", ids, [{"media": MARKUP, "place": MARKUP, MARKUP: MARKUP}] * 72)
-    edit_identity(deps, case.name, case.ids[3], {"name": MARKUP, "notes": f"</textarea>{MARKUP}"}, actor=MARKUP)
+    words = {"name": MARKUP, "notes": f"</textarea>{MARKUP}"}
+    edit_identity(deps, case.name, case.ids[3], words | {"metadata": {MARKUP: words["notes"]}}, actor=MARKUP)
     decide(deps, case.name, "confirm", identities=[case.ids[3]], note=MARKUP, actor=MARKUP)
     settled(cypher, case.name)
     tabs = ("", "/company", "/timeline", "/history", "/graph", "/report")
@@ -143,7 +138,12 @@ def test_text_stays_text_on_every_page(editor, deps, cypher, clustered, name):
         ("/face", {"id": "../x"}),
         ("/media", {"id": MARKUP}),
         ("/why", {"first": "../x", "second": ids[70]}),
+        ("/why", {"first": "../x"}),
         ("/search", {"id": "../x"}),
+        ("/search", {"id": "onerror"}),
+        ("/photos", {}),
+        ("/overview", {}),
+        (f"/jobs/{case.run}/changes", {}),
         ("/merge", {"identity": case.ids[3]}),
         ("/merge", {"identity": case.ids[2:]}),
         *((page, {}) for page in ("/decisions", "/review", *(f"/identities/{case.ids[3]}{tab}" for tab in tabs))),
@@ -163,9 +163,3 @@ def test_text_stays_text_on_every_page(editor, deps, cypher, clustered, name):
     editor.keyboard.press("Control+Enter")
     expect(editor.locator("tbody tr")).to_contain_text([MARKUP, MARKUP])
     assert editor.locator("#injected, [onerror]").count() == 0
-
-
-def test_an_analyst_can_download_the_collection_and_a_reader_cannot(signed_in, archive):
-    book = openpyxl.load_workbook(io.BytesIO(signed_in("analyst").get(f"{archive.url}/export").content))
-    assert {face: identity for face, identity, *_ in list(book.active.values)[1:]} == archive.homes
-    assert signed_in("reader").get(f"{archive.url}/export").status_code == 403

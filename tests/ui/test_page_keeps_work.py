@@ -1,11 +1,14 @@
 """What one person typed or decided is never lost without a word."""
 
+from unittest.mock import Mock
+
 import pytest
 from playwright.sync_api import expect
 
-from browser import click, press
-from facegraph.services.access import create_token
+from browser import click, press, sign_in_again
+from facegraph.errors import OutOfSpace
 from facegraph.services.browse import get_identity
+from facegraph.services.core import Deps
 from facegraph.services.corrections import decide, edit_identity, list_decisions, undo
 from platform_data import ACTOR, groups, load, membership, run
 from shared_data import people
@@ -61,17 +64,35 @@ def test_text_that_meets_a_merge_can_be_saved_on_the_heir(editor, deps, case, wo
     assert words(case.ids[1]) == [None, "Seen on Monday"]
 
 
-def test_text_that_meets_an_ended_session_is_back_after_signing_in(editor, deps, case, words):
+def test_text_that_meets_a_failure_is_back_afterwards(editor, case, words, monkeypatch):
     start_typing(editor, case, case.ids[1], name="Subject B", notes="Seen on Monday")
-    editor.context.clear_cookies()
-    click(editor, "Save")
+    with monkeypatch.context() as patch:
+        patch.setattr(Deps, "require_space", Mock(side_effect=OutOfSpace("The disk is full.")))
+        click(editor, "Save")
     expect(editor.get_by_role("main")).to_contain_text("What you typed is kept")
-    editor.get_by_label("Token").fill(create_token(deps, "editor", actor=ACTOR)["token"])
-    click(editor, "Sign in")
+    click(editor, "Go back")
     expect(editor.locator("dialog [name=notes]")).to_have_value("Seen on Monday")
     click(editor, "Save")
     assert words(case.ids[1]) == ["Subject B", "Seen on Monday"]
-    expect(editor.locator("dialog")).to_be_hidden()
+    expect(editor.locator("#naming")).to_be_hidden()
+
+
+def test_a_form_waits_for_a_new_sign_in_with_its_text_and_its_ticks(editor, cypher, case, expire):
+    start_typing(editor, case, case.ids[1], name="Subject B")
+    expire(editor.token)
+    editor.get_by_role("button", name="Save").click()
+    editor.get_by_role("button", name="Not now").click()
+    expect(editor.get_by_role("alert")).to_contain_text("nothing was sent")
+    editor.get_by_role("button", name="Save").click()
+    sign_in_again(editor)
+    heading(editor).to_have_text("Subject B")
+
+    editor.get_by_label("Select f60").check()
+    expire(editor.token)
+    editor.get_by_role("button", name="Set aside").click()
+    sign_in_again(editor)
+    expect(editor.get_by_role("status")).to_contain_text("Set aside 1 face")
+    assert membership(cypher, case.name)["f60"] is None
 
 
 def test_a_merge_asks_about_a_name_that_its_page_did_not_show(editor, cypher, case, describe):
