@@ -17,3 +17,4 @@ CREATE INDEX link_end_identity IF NOT EXISTS FOR (n:LinkEnd) ON (n.collection, n
 CREATE INDEX identity_bridging IF NOT EXISTS FOR (n:Identity) ON (n.collection, n.bridging);
 CREATE INDEX media_taken IF NOT EXISTS FOR (n:Media) ON (n.collection, n.taken_at);
 CREATE CONSTRAINT saved_query_name IF NOT EXISTS FOR (n:SavedQuery) REQUIRE n.name IS UNIQUE;
+CREATE INDEX media_page IF NOT EXISTS FOR (n:Media) ON (n.collection, n.taken_at, n.id);

@@ -7,11 +7,13 @@ from playwright.sync_api import expect
 from facegraph.services.access import create_token, revoke_token
 from facegraph.services.access.tokens import ROLES
 from platform_data import membership
+from providers import PLAIN
 from web import everything
 
-OPEN = {"/ui/sign-in", "/ui/static/<path:filename>"}
+OPEN = {"/ui/sign-in", "/ui/sign-on", "/ui/sign-on/callback", "/ui/static/<path:filename>"}
 LEAST_ROLES = [
-    ("analyst", r".*/(cypher|export)"),
+    ("admin", r".*/admin(/.*)?"),
+    ("analyst", r".*/(cypher|export|queries(/\w+)?)"),
     ("editor", r".*/(upload|merge)"),
     ("reader", r"GET .*|POST .*/(search|sign-out)"),
     ("editor", r".*"),
@@ -55,25 +57,29 @@ def test_sign_in_leads_to_the_page_asked_for_and_sign_out_ends_it(visitor, deps,
     expect(visitor.get_by_label("Token")).to_be_visible()
 
 
-def test_every_page_admits_exactly_the_roles_that_it_should(site, signed_in, archive):
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("by", ["token", "sign-on"])
+def test_every_page_admits_exactly_the_roles_that_it_should(site, signed_in, signed_on_site, provider, archive, by):
     walked = list(routes(site, archive))
     assert len(walked) > 30
     for method, _, url in walked:
         refused = httpx.request(method, site.url + url, trust_env=False, verify=False)
         assert refused.headers["Location"].startswith("/ui/sign-in"), url
-    for role in ROLES[:3]:
-        client = signed_in(role)
+    for role in ROLES:
+        client = signed_in(role) if by == "token" else httpx.Client(base_url=signed_on_site.url, **PLAIN)
+        if by == "sign-on":
+            provider.sign_on(client, provider.person(groups=[f"{role}s"]))
         for method, rule, url in walked:
             least = next(role for role, pattern in LEAST_ROLES if re.fullmatch(pattern, f"{method} {rule}"))
             status = call(client, method, url).status_code
             too_low = ROLES.index(role) < ROLES.index(least)
-            assert status == 403 if too_low else status in (200, 303, 404, 422), (method, rule, role, status)
+            assert status == 403 if too_low else status in (200, 303, 404, 409, 422), (method, rule, role, status)
 
 
 def test_a_limited_token_sees_no_other_collection_and_no_cypher(site, signed_in, archive, name):
     limited = signed_in("admin", collections=[name])
     for method, rule, url in routes(site, archive):
-        if "<collection>" in rule:
+        if "<collection>" in rule or re.match("/ui/admin(?!/erasure|/receipts)", rule):
             assert call(limited, method, url).status_code == 403, (method, rule)
     for wanted, status in (f"{name}-2", 403), (name, 303):
         assert "Create</button>" in limited.get("/ui/").text
@@ -89,7 +95,7 @@ def test_a_limited_token_sees_no_other_collection_and_no_cypher(site, signed_in,
 
 
 def test_a_form_needs_its_own_sessions_csrf_token(site, signed_in, cypher, archive):
-    client, other = signed_in("editor"), signed_in("editor")
+    client, other = signed_in("admin"), signed_in("editor")
     form = {"kind": "merge", "identity": archive.ids[:2], "name": "Mallory", "token": other.token["token"]}
     for url in ["/ui/sign-in", *(url for method, _, url in routes(site, archive) if method == "POST")]:
         for token in {}, {"csrf_token": other.csrf}:

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from browser import click
 from facegraph.services import backup
 from facegraph.services.core import read_collection
 from facegraph.services.corrections import edit_identity
@@ -23,11 +24,6 @@ def admin(visitor, signed_in, site):
     return visitor
 
 
-def press(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name).first.click()
-
-
 def tab(page, name):
     page.get_by_role("navigation", name="Administration").get_by_role("link", name=name).click()
 
@@ -39,20 +35,20 @@ def test_tokens_schedules_webhooks_backups_and_the_log(admin, site, deps, case):
     tab(admin, "Tokens")
     admin.get_by_label("Holder").fill(holder := f"<b>{case.name}")
     admin.get_by_label("Collections, one").fill("a/b")
-    press(admin, "Create a token")
+    click(admin, "Create a token")
     expect(admin.get_by_role("alert")).to_contain_text("cannot name a collection")
     admin.get_by_label("Collections, one").fill(case.name)
-    press(admin, "Create a token")
+    click(admin, "Create a token")
     client = site.with_token(admin.get_by_label("The new token").input_value())
     assert client.get("/token").json()["name"] == holder
     admin.get_by_role("row", name=holder).get_by_text("Revoke…").click()
-    press(admin, "Revoke for good")
+    click(admin, "Revoke for good")
     assert client.get("/token").status_code == 401
 
     tab(admin, "Schedules")
     admin.get_by_role("combobox").select_option(case.name)
     admin.get_by_label("Cron line").fill("0 3 1 1 *")
-    press(admin, "Add a schedule")
+    click(admin, "Add a schedule")
     for step, left in ("Pause", [False]), ("Remove", []):
         with admin.expect_navigation():
             admin.get_by_role("row", name=case.name).get_by_role("button", name=step).click()
@@ -61,18 +57,18 @@ def test_tokens_schedules_webhooks_backups_and_the_log(admin, site, deps, case):
     tab(admin, "Webhooks")
     admin.get_by_label("Address").fill(url := f"http://{HOST}:9/{case.name}")
     admin.get_by_label("Collections, one").fill(f"{case.name} that is quiet")
-    press(admin, "Add a webhook")
+    click(admin, "Add a webhook")
     assert admin.get_by_label("signing secret").input_value().startswith("whsec_")
     admin.get_by_role("link", name=url).click()
-    press(admin, "Pause")
+    click(admin, "Pause")
     expect(admin.get_by_text("which is paused")).to_be_visible()
-    press(admin, "Remove")
+    click(admin, "Remove")
     expect(admin.get_by_role("link", name=url)).to_have_count(0)
 
     tab(admin, "Audit log")
     admin.get_by_label("Collection").fill(case.name)
     admin.get_by_label("Action").fill("schedule")
-    press(admin, "Filter")
+    click(admin, "Filter")
     expect(admin.locator("tbody tr")).to_have_count(3)
     with admin.expect_download() as download:
         admin.get_by_role("button", name="Download").click()
@@ -85,10 +81,10 @@ def test_the_backups_page_changes_the_time_and_never_the_place(store, chromium, 
     with serving(store) as site, chromium.new_context(base_url=site.url) as context:
         (page := context.new_page()).goto("/ui/admin/backups")
         page.get_by_label("Token").fill(site.admin.token)
-        press(page, "Sign in")
+        click(page, "Sign in")
         page.get_by_label("Keep").fill("5")
-        press(page, "Save")
-        press(page, "Back up now")
+        click(page, "Save")
+        click(page, "Back up now")
         backup.back_up_if_due(store)
         page.reload()
         expect(page.get_by_role("row", name=".zip.age")).to_contain_text("Encrypted")
@@ -100,7 +96,7 @@ def test_a_person_is_exported_held_and_erased_with_a_receipt(admin, deps, cypher
     def preview():
         admin.goto(f"{case.url}/admin")
         admin.get_by_label("Id or name").fill("ann")
-        press(admin, "Show what would go")
+        click(admin, "Show what would go")
 
     edit_identity(deps, case.name, case.ids[1], {"name": "Ann"}, actor=ACTOR)
     admin.goto("/ui/admin/erasure")
@@ -111,31 +107,33 @@ def test_a_person_is_exported_held_and_erased_with_a_receipt(admin, deps, cypher
     assert len(json.loads(zipfile.ZipFile(download.value.path()).read("person.json"))["records"][0]["faces"]) == 5
 
     admin.get_by_label("Reason").fill("Appeal 114")
-    press(admin, "Place a hold")
+    click(admin, "Place a hold")
     preview()
     expect(admin.get_by_text("so nothing can be erased: Appeal 114")).to_be_visible()
     expect(admin.get_by_role("button", name="Erase for good")).to_have_count(0)
     admin.get_by_role("link", name="Cancel").click()
-    press(admin, "Release the hold")
+    click(admin, "Release the hold")
 
     preview()
     expect(admin.get_by_role("heading", name="Erase 5 faces")).to_be_visible()
     load(deps, case.name, case.vectors[60:61] + 0.001, ["late"], live=True)
     settled(cypher, case.name)
-    press(admin, "Erase for good")
+    click(admin, "Erase for good")
     expect(admin.get_by_role("alert")).to_contain_text("has changed since the preview")
     expect(admin.get_by_role("heading", name="Erase 6 faces")).to_be_visible()
-    press(admin, "Erase for good")
+    click(admin, "Erase for good")
     expect(admin.get_by_role("row", name="Faces erased")).to_contain_text("6")
     expect(admin.get_by_role("row", name="By")).to_contain_text("chief")
     assert case.ids[1] not in membership(cypher, case.name).values()
 
     admin.goto(f"{case.url}/admin")
-    press(admin, "Close the collection")
+    click(admin, "Close the collection")
     assert read_collection(deps, case.name).closed_at
+    expect(admin.get_by_text("so it is read-only")).to_be_visible()
+    expect(admin.get_by_role("link", name="Upload")).to_have_count(0)
     admin.get_by_role("combobox").select_option("collection")
-    press(admin, "Show what would go")
+    click(admin, "Show what would go")
     for typed, heading in ("another", "Erase 67 faces"), (case.name, "Receipt of erasure"):
         admin.get_by_label("Type the collection").fill(typed)
-        press(admin, "Erase for good")
+        click(admin, "Erase for good")
         expect(admin.get_by_role("heading", name=heading)).to_be_visible()

@@ -118,7 +118,7 @@ def test_cypher_gives_a_table_or_a_graph_and_never_writes(editor, cypher, archiv
     editor.keyboard.press("Enter")
     expect(editor.locator("tbody td")).to_contain_text([archive.ids[1], "null", "5"])
     expect(editor.locator(".node")).to_have_count(2)
-    editor.get_by_role("link", name="Open in the editor").click()
+    editor.get_by_role("button", name="Open in the editor").click()
     editor.get_by_label("Parameters").fill(json.dumps({"identity": archive.ids[1], "limit": 5}))
     editor.keyboard.press("Enter")
     editor.get_by_role("link", name=archive.ids[0]).click()

@@ -58,6 +58,9 @@ def tour(deps, cypher, site, twins, hold_a_run, name, album):
         *(f"{other}/{end}" for end in ("upload", "uploads", f"jobs/{upload}")),
         (f"/ui/search?home={ours.name}&identity={ids[3]}", "Search"),
         f"/ui/links?home={ours.name}",
+        f"{url}/admin/erase?kind=identity&id={ids[0]}",
+        (f"{url}/admin/erase?kind=face&id={faces[4][0]}", "Erase for good"),
+        ("/ui/admin/tokens", "Create a token"),
         f"{url}/nowhere",
     ]
     stops = [stop if isinstance(stop, tuple) else (stop,) for stop in stops]

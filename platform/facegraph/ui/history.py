@@ -4,7 +4,6 @@ from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facegraph.services import browse, corrections, history
-from facegraph.services.history.moves import faces_of_event
 from facegraph.ui.forms import whole
 from facegraph.ui.identities import IDENTITY, subject_of
 from facegraph.ui.routing import page
@@ -37,7 +36,7 @@ def identity_history(collection: str, id: str) -> ResponseReturnValue:
 @page(f"{IDENTITY}/history/faces")
 def event_faces(collection: str, id: str) -> ResponseReturnValue:
     subject, span = subject_of(collection, id), (whole("first", "The start") or 0, whole("last", "The end") or 0)
-    found = faces_of_event(
+    found = history.faces_of_event(
         g.deps, collection, id, *span, limit=_FACES, cursor=request.args.get("cursor"), actor=g.actor
     )
     cards = browse.face_cards(g.deps, collection, (face["id"] for face in found.items), actor=g.actor)

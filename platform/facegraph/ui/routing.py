@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from http import HTTPStatus
 from typing import Any
@@ -20,7 +21,6 @@ from facegraph.errors import FacegraphError, Forbidden, NotFound, Unauthorized
 from facegraph.gate import Access, limit_body
 from facegraph.identities.kinds import RULES, TOGETHER
 from facegraph.limits import MAX_SMALL_BODY_BYTES, MAX_UNCHECKED_BYTES
-from facegraph.metrics import is_judged
 from facegraph.services.access import May, Token, session_token
 from facegraph.services.browse import Merged
 from facegraph.services.core import read_collection
@@ -31,6 +31,7 @@ View = Callable[..., ResponseReturnValue]
 PREFIX = "/ui"
 COLLECTION = "/collections/<collection>"
 
+_CHANGES = (May.ADD, May.CORRECT, May.RUN)  # which no page of a closed collection offers
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'{}; img-src 'self' data: blob:; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -57,6 +58,7 @@ def page(
         def guarded(**arguments: str) -> ResponseReturnValue:
             if name := arguments.get("collection"):
                 g.collection = read_collection(g.deps, name)
+                g.token = replace(g.token, barred=_CHANGES if g.collection.closed_at else ())
             if request.mimetype != "multipart/form-data":
                 limit_body(body)
             request.max_form_memory_size = body  # of text, beside any files
@@ -126,8 +128,6 @@ def _template_globals(state: BlueprintSetupState) -> None:
     state.app.jinja_env.globals.update(
         csrf_token=generate_csrf, here=here, link=link, May=May, RULES=RULES, TOGETHER=TOGETHER
     )
-    state.app.jinja_env.globals["has_page"] = lambda endpoint: f"ui.{endpoint}" in state.app.view_functions
-    state.app.jinja_env.tests["judged"] = is_judged
 
 
 @pages.after_request

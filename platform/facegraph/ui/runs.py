@@ -6,11 +6,11 @@ from flask import flash, g, make_response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facegraph.clustering.options import parse_settings
-from facegraph.clustering.registry import METHODS
+from facegraph.clustering.registry import usable_methods
 from facegraph.errors import InvalidInput, NotFound
 from facegraph.services import browse, jobs, media, runs
 from facegraph.services.access import May
-from facegraph.services.history import judging
+from facegraph.services.history import run_changes
 from facegraph.services.operations import health
 from facegraph.ui.forms import number, typed, whole
 from facegraph.ui.routing import COLLECTION, action, go, page
@@ -25,7 +25,7 @@ _PLACING = timedelta(seconds=30)  # for so long after an upload, its page waits 
 @page(f"{COLLECTION}/runs")
 def run_list(collection: str, error: str | None = None) -> ResponseReturnValue:
     found = runs.list_runs(g.deps, collection, limit=_ROWS, cursor=request.args.get("cursor"))
-    methods = [name for name, method in METHODS.items() if method.for_runs]
+    methods = [method.name for method in usable_methods() if method.for_runs]
     shown = {"methods": methods, "coming": runs.coming_options(g.collection), "error": error}
     return render_template("runs.html", runs=found.items, more=found.next_cursor, **shown)
 
@@ -65,7 +65,7 @@ def job(collection: str, id: str) -> ResponseReturnValue:
 @page(f"{COLLECTION}/jobs/<id>/changes")
 def run_changes(collection: str, id: str) -> ResponseReturnValue:
     run = runs.get_run(g.deps, collection, id)
-    found = judging.run_changes(g.deps, collection, id, limit=_ROWS, cursor=request.args.get("cursor"), actor=g.actor)
+    found = run_changes(g.deps, collection, id, limit=_ROWS, cursor=request.args.get("cursor"), actor=g.actor)
     shown = (face for item in found["items"] for faces in item["samples"].values() for face in faces)
     people = (
         one["identity_id"] for item in found["items"] for one in item["gained"][:_SHARES] + item["lost"][:_SHARES]

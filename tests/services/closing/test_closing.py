@@ -52,6 +52,7 @@ def test_a_closed_collection_refuses_every_change_but_erasure(api, deps, command
     assert case.name not in str(overdue(deps, schedule["due_at"] + timedelta(days=1)))
 
     assert api.admin.delete(at("faces", "a0")).json()["faces"] == 1
+    assert api.admin.post(at("bulk", "erase"), json={"items": [{"face": "a1"}]}).is_success
     assert_sound(cypher, case.name)
     assert api.admin.post(at("reopen")).json()["closed_at"] is None
     assert api.editor.patch(at("identities", case.a), json={"name": "Ann"}).is_success

@@ -24,6 +24,7 @@ class Token:
     collections: Sequence[str] | None = None  # None opens them all
     subject: str | None = None  # the provider's id for a person
     grants: Sequence["Grant"] = field(default=(), repr=False)  # a person's. `for_request` chooses among them
+    barred: Sequence[May] = ()  # not to be offered just here, whatever the role
 
     @property
     def actor(self) -> str:
@@ -31,7 +32,7 @@ class Token:
         return f"{who} ({self.name})" if self.name else who
 
     def can(self, may: May) -> bool:
-        return self.role.reaches(may.role) and (self.sees(None) or not may.everything)
+        return may not in self.barred and self.role.reaches(may.role) and (self.sees(None) or not may.everything)
 
     def sees(self, collection: str | None) -> bool:
         """None stands for what spans every collection, such as Cypher and the audit log."""

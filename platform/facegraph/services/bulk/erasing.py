@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from facegraph.errors import FacegraphError
 from facegraph.services.bulk.answers import check_count, refusal, tally
-from facegraph.services.core import Deps, Visible, locked
+from facegraph.services.core import Deps, Visible, upkeep
 from facegraph.services.erasure import NOTHING, Subject, begin_erasing, finish_erasing, rows_of
 from facegraph.services.links import linked_to
 from facegraph.values import Document
@@ -16,7 +16,7 @@ def erase_in_bulk(
     """An item has one of `face`, `identity` and `media`. An identity's answer lists the `linked` ones, which stay."""
     check_count(items)
     doomed, answers = {}, []
-    with locked(deps, name, settled=True) as (tx, collection):
+    with upkeep(deps, name, settled=True) as (tx, collection):
         for subject in (Subject(*pair) for item in items for pair in item.items()):
             try:
                 doomed[subject] = rows_of(tx, collection, subject)

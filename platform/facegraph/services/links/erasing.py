@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from facegraph.errors import Gone
-from facegraph.services.core import Deps, Visible, get_collection, heir_of
+from facegraph.services.core import Deps, Visible, get_collection, heir_of, read_collection, refuse_if_held
 from facegraph.services.erasure import erase_identity, require_erasable
 from facegraph.services.links.reading import linked_to
 from facegraph.values import Document
@@ -31,6 +31,8 @@ def erase_person(
 ) -> Document:
     """The counts of all that went, and as `linked` the identities that confirmed links led to."""
     others, counts = linked_identities(deps, name, identity, visible, version), Counter[str]()
+    for home in (name, *(other["collection"] for other in others)) if linked else ():
+        refuse_if_held(read_collection(deps, home))  # now, or some would go and the rest be refused
     # The farthest go first, so that after a failure the same call still reaches the rest.
     for other in reversed(others) if linked else ():
         with deps.graph.read() as tx:

@@ -7,7 +7,15 @@ from datetime import UTC, datetime
 
 from facegraph import store
 from facegraph.errors import Conflict, InvalidInput, Unavailable
-from facegraph.services.core import Deps, Visible, audit_each, lock_collection, locked, writable_identity
+from facegraph.services.core import (
+    Deps,
+    Visible,
+    audit_each,
+    lock_collection,
+    refuse_if_closed,
+    upkeep,
+    writable_identity,
+)
 from facegraph.services.links.reading import describe_link, find_link, links_of
 from facegraph.store import Collection, Tx
 from facegraph.store.core import update_collection
@@ -22,12 +30,14 @@ def new_link_id() -> str:
 
 
 @contextmanager
-def both_locked(deps: Deps, names: Sequence[str]) -> Iterator[tuple[Tx, list[Collection]]]:
-    """In the order of their names, as all take them."""
+def both_locked(deps: Deps, names: Sequence[str], *, suggesting: bool = False) -> Iterator[tuple[Tx, list[Collection]]]:
+    """In the order of their names, as all take them. A closed collection is still compared with others."""
     first, second = sorted(names)
-    with locked(deps, first, settled=True) as (tx, collection):
+    with upkeep(deps, first, settled=True) as (tx, collection):
         if (other := lock_collection(tx, second)).publishing:
             raise Unavailable(f"A run is publishing the collection {second!r}. Try again shortly.")
+        for one in () if suggesting else (collection, other):
+            refuse_if_closed(one)
         for one in (one for one in (collection, other) if not one.has_links):
             update_collection(tx, one, has_links=True)
         yield tx, [collection, other]

@@ -9,7 +9,7 @@ from facegraph import store
 from facegraph.clustering.calibration import Calibration
 from facegraph.errors import NotFound
 from facegraph.limits import MAX_COMPARED, MAX_SUGGESTIONS
-from facegraph.services.core import Deps, list_collections, locked, read_collection, read_one_run
+from facegraph.services.core import Deps, list_collections, read_collection, read_one_run, upkeep
 from facegraph.services.jobs import Reporter, create_job, renew, unfinished
 from facegraph.services.links.carrying import add_links
 from facegraph.services.links.judging import both_locked, new_link_id
@@ -48,7 +48,7 @@ def queue_suggestions(deps: Deps) -> None:
     with deps.graph.read() as tx:
         due = store.links.collections_due(tx)
     for name in due:
-        with suppress(NotFound), locked(deps, name) as (tx, collection):
+        with suppress(NotFound), upkeep(deps, name) as (tx, collection):
             if not unfinished(tx, name, Suggestion):
                 update_collection(tx, collection, linked_epoch=collection.epoch if collection.suggest_links else None)
                 create_job(deps, tx, collection, Suggestion, {}, actor="links")
@@ -119,7 +119,7 @@ def _pairs(own: People, other: People, odds: float, report: Reporter) -> list[Pa
 
 def _replace(deps: Deps, claim: Suggestion, other: str, pairs: list[Pair]) -> None:
     """Make these the suggestions between the two collections. A pair that a person has judged stays as it is."""
-    with both_locked(deps, [claim.collection, other]) as (tx, collections):
+    with both_locked(deps, [claim.collection, other], suggesting=True) as (tx, collections):
         renew(deps, tx, claim)
         found = store.links.pairs_of_collection(tx, claim.collection)
         known = [((own, theirs), id_, status) for id_, status, own, name, theirs in found if name == other]
