@@ -4,6 +4,9 @@ Usage: python benchmarks/accuracy_answers.py [--way auto infomap] [--complaints]
 
 The answers are to the first questions of the review queue. With --complaints they are instead about mistakes alone,
 picked at random, as from someone who never says that anything is right. F is the mean of pairwise F and BCubed F.
+
+The table has what they add to it, as a mean over the ten labelled files. `strict` and `loose` are `chinese-whispers`
+with edges of 0.8 and 1.25 times the calibrated length.
 """
 
 import argparse

@@ -1,6 +1,8 @@
 """What the estimate and a spot check's draw cost among many faces, against searching and clustering them.
 
 Usage: python benchmarks/accuracy_crowd.py PREFIX      PREFIX.npy and PREFIX.labels.txt, as from make_crowd.py
+
+The draw's time leaves out reading each face's identity and finding 4,000 faces' neighbours.
 """
 
 import sys

@@ -1,6 +1,13 @@
 """Fits the label-free estimate's weights, and prints its errors with each set, and each model, left out of the fit.
 
 Usage: python benchmarks/accuracy_fit.py [--write]      --write replaces platform/facegraph/accuracy/weights.json
+
+It prints precision and recall under `auto` on the labelled files in ../shared/faces, and then the mean errors over the
+files and 100 seeded parts of them, each clustered in five ways. `strict` and `loose` are `chinese-whispers` with edges
+of 0.8 and 1.25 times the calibrated length, and `chains` is `components`.
+
+The shipped weights were fitted on the clusterings of a smaller `auto` network, so they differ a little from those
+behind these tables.
 """
 
 import argparse

@@ -1,6 +1,8 @@
 """How often a spot check's 90% intervals cover the truth, with true labels answering in place of a person.
 
 Usage: python benchmarks/accuracy_spot_check.py [--way auto] [--left-out] [--groups]
+
+The labels answer 200 checks of 100 pairs on each labelled file.
 """
 
 import argparse

@@ -6,6 +6,8 @@ links  Deals a set's faces into five collections at random, after holding out a 
        other person who has several. It judges the suggested links, and searches all five for the faces held out.
 speed  100 collections of 2,000 faces against one of the same 200,000, and 100 probes against one. These faces
        are LFW's among synthetic ones.
+
+An identity is judged by the person whom most of its faces show.
 """
 
 import argparse

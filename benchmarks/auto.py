@@ -1,8 +1,34 @@
-"""Scores `auto`, its calibration and `confidence`, and prints the tables of docs/auto.md.
+"""Scores `auto`, its calibration and `confidence`.
 
 python benchmarks/auto.py                   every table but `model-left-out` and `crowd`
 python benchmarks/auto.py model-left-out    trains without each model, unless the work folder has the weights
 python benchmarks/auto.py crowd --crowd PREFIX...    on what ../shared/tools/make_crowd.py wrote
+
+It reads the labelled files in ../shared/faces: five public sets, each embedded by two models. The score is the mean of
+pairwise F and BCubed F. "Tuned" means at the setting chosen with that file's own labels. The best single tuned method,
+average linkage, scores 0.829.
+
+`set-left-out` and `model-left-out` use networks that owe nothing to one set (both its files), or to one model: it is
+also left out of the networks that chose their examples. The weights without each set are in `benchmarks/left_out`, and
+a test holds their scores.
+
+The bursts are synthetic: a real face plus noise, at five strengths. `pubfig` has some wrong labels, and too few people
+for 500 strangers.
+
+Confidence error is the expected calibration error in ten bins, over faces that are not alone. For the columns on
+search, a fifth of the people and a tenth of the other faces are kept back and then searched for.
+
+`crowd` scores LFW's 13,233 real faces among synthetic ones. Its times are from one thread of a busy AMD EPYC, so go by
+the ratio. `infomap` is given its threshold; without one it first runs `auto` to find it.
+
+auto_train.py, which trains the networks, draws about 2,000 seeded collections: long tails, albums of look-alikes,
+strangers, bursts and crowds. A quarter are synthetic. Most of the rest pass through an imitation of another model, by
+projection, noise, an offset or a blend of the two real ones. Many also get imitated troubles: poses and lights that all
+people share, heaps of junk, edited copies, and people whose look changes.
+
+Examples are the merges met while clustering those collections. The network that does so has seen only synthetic faces
+and the collection's own file, so a set can be left out by dropping its examples. Last, the new network clusters
+collections that it may see, and learns from its own mistakes.
 """
 
 import argparse

@@ -5,6 +5,9 @@ Usage: python benchmarks/bulk_load.py [--crowd arc1m] [--folder FOLDER] [--store
 The first load is `facegraph import --run`, from a file to an indexed graph that the stack serves again, against
 `facegraph cluster` on the same file. The restore is of that home's backup, into a new home. With --bolt, it is then
 repeated without the importer. A crowd is LFW's real faces among synthetic ones.
+
+The importer also reads Parquet, but needs five more jars for it, drops empty strings, and takes 16 s where CSV takes 12
+s, on 233,333 synthetic nodes and 2.2 million relationships.
 """
 
 import argparse

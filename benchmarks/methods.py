@@ -1,8 +1,19 @@
-"""Scores every method and `quality` on the labelled faces, and prints the tables of docs/methods.md.
+"""Scores every method and `quality` on the labelled faces.
 
 python benchmarks/methods.py            every table
 python benchmarks/methods.py quality    one of them
-python benchmarks/methods.py --write    puts them in the page
+python benchmarks/methods.py --write    puts them in benchmarks/results
+
+It reads five labelled sets from ../shared/faces, each embedded by dlib's ResNet and by an ArcFace-style model. A score
+is the mean of pairwise F and BCubed F.
+
+With no options, `k-means` and `spectral` are still told the number of people, and `auto` was trained on these sets. The
+plain versions are compared at the best setting for each file's labels, over the ten files. "Tuned" is what `facegraph
+tune` reaches with all of a file's labels.
+
+The table of `quality` is over identities of three or more faces, with no options given. It shows the mean pairwise
+precision of the top 100, the correlation of `quality` with precision, and the ROC AUC for finding the impure. For
+separation on LFW, Otto, Wang and Jain report 0.979 and 0.46 for the first two.
 """
 
 import argparse
@@ -30,7 +41,7 @@ from tables import markdown
 
 ROOT = Path(__file__).resolve().parents[1]
 FACES = ROOT.parent / "shared" / "faces"
-PAGE = ROOT / "docs" / "methods.md"
+PAGE = ROOT / "benchmarks" / "results" / "methods.md"
 FILES = [f"{name}-{model}" for name in ("lfw", "cfp", "pubfig", "yale", "orl") for model in ("dlib", "arc")]
 BOTH_F = ("pairwise_f", "bcubed_f")
 
@@ -197,7 +208,7 @@ TABLES = {table.__name__: table for table in (untuned, tuned, reference, lfw, st
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tables", nargs="*", default=list(TABLES), help=f"any of: {', '.join(TABLES)}")
-    parser.add_argument("--write", action="store_true", help="replace the tables in docs/methods.md")
+    parser.add_argument("--write", action="store_true", help="replace the tables in benchmarks/results/methods.md")
     arguments = parser.parse_args()
     for name in arguments.tables:
         table, mark = markdown(*TABLES[name]()), f"<!-- table: {name} -->\n"

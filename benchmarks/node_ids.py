@@ -1,6 +1,10 @@
 """What it costs a run to find its edges' ends by elementId() and not by the deprecated id(), in time and in memory.
 
 Usage: python benchmarks/node_ids.py
+
+Edges are written by Neo4j's internal node ids, and so are a backup's relationships, so a run or a restore holds an id
+for every face. `id()` is deprecated, but takes 8 bytes where `elementId()` takes 45, which is 370 MB more for ten
+million faces. The bulk importer gives nodes the ids that it is told. No other query uses `id()`.
 """
 
 from statistics import median

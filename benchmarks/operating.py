@@ -60,9 +60,7 @@ def encryption(given):
         print(f"The backup has {(folder / 'plain0').stat().st_size >> 20:,} MiB.")
     for what in ("backup", "verify", "restore"):
         (plain, held), (sealed, more) = (np.median(found[what, side], axis=0) for side in sides)
-        print(
-            f"{what}: {plain:.1f} s and {held:.0f} MiB. Encrypted {sealed:.1f} s and {more:.0f} MiB: {sealed / plain:.2f}"
-        )
+        print(f"{what}: {plain:.1f} s, {held:.0f} MiB. Encrypted {sealed:.1f} s, {more:.0f} MiB: {sealed / plain:.2f}")
 
 
 def start(given):

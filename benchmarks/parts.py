@@ -8,6 +8,9 @@ workers   From vectors to labels through a real stack, on one worker and on two,
 updates   Runs that go on from the last: their time, and their pairwise F against a full run.
 
 All faces of a crowd beyond LFW's are synthetic.
+
+For `accuracy`, a part is an eighth of each set, and the figures are means of ten seeds. The faces of `growth` have 128
+values.
 """
 
 import argparse

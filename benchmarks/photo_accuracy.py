@@ -4,6 +4,9 @@ Usage: FACEGRAPH_MODELS=FOLDER python benchmarks/photo_accuracy.py PHOTOS [MODEL
 
 PHOTOS has a subfolder for each person, whose face is at the centre of each photo, as in Labeled Faces in the Wild.
 The other faces in the photos are clustered too, but not scored.
+
+The table is of `../shared/photos/lfw sface dlib`: 506 photos of 140 people. The row of HOG is from a folder with only
+dlib's files.
 """
 
 import sys

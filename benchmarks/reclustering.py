@@ -8,6 +8,12 @@ drift   Twenty runs after a few new faces each, and then the pairwise F of their
 reader  A client polls through a first run, a change of method and a rollback, and every answer is checked.
 
 A crowd is LFW's real faces among synthetic ones.
+
+The stack has default settings, the method is `auto`, and each face has 512 values and 10 stored edges.
+
+`reader` is measured with `--crowd arc100k`, of 113,233 faces. One client asks in turn for a page of identities, a face,
+its identity and that identity's faces. The change of method moves 79,914 faces by a switch, and the rollback moves them
+back. The idle p95 is of 20 s.
 """
 
 import argparse

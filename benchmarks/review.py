@@ -3,6 +3,8 @@
 Usage: python benchmarks/review.py FOLDER [SET:METHOD ...]      FOLDER holds SET.npy and SET.labels.txt
 
 F is the mean of pairwise F and BCubed F. Each trial has a fresh collection, and every answer is a real decision.
+
+It answers 200 questions. A random edge can lower F, since a true "same" about one misplaced face merges two people.
 """
 
 import argparse

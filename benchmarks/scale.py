@@ -2,6 +2,32 @@
 
 Rows run in order of importance, each in a process of its own. Finished rows are kept in the folder, so the same command
 carries on where it stopped.
+
+It needs the `photos` extra, and the evaluation data in `../shared`, whose `make_crowd.py` buries LFW's faces among
+synthetic ones. `lfw-arc` has 512 values a face and `lfw-dlib` 128. Each row runs once. The ratios are for `lfw-arc`
+unless they say otherwise. The processor is an AMD EPYC (Zen 3), which has AVX2 and no AVX-512.
+
+Time, file in and labels out: the whole process, imports included. facegraph also checks its input and writes a CSV, and
+`auto` scores every face. The kernels are already compiled.
+
+Time of a search: building the index, and finding every face's list.
+
+Peak memory: the largest resident size, mapped files included.
+
+Pairwise F, real faces: over LFW's faces alone, scored as partly labelled.
+
+Recall: of the true 50 nearest neighbours of 2,000 faces, the share found of those over the threshold. These are the
+edges that Infomap uses.
+
+Recall, rare people: the same, for faces with fewer than 10 such neighbours.
+
+Recall, strangers too: of all 50, however far.
+
+The peers are told the threshold that is best for Infomap on LFW given its labels: 0.52 for `lfw-arc` and 0.95 for
+`lfw-dlib`. facegraph estimates its own unless the row says otherwise, and that costs it a run of `auto`. Each faiss
+index gets, untimed, the lowest `nprobe` or `efSearch` that reaches recall 0.99 on the very faces that score it. The
+best tuned pipeline is the quickest that was found. Scalar and fast-scan product quantisers were slower at that recall.
+The script sets `OPENBLAS_CORETYPE` for every side to the best kernels that the processor has.
 """
 
 import argparse
@@ -71,7 +97,7 @@ def parse_arguments():
     parser.add_argument("--again", action="store_true", help="measure the chosen rows even if they have a result")
     parser.add_argument("--minutes", type=float, default=120, help="stop after this long and print what there is")
     parser.add_argument("--patience", type=float, default=60, help=f"seconds allowed to {', '.join(QUADRATIC)}")
-    parser.add_argument("--into", type=Path, help="also put the tables between the scale markers of this page")
+    parser.add_argument("--into", type=Path, help="also put the tables between the markers of results/scale.md")
     return parser.parse_args()
 
 

@@ -1,6 +1,9 @@
 """Searches over REST with one held-out face of each person who has several, and with faces of absent people.
 
 Usage: python benchmarks/search.py FOLDER [SET ...]      FOLDER holds SET.npy and SET.labels.txt
+
+The absent people are a tenth of all. The rest are clustered with `auto`, and searched with the defaults. An identity is
+right if at least half of its faces are the probe's person.
 """
 
 import argparse

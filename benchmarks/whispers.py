@@ -4,6 +4,9 @@ python benchmarks/whispers.py
 
 Both are called once on a few faces first, so neither is timed while it loads or compiles. dlib uses one core, and so
 facegraph is held to one. It exits with 1 unless facegraph is ten times as fast, with neither F lower.
+
+The neighbour search is in the time. dlib is the `dlib-bin` wheel, which has AVX and no BLAS, and it compares every
+pair. The machine is a two-core x86-64 virtual one.
 """
 
 import argparse

@@ -6,6 +6,13 @@ overhead  LFW's import and run, against `facegraph cluster` and a bare driver lo
 latency   Requests to a crowd of synthetic faces around LFW, against the same requests to LFW alone.
 growth    The size of the store after 100 runs with 0.1% new faces each.
 backup    Backing up, checking and restoring a crowd, against its import and first run.
+
+The figures of `overhead` are medians of three rounds, after one that warms both sides. The loop sends batches of
+10,000, matches faces by key, and has only the two indexes that it needs. facegraph's writing time counts the whole of
+`import`.
+
+A latency is the 95th percentile of 100 requests, one at a time. The server has been running for longer by the time of
+the crowd. The export after a restore is the same, byte for byte.
 """
 
 import argparse

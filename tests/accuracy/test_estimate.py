@@ -17,7 +17,7 @@ def figures(case):
 
 
 def test_it_follows_the_truth_from_good_clusterings_to_bad(real):
-    """These are files that it was fitted on. docs/accuracy.md has the errors with each left out."""
+    """These are files that it was fitted on. benchmarks/accuracy_fit.py gives the errors with each left out."""
     ways = [("auto",), ("chinese-whispers", 0.8), ("chinese-whispers", 1.25)]
     found = np.array([figures(real(file, *way)) for file in ("cfp-dlib", "cfp-arc", "orl-arc") for way in ways])
     assert (np.ptp(found[:, 1], axis=0) > 0.5).all()

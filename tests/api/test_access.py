@@ -1,13 +1,12 @@
 import re
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from flask import Flask
 
 from facegraph.gate import check_every_route
-from facegraph.services.access import May, tokens
+from facegraph.services.access import tokens
 from web import path, serving
 
 OPEN = {"/healthz", "/readyz", "/api/v1/openapi.json"}
@@ -65,12 +64,6 @@ def test_a_limited_token_gets_no_other_collection_and_nothing_that_spans_them(ap
     for response in limited.get(f"/jobs/{case.run}"), limited.post(f"/jobs/{case.run}/cancel"):
         assert response.status_code == 403
         assert case.name not in response.text
-
-
-def test_the_manual_shows_the_table_of_who_may_do_what():
-    manual = (Path(__file__).parents[2] / "docs" / "security.md").read_text("utf-8")
-    shown = re.findall(r"^\| (.*) \| `(\w+)` \| (Yes|No) \|$", manual, re.M)
-    assert shown == [(may.what, may.role, "No" if may.everything else "Yes") for may in May]
 
 
 def test_every_route_refuses_a_parameter_or_a_member_that_it_does_not_take(api):

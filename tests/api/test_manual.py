@@ -4,7 +4,6 @@ import re
 import subprocess
 from pathlib import Path
 
-from facegraph import limits
 from facegraph.services.browse import SORTS
 from facegraph.store.user_cypher.guard import PROCEDURES
 from servers import need_program
@@ -21,26 +20,22 @@ def short(text):
 
 
 def test_every_route_is_in_the_manual(api):
-    manual = short("".join(page(file.name) for file in DOCS.glob("*.md")))
+    manual = short(page("reference/routes.md"))
     paths = api.anonymous.get("/openapi.json").json()["paths"]
     routes = [f"{method.upper()} {short(url)}" for url, operations in paths.items() for method in operations]
     assert [route for route in routes if not re.search(f"`{re.escape(route)}[`?]", manual)] == []
 
 
-def test_every_sort_procedure_and_limit_is_in_the_manual():
-    assert [key for key in SORTS if f"`{key}`" not in page("rest.md")] == []
+def test_every_sort_and_procedure_is_in_the_manual():
+    assert [key for key in SORTS if f"`{key}`" not in page("reference/routes.md")] == []
     assert [name for name in PROCEDURES if f"`{name}`" not in page("security.md")] == []
-    for name, value in vars(limits).items():
-        if name.startswith("MAX_"):
-            spellings = [f"{value:,}", f"{value // 2**10} KiB", f"{value // 2**20} MiB", f"{value // 2**30} GiB"]
-            assert re.search(rf" ({'|'.join(spellings)})\b", page("limits.md")), name
 
 
 def test_the_walk_through_works(api, workers, name):
     need_program("curl")
     env = {"PATH": os.environ["PATH"], "API": f"{api.url}/api/v1", "TOKEN": api.editor.token}
-    answers = []
-    for block in re.findall(r"^```sh\n(.*?)^```", page("rest.md").replace("case-7", name), re.M | re.S):
+    answers, guide = [], page("guides/case-tool.md").replace("case-7", name)
+    for block in re.findall(r"^```sh\n(.*?)^```", guide, re.M | re.S):
         output = subprocess.run(["sh", "-ec", block], env=env, capture_output=True, check=True).stdout
         answers += map(json.loads, output.splitlines())
         env["ID"] = answers[0]["items"][0]["identity_id"]

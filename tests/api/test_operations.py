@@ -33,7 +33,7 @@ def test_metrics_count_requests_by_route_and_describe_the_store(api, case):
     assert after[counter] == before[counter] + 1
     assert [after[f"facegraph_{name}", case.name] for name in ("faces", "identities", "waiting_faces")] == [40, 10, 0]
     assert after["facegraph_up", "neo4j"] == after["facegraph_workers", "quick"] == 1
-    manual = (DOCS / "monitoring.md").read_text()
+    manual = (DOCS / "reference" / "metrics.md").read_text()
     names = {re.sub("_(bucket|sum|count|created)$", "", key[0]) for key in after if key[0].startswith("facegraph")}
     assert [name for name in names if name not in manual] == []
 

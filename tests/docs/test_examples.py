@@ -28,7 +28,8 @@ PRINTS = {"decide": "d3b1f0a7c29e4856a", "schedule add": "3f9a1c0b7d2e", "token 
 
 
 @pytest.mark.parametrize(
-    "page", ["cypher", "erasure", "files", "history", "identities", "methods", "schedules", "search", "security"]
+    "page",
+    ["cypher", "erasure", "files", "guides/researcher", "history", "identities", "schedules", "search", "security"],
 )
 def test_the_commands_on_a_page_run(page, deps, cli, workers, cypher, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -14,8 +14,8 @@ from facegraph.services.browse import list_identities
 from facegraph.settings import Settings
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def text(name):
@@ -48,7 +48,7 @@ def check_line(line):
 
 def test_every_command_is_listed_and_has_a_true_example():
     for name, command in commands():
-        assert f"`{name.removeprefix('facegraph ')}`" in text("commands.md"), name
+        assert f"# `{name.removeprefix('facegraph ')}`" in text("reference/commands.md"), name
         examples = re.findall(
             r"^\s+(?:\w+=\S+ )*(facegraph .*)", command.help.partition("Example")[2].replace("\\\n", ""), re.M
         )
@@ -59,7 +59,7 @@ def test_every_command_is_listed_and_has_a_true_example():
 
 def test_the_settings_page_has_every_setting_and_no_page_has_another():
     settings = {f"FACEGRAPH_{name.upper()}" for name in Settings.model_fields}
-    assert set(re.findall(r"^\| `(FACEGRAPH_\w+)`", text("settings.md"), re.M)) == settings
+    assert set(re.findall(r"^\| `(FACEGRAPH_\w+)`", text("reference/settings.md"), re.M)) == settings
     assert {name for page in PAGES for name in re.findall(r"FACEGRAPH_\w+", page.read_text("utf-8"))} == settings
 
 
@@ -81,7 +81,16 @@ def test_the_links_on_a_page_lead_somewhere(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text("utf-8")] == []
+    readme, index = PAGES[0].read_text("utf-8"), text("index.md")
+    paths = [page.relative_to(ROOT / "docs").as_posix() for page in PAGES[1:]]
+    assert [path for path in paths if f"(docs/{path})" not in readme and f"({path})" not in index] == []
+
+
+def test_every_page_that_the_code_names_exists():
+    files = [*(ROOT / "platform").rglob("*.py"), *(ROOT / "benchmarks").glob("*.py")]
+    files += [ROOT / "scripts" / "setup", ROOT / "docker-compose.yml"]
+    named = {page for file in files for page in re.findall(r"\bdocs/[\w/-]+\.md", file.read_text("utf-8"))}
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
 
 
 def test_the_quick_start_works(deps, cli, workers, name, tmp_path):

@@ -96,7 +96,13 @@ class BulkErased(Tally):
 
 @routes.post(f"{COLLECTION}/bulk", May.CORRECT, BulkDone, body=Corrections, body_bytes=MAX_LIST_BODY_BYTES)
 def correct_in_bulk(collection: str, body: Document) -> Document:
-    """Make many decisions, and set many names, notes and metadata, as one step"""
+    """Make many decisions, and set many names, notes and metadata, as one step
+
+    It is one commit, in which each item sees what those before it did. Each item of the answer has the `status` that it
+    would have had alone, and its result or its `error`. The others are done all the same, unless the body has
+    `"all_or_none": true`. A malformed item, or too many, refuses the whole call. Other writes to the collection wait
+    meanwhile. An identity remembers its last 20 bulk edits.
+    """
     return bulk.correct_in_bulk(g.deps, collection, **body, actor=g.actor)
 
 

@@ -59,7 +59,16 @@ def list_decisions(collection: str, query: Document) -> Page:
     body_bytes=MAX_LIST_BODY_BYTES,
 )
 def decide(collection: str, body: Document) -> WithHeaders:
-    """Correct the identities, now and in every later run"""
+    """Correct the identities, now and in every later run
+
+    One that contradicts earlier `decisions` gets 409 with them. A `split` gives its faces a new id, and a `reject` may
+    name the identity that the face is not.
+
+    A decision has two `sides`: the faces or the first identity named, and the others that it binds. `now_in` lists for
+    each side the identities that its faces are in now, so it gives a split's new id and the id that outlasted a merge.
+    `moved` counts the faces that changed identity. If making or undoing it hides a name, or passes one to faces that it
+    was not given to, that answer has `warnings`.
+    """
     made = corrections.decide(g.deps, collection, **body, version=expected_version(), actor=g.actor)
     return made, {"Location": url_for(".get_decision", collection=collection, id=made["id"])}
 

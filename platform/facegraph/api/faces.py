@@ -74,13 +74,20 @@ def find_faces(collection: str, query: Document) -> Page:
     """Find faces
 
     `metadata.KEY=VALUE` keeps the faces with that value. Repeat it to allow several values, or to ask for more keys.
+
+    They come in input order. `metadata.camera=7` finds the text, the number, and a list that holds either.
     """
     return faces.find_faces(g.deps, collection, **query, actor=g.actor)
 
 
 @routes.post(f"{COLLECTION}/faces", May.ADD, AddedFaces, query=WaitQuery, body=NewFaces, body_bytes=MAX_BODY_BYTES)
 def add_faces(collection: str, query: Document, body: Document) -> Document:
-    """Add faces: all of them, or none"""
+    """Add faces: all of them, or none
+
+    Metadata is any JSON object, and comes back as it was sent. A filter reads its top-level keys only, so
+    `metadata.exhibit.no` means a key with a dot in it. A few keys, which docs/cypher.md lists, say when and where it
+    was taken, and must make sense as such.
+    """
     given = replace(body.pop("faces"), model=body.get("model"))
     added = faces.add_faces(g.deps, collection, given, actor=g.actor)
     kept = [id_ for id_, state in zip(given.ids, added.states, strict=True) if state != "erased"]
@@ -95,14 +102,20 @@ def add_faces(collection: str, query: Document, body: Document) -> Document:
 
 @routes.get(f"{COLLECTION}/faces/<id>", May.READ, Face)
 def get_face(collection: str, id: str) -> WithHeaders:
-    """Read a face"""
+    """Read a face
+
+    No route gives its embedding back.
+    """
     face = faces.get_face(g.deps, collection, id, actor=g.actor)
     return face, etag(face_version(face))
 
 
 @routes.patch(f"{COLLECTION}/faces/<id>", May.CORRECT, Face, body=FaceChange, if_match=True)
 def edit_face(collection: str, id: str, body: Document) -> WithHeaders:
-    """Change a face's metadata"""
+    """Change a face's metadata
+
+    A change of the time or the place corrects the media item too.
+    """
     edited = faces.edit_face(g.deps, collection, id, body["metadata"], actor=g.actor, check=check_face)
     return edited, etag(face_version(edited))
 

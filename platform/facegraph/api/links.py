@@ -80,7 +80,10 @@ def reject_link(id: str) -> Document:
 
 @routes.post("/links/<id>/undo", May.CORRECT, Link, receipt=False)
 def undo_link(id: str) -> Document:
-    """Take back a confirmation or a rejection"""
+    """Take back a confirmation or a rejection
+
+    It becomes a suggestion again, or is removed if it never was one.
+    """
     return links.undo_link(g.deps, id, g.token.sees, actor=g.actor)
 
 

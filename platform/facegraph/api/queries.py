@@ -52,6 +52,11 @@ def answer(table: Table, form: str, stem: str) -> Table | Response:
 
 @routes.post("/cypher", May.CYPHER, CypherResult, body=CypherRequest, query=ResultQuery, body_bytes=MAX_LIST_BODY_BYTES)
 def run_query(body: Document, query: Document) -> object:
-    """Run a query that only reads. It sees every collection"""
+    """Run a query that only reads. It sees every collection
+
+    In JSON, a node is `{element_id, labels, properties}`, a relationship `{element_id, type, start, end, properties}`,
+    and a path `{nodes, relationships}`. A point is `{srid, longitude, latitude}` or `{srid, x, y}`. Dates, times and
+    durations are ISO 8601 text, and bytes are Base64. NaN, Infinity and -Infinity are those words, as text.
+    """
     table = cypher.run_query(g.deps, body["query"], body.get("parameters"), actor=g.actor)
     return answer(table, query["format"], "result")

@@ -124,7 +124,10 @@ def publish_labels(collection: str, body: Document, query: Document) -> WithHead
 
 @routes.get(f"{COLLECTION}/runs/<id>", May.READ, Run, query=EndQuery)
 def get_run(collection: str, id: str, query: Document) -> Document:
-    """Read a run's progress and outcome"""
+    """Read a run's progress and outcome
+
+    `published_at` is set once its identities are readable, and `status` is `succeeded` when its edges are written too.
+    """
     return once_ended(partial(runs.get_run, g.deps, collection, id), query["wait"])
 
 

@@ -89,7 +89,10 @@ def get_webhook(id: str) -> Document:
 
 @routes.patch("/webhooks/<id>", May.ADMINISTER, Webhook, body=WebhookChange)
 def change_webhook(id: str, body: Document) -> Document:
-    """Pause a webhook, try it again at once, or change its url"""
+    """Pause a webhook, try it again at once, or change its url
+
+    Any change ends a back-off.
+    """
     return webhooks.change_webhook(g.deps, id, **body, actor=g.actor)
 
 
@@ -101,11 +104,17 @@ def remove_webhook(id: str) -> Document:
 
 @routes.get("/webhooks/<id>/deliveries", May.ADMINISTER, page_of(Delivery), query=PageQuery)
 def list_deliveries(id: str, query: Document) -> Page:
-    """List a webhook's last attempts, the newest first"""
+    """List a webhook's last attempts, the newest first
+
+    The last 1,000 are kept.
+    """
     return webhooks.list_deliveries(g.deps, id, **query)
 
 
 @routes.post("/webhooks/<id>/replay", May.ADMINISTER, Webhook, body=ReplayRequest)
 def replay_webhook(id: str, body: Document) -> Document:
-    """Send again all that came after a cursor"""
+    """Send again all that came after a cursor
+
+    The messages get new ids.
+    """
     return webhooks.replay_webhook(g.deps, id, **body, actor=g.actor)

@@ -34,6 +34,26 @@ def backup(path: str, recipients: tuple[str, ...], collection: str | None, remov
 
     The stack may be up or down. Reads are served, and each collection's writes wait while it is copied.
 
+    Only its owner can read the file, which is a ZIP. It appears whole or not at all, replaces no file, and cannot
+    be written inside the home. If the process is killed it leaves a `.part` file, which you should delete.
+
+    Its entries:
+
+    `manifest.json`: the format, the time, each collection's settings and unfinished jobs, the tokens' hashes, the
+    webhooks, the API's port, the backup schedule, and every other entry's checksum.
+
+    `graph/UID.jsonl`: faces, identities, media, decisions, spot checks, bulk calls, runs, schedules and the change
+    feed, with their relationships.
+
+    `links.jsonl`: the links between collections.
+
+    `vault/UID/`: vectors, neighbour lists, the search index, the review queue, pictures, and uploads that wait.
+
+    `audit.jsonl`, `key`, `ledger`: the audit log, the key that opens it, and the ledger as it was.
+
+    `SIMILAR_TO` is saved, and not rebuilt from the neighbour lists, because those lack the edges of live faces and of
+    corrections.
+
     \b
     Example:
       facegraph backup /mnt/backups
@@ -77,6 +97,11 @@ def backup_schedule(
 
     FOLDER may be s3://BUCKET/PREFIX. The sweeper also keeps a current copy of the ledger there, which a restore needs.
 
+    The folder must exist on the sweeper's host; under compose, mount it into that service. One missed during an outage
+    is taken at the next start, and one that fails is tried again within ten minutes. Once a new one is on disk, this
+    store's scheduled backups beyond `--keep` are deleted, and no other file. A restored store counts as another, since
+    the first may still be running, so `backup-schedule` names any older backups that you must delete yourself.
+
     \b
     Example:
       facegraph backup-schedule /mnt/backups --cron "0 2 * * *" --keep 7
@@ -112,6 +137,9 @@ def backup_schedule(
 @click.option("--stop", metavar="PLACE", help="No longer update the copy that a backup by hand left there.")
 def ledger_copies(stop: str | None) -> None:
     """List the places in which a current copy of the ledger is kept.
+
+    An erasure updates each copy, `scheduled-ID.ledger`, before it replies, unless that takes over five seconds. The
+    sweeper does the rest within seconds. The copy has keyed hashes and times, and is not encrypted.
 
     \b
     Example:

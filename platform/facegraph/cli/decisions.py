@@ -57,6 +57,10 @@ def decide(kind: str, ids: tuple[str, ...], collection: str, note: str | None, o
 def undo(decision: str, collection: str) -> None:
     """Take a decision back.
 
+    The faces go back to where the last run and the other decisions have them. The decision stays on record as `undone`.
+    Names are not undone: two parts that have since been named differently stay apart, and if only one has a name, both
+    come together under that id.
+
     \b
     Example:
       facegraph undo d3b1f0a7c29e4856a -c case-7

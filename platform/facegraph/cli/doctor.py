@@ -19,6 +19,10 @@ def doctor(fetch: bool, as_json: bool) -> None:
 
     Exits with 1 if something would keep the stack from working. A note is about an optional part.
 
+    It checks the compiled libraries, the settings, Java, Neo4j's jars, memory, folders, disk space, the broker, the
+    running stack, its backups, and the photo libraries and models. Each line is `ok`, a `note` about something
+    optional, or a `fault` with its remedy.
+
     \b
     Example:
       facegraph doctor

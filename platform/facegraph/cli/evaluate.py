@@ -41,6 +41,31 @@ def evaluate(
 ) -> None:
     """Score what `cluster` or `export` wrote, or a stored collection, against true labels.
 
+    The keys of --json follow. Each F is the harmonic mean of its precision and recall. A share of nothing, such as the
+    precision of no pairs, is 1. A face in no identity is scored as being alone.
+
+    pairwise_precision, _recall, _f: of the pairs put together, the share that are one person; of the pairs that are one
+    person, the share put together. Large identities weigh most.
+
+    bcubed_precision, _recall, _f: the share of a face's cluster that is the same person, and the share of that person
+    in its cluster, averaged over faces.
+
+    identity_precision, _recall, _f: matches over clusters, and over people. A match is a cluster that is over half one
+    person, and holds over half of them.
+
+    identity_precision_90, _recall_90, _f_90: the same, at over 90%.
+
+    nmi: mutual information, over the geometric mean of the two entropies.
+
+    identity_ratio: clusters over people. 1 is best.
+
+    singleton_ratio: one-face clusters whose person has other faces, over people. 0 is best.
+
+    recall_within_videos, recall_across_videos: pairwise recall, by whether two faces share a video. Given for faces
+    from video, a column video, or --videos.
+
+    faces, labelled_faces, clusters, people: counts.
+
     \b
     Example:
       facegraph evaluate identities.csv --truth labels.txt

@@ -28,6 +28,39 @@ def export(
 
     GraphML, for Gephi, also has the SIMILAR_TO edges. No export mixes two runs, and a later erasure does not reach it.
 
+    `.csv`, `.tsv`, for scripts. A column for each metadata key, in UTF-8.
+
+    `.xlsx`, for spreadsheets. The same columns, with accents and ids such as `007` intact, for up to 1,048,575 faces
+    and with no embeddings.
+
+    `.parquet`, for pandas, Polars and DuckDB. A key whose values differ in type is a column of JSON text.
+
+    `.jsonl`, for programs. Metadata is one object.
+
+    `.graphml`, for Gephi, yEd and Cytoscape: faces as nodes, with their `SIMILAR_TO` edges.
+
+    With --crops, a folder of face pictures for each identity, called by its name and id, with `faces.csv` as an index.
+
+    `--named` and `--min-size` leave out the other identities, in every format but GraphML.
+
+    A metadata key that clashes with one of facegraph's columns is written with the prefix `meta_`.
+
+    In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe, and text that would read back as a
+    number is written in quotes. Importing undoes both.
+
+    --xmp writes a.jpg.xmp for each photo that has a face, with regions in the schemas of both MWG and Microsoft. Faces
+    with no name get a region with none. `--named` and `--min-size` leave faces out, and so does `decide ignore`. Video
+    gets no sidecar.
+
+    A photo within `FOLDER` has its sidecar beside it. The others keep their folders under `FOLDER`, from the one that
+    they all share. Originals are only read, for their orientation, and one that is missing is named. No link is
+    followed out of `FOLDER`.
+
+    A sidecar that is there already is updated, and so is an `a.xmp` that can be no other file's. A region that marks
+    one of the faces keeps its box and takes the face's name, and each name that this replaces is listed. All else
+    stays, so an export never removes a name, and a later erasure does not reach it. A damaged sidecar is named and left
+    as it is.
+
     \b
     Example:
       facegraph export -c case-7 -o faces.csv

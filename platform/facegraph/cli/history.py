@@ -63,6 +63,22 @@ def diff(run: str | None, collection: str, since: str | None, by_face: bool, as_
 
     From a date or a time, and with no RUN, it shows what has changed until now.
 
+    A diff compares the collection as it was just after each run had published, so it includes the decisions and live
+    faces in between. --since may also be a later run. For a time before the feed's start, the last run before it stands
+    in.
+
+    Faces are added, moved or removed (ignored). An identity's change is one of these.
+
+    `created`: it had no faces, and at least half of those it has were in no identity.
+
+    `split_off`: it had no faces, and most came from other identities.
+
+    `changed`: it had faces, and still has some.
+
+    `merged`: it has none left, and most went to one identity.
+
+    `dissolved`: it has none left, and they scattered.
+
     \b
     Example:
       facegraph diff -c case-7

@@ -236,6 +236,17 @@ def import_(
     folder again takes in what is new, changed or moved, and goes on with an import that was interrupted. With --run,
     a large file goes into an empty home through Neo4j's bulk importer, which is several times as fast.
 
+    Without `--skip-invalid`, one bad row stops the import with nothing stored. A row is bad if its embedding is
+    missing, all zeros, not finite or of another length, if its id is empty or repeated, or if its `taken_at` is not one
+    certain date. Where half the rows are unreadable, or any is in a file of short rows with no header, the rest may be
+    misread too. `--skip-invalid` then also needs `--dimension`.
+
+    A folder is read with its subfolders, but not through links to folders, and without hidden files. These are passed
+    over, and named: hidden folders, and those that programs keep for themselves (@eaDir, #recycle, #snapshot,
+    $RECYCLE.BIN, __MACOSX, Lightroom's .lrdata, and the previews in a Photos library), unless one is the INPUT; a raw
+    file beside a JPEG or HEIC of the same name; other suffixes; and what --exclude fits in any letter case, as '*.png'
+    or scans for a name at any depth, and '2019/party*' for a path or its end.
+
     \b
     Example:
       facegraph import faces.npy -c case-7

@@ -11,6 +11,9 @@ from facegraph.cli.root import main
 def rotate_key() -> None:
     """Give the store a new secret key. Tokens and webhooks go on working, and every session ends.
 
+    The audit log and webhooks' secrets are encrypted again, and cursors go on working. The old key can then read none
+    of those and make no token, and an old copy of the file is refused.
+
     \b
     Example:
       facegraph rotate-key

@@ -22,6 +22,15 @@ def models() -> None:
 def list_models() -> None:
     """List the models in the models folder (FACEGRAPH_MODELS), and say which is the default.
 
+    Before it is used, any file but the publishers' own is tried on six drawn faces, each in two lights. It must have
+    one input and one output, and put two people further apart than one. If another range of pixels does that far
+    better, the refusal names it. A file that fails is passed over with its cause, or is an error if you named or
+    described it. The trial cannot show a wrong channel order or alignment.
+
+    The full name of a model that you describe also has a digest of its size, channels, range and alignment, and the
+    scale: `mine:0123456789ab-7f3a@0.050,0.150`. So a changed description is another model, unless only its licence or
+    scale changed. Give `--model` that full name for a file of its embeddings.
+
     \b
     Example:
       facegraph models list
@@ -67,6 +76,9 @@ def download(model: str | None, source: str | None) -> None:
     """Download face models from their publishers into the models folder, and verify their checksums.
 
     sface is the default, with its detector YuNet, and dlib is the other. Left out, it gets what it can of both.
+
+    It warns if one set cannot be fetched, and fails if neither can. A mirror has the files side by side, dlib's as
+    NAME.bz2.
 
     \b
     Example:

@@ -17,6 +17,12 @@ def redetect(collection: str, min_face: int | None, as_json: bool) -> None:
 
     The collection has the detector YuNet from then on, and keeps its recogniser.
 
+    The new faces get identities as uploaded faces do. If it is stopped, the same command goes on.
+
+    It lists the files that it leaves out: uploads, whose originals are not kept; files that have moved or changed since
+    the last import; and any file that lost a face to an erasure, since another detector would bring that face back
+    under a new id.
+
     \b
     Example:
       facegraph redetect -c case-7

@@ -15,6 +15,13 @@ from facegraph.cli.root import main
 def reembed(collection: str, model: str, no_wait: bool) -> None:
     """Embed a collection's faces with another model, and cluster them again. Ids, names and decisions stay.
 
+    The detector stays, and identity ids follow their faces as in any run. The collection's threshold is cleared, since
+    it was the old model's, and the old vectors are overwritten.
+
+    A face is read from its crop, or else from the original at one of its recorded paths. A track is embedded from its
+    clearest frame alone. If any face has neither, as with imported embeddings, nothing changes. The new vectors are
+    held in memory until all are made: 2 GB for a million faces of 512 values.
+
     \b
     Example:
       facegraph reembed -c case-7 --model sface

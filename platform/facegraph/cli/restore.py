@@ -50,6 +50,19 @@ def restore(
     BACKUP is a file, or s3://BUCKET/FILE. The stack may be up or down, but --replace needs it down. With
     FACEGRAPH_NEO4J_URI set, the graph goes into that Neo4j.
 
+    A backup that is cut short, or has a changed byte or a missing entry, is refused as damaged, and nothing is changed.
+    One of format 1 does not list its entries, so the loss of a picture, a waiting upload or a run's whole bundle of
+    arrays does not show in it.
+
+    A ledger keeps away what was erased or revoked, as far as that file goes. One that is another store's, lacks entries
+    that the backup has, or ends within a line is refused. If a later ledger turns up before anything more was erased,
+    run `facegraph down`, copy it over the home's, and run `facegraph up`.
+
+    One collection comes back into a home that is in use, with its ids, names, decisions, history and schedules, and
+    stays hidden until it is whole. -c NAME takes one out of a whole backup. A backup of one collection has no key,
+    token, audit event or link to another collection, though it has the ledger's hashes. Beside its original, a copy's
+    runs get new ids.
+
     \b
     Example:
       facegraph restore backup.zip --dry-run

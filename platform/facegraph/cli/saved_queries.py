@@ -33,6 +33,10 @@ def save(name: str, file: TextIO, description: str, replace: bool) -> None:
 
     A comment declares each parameter, as in the cookbook: // $least (count = 10): The fewest faces.
 
+    An optional one reads `// $start (time, optional)`. The types are text, integer, float, boolean, time
+    (which arrives as a datetime), count (from 1), number (from 0), hour, latitude, longitude, key, media, identity and
+    past identity.
+
     \b
     Example:
       facegraph query save large large.cypher --description 'People with many faces'

@@ -63,6 +63,19 @@ def schedule() -> None:
 def add(collection: str, as_json: bool, folder: Path | None, **fields: Any) -> None:
     """Create a schedule and print its id.
 
+    --cron has minute, hour, day of month, month and day of week, with an optional first field for seconds. `@hourly`,
+    `@daily`, `@weekly`, `@monthly` and `@yearly` work too. --timezone is an IANA name. When the clocks change, a
+    nightly time that is skipped fires right after the gap, and one that comes twice fires once. A line that is not
+    valid, or that names a date that never comes, is refused.
+
+    --after-faces counts the faces added, by import or live, since the last run that published or since the schedule
+    last fired, whichever is later.
+
+    With --sync: missing files are marked, and never erased: a share that is not mounted looks the same. Use `import
+    --erase-missing` for that. If the folder is not there or is empty, `last_outcome` is `failed` and `last_reason` says
+    why. The run is still asked for. While the last sync has not finished, a time is skipped. To change the folder,
+    remove the schedule and add another.
+
     \b
     Example:
       facegraph schedule add -c case-7 --after-faces 5000

@@ -39,6 +39,9 @@ def spot_check() -> None:
 def start(collection: str, pairs: int | None, key: str | None, values: tuple[str, ...], as_json: bool) -> None:
     """Draw the pairs, and print the spot check's id.
 
+    With --by, each value gets its own share of the pairs. Its figures cover the pairs in which at least one face has
+    that value, so they include a camera's misses against other cameras. Values are compared as text.
+
     \b
     Example:
       facegraph spot-check start -c case-7 --by camera
@@ -82,6 +85,9 @@ def list_pairs(check: str, collection: str, unanswered: bool, as_json: bool) -> 
 @json_option
 def answer(check: str, given: tuple[str, ...], collection: str, as_json: bool) -> None:
     """Answer pairs with same, different or unsure. With none given, it asks about each unanswered pair in turn.
+
+    A later answer replaces an earlier one. You can stop early, as the pairs come in a random order. A pair that is
+    drawn twice is asked once, and counts twice.
 
     \b
     Example:

@@ -32,6 +32,11 @@ def up(foreground: bool) -> None:
     Returns when all are ready, and leaves them running. The first start fetches Neo4j, about 125 MB.
     It is safe to repeat, and is also how to recover from a crash.
 
+    A new home takes the first free ports from 8750 (API) and 7687 (Bolt) up, and keeps them. So a saved URL survives a
+    restart, and two values of `FACEGRAPH_HOME` give two stacks side by side. If another program has taken a kept port,
+    `up` moves to a free one and says so. Set `FACEGRAPH_API_PORT` to make that an error instead. Homes may start at the
+    same moment: each reserves a port by holding the UDP port of that number on loopback, which it never reads.
+
     \b
     Example:
       facegraph up
@@ -66,6 +71,26 @@ def status(as_json: bool) -> None:
 
     Exits with 1 unless all of it does, or if a job is set aside.
 
+    --json prints one object, with these keys.
+
+    `up`, `problems`: whether all is well, and a sentence for each thing that is not.
+
+    `api_url`, `neo4j_uri`, `neo4j_user`, `neo4j_password_file`: how to connect.
+
+    `pids`: `supervisor`, `neo4j`, `worker`, `quick_worker`, `photo_worker`, `sweeper` and `api`; `null` for one that is
+    not running here.
+
+    `api`, `neo4j`, `broker`, `sweeper`: whether each answers.
+
+    `workers`, `heartbeats`: the number of workers on each queue (`photos` only if it has one), and `host:pid` of each
+    worker and sweeper.
+
+    `overdue_schedules`: schedules that should have fired.
+
+    `backup_error`: why the scheduled backups are failing, or `null`.
+
+    `home`, `logs`: folders.
+
     \b
     Example:
       facegraph status --json
@@ -87,6 +112,9 @@ def status(as_json: bool) -> None:
 @click.option("--user", "for_user", is_flag=True, help="For `systemctl --user`.")
 def service(for_user: bool) -> None:
     """Print the systemd unit that starts this home at boot, with the settings that are in force now.
+
+    The unit has this home's paths, its owner, this Python, and the settings that are in your shell. Anyone can read a
+    unit, so secrets and `AWS_*` variables go into `secrets/environment` in the home, and the command names those.
 
     \b
     Example:

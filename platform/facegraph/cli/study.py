@@ -46,6 +46,10 @@ def tune(
 
     An option that you give stays as it is, and the others are searched.
 
+    It finds neighbours once, and changes one option at a time, on a grid whose step it then halves. The options go to
+    stdout, so `facegraph run -c case-7 $(facegraph tune ...)` works. Unlabelled faces are clustered but not scored. Its
+    figures are for the labels that it tuned on, so keep some back for `evaluate`.
+
     \b
     Example:
       facegraph tune faces.npy --truth labels.txt --method rank-order
@@ -114,6 +118,8 @@ def compare(
 
     With labels it shows their scores. Without, it shows how far each agrees with the first, as BCubed F. The seconds
     leave out the neighbour search, which the methods share.
+
+    Past 5,000 faces it leaves out the three quadratic methods, unless they are named.
 
     \b
     Example:
@@ -198,6 +204,8 @@ def report(
     It shows identity sizes, similarities, a map, and the best and worst identities. Labels add precision against
     recall, and the worst splits and merges. A file is clustered first. A collection is shown as it is stored, unless a
     method or its options are given.
+
+    The page has no script and fetches nothing. It holds face ids, but no picture or vector.
 
     \b
     Example:

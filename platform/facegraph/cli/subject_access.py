@@ -16,6 +16,10 @@ from facegraph.cli.root import main
 def subject_access(identity: str, collection: str, output: Path) -> None:
     """Write all that is held about one person to one file, with the identities that confirmed links lead to.
 
+    It has names, notes, metadata, faces with their pictures, embeddings, times and places, the decisions on them, and
+    who accessed them, for which it reads the whole audit log. It leaves out whole photos and other people's names. Read
+    the notes before you hand it over.
+
     \b
     Example:
       facegraph subject-access p6c1e0d9b44a7f235 -c case-7 -o person.zip

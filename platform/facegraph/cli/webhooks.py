@@ -32,6 +32,10 @@ def webhook() -> None:
 def add(url: str, events: tuple[str, ...], names: tuple[str, ...], cursor: str, as_json: bool) -> None:
     """Add a receiver, whose host must be in FACEGRAPH_WEBHOOK_HOSTS. Prints its secret, which cannot be shown again.
 
+    The sweeper sends, with a thread for each receiver, so one that hangs holds up no other and no run. No proxy is
+    used. If a sweeper dies during an attempt, that webhook goes on after `FACEGRAPH_WEBHOOK_SECONDS` and
+    `FACEGRAPH_LEASE_SECONDS` together. The url and the secret are stored encrypted.
+
     \b
     Example:
       facegraph webhook add https://cases.example.org/facegraph -c case-7

@@ -1,6 +1,10 @@
 """Lets each face take the label that weighs most among its neighbours, round after round.
 
 After Biemann, with the merge step of "Effective and Generalizable Graph-Based Clustering for Faces in the Wild".
+
+In an unlucky visiting order, one label floods two large people. So a cluster of more than 16 faces is parted wherever
+any of five orders parts it, and then left to settle; `tries=1` is the published form. The merge step reads weights as
+similarities. It is off by default, because it lowers the scores.
 """
 
 from dataclasses import dataclass

@@ -2,6 +2,10 @@
 
 After "FaceMap: Towards Unsupervised Face Clustering via Map Equation". That form suits people with dozens of faces
 each. So unless `window` is given, it follows the size of the collection's identities, and the lists get a floor.
+
+It always keeps at least 11 neighbours, which joins someone seen once to strangers, and a floor stops that. Its cut also
+assumes that a list ends in strangers. For a person with more faces than k, the cut falls at the start of the list and
+leaves them in pieces. So with a floor, a list that holds matches down to its last window is not cut.
 """
 
 from dataclasses import dataclass

@@ -3,6 +3,9 @@
 The library holds the interpreter's lock and needs about 100 bytes and 3 µs a link, and a large collection's edges often
 form one component. So a large graph is first contracted by Infomap's own kind of move, which leaves the map equation as
 it was, and the library sees only the groups that still touch another.
+
+That is done from 500,000 links. Chains of close modules are then joined where that shortens the code, and a last round
+of moves follows. A test holds the code length within 0.2% of the library's alone, on three sets of real faces.
 """
 
 from dataclasses import dataclass

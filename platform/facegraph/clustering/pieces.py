@@ -3,6 +3,11 @@
 Components that fit a part stay whole. A larger one is cut at its weakest edges, and the clusters that have much of
 their weight across a cut are then put in one piece with what they lean on, and clustered again. A run after a small
 change is that last step alone, for what the change reaches.
+
+"Much" is a tenth of it, in one cluster. `infomap` ends with a pass over the graph of clusters.
+
+After a change: a new face joins a cluster of 50 or more that has most of its weight. Other new faces, and clusters that
+lost a face, are clustered again with the cluster that each leans on, and then so are those that lean on what changed.
 """
 
 from collections.abc import Callable

@@ -9,6 +9,10 @@ cluster, and a second step lets that cluster absorb it, if it lists a face of th
 
 Lists much longer than a person's faces agree among strangers too. So unless `distance` is given, the lists are cut to
 suit the collection's identities, and get a floor.
+
+`absorb` is the share of a piece's lists that the cluster must fill. It defaults to 1 − 3 × `distance`, and no less than
+0.65; `absorb=1` is the published form. If you give `distance`, choose k too: 50 suits a large collection of mixed
+sizes, and 10 one where everyone has about ten faces.
 """
 
 from dataclasses import dataclass

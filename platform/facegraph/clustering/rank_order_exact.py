@@ -3,6 +3,8 @@
 The rank-order of Zhu, Wen and Sun. Two clusters are as far apart as their closest faces. The closest two always rank
 each other first, so rank alone would merge everything: they must also be close for their neighbourhood, which is the
 mean distance from their faces to those faces' k nearest. It holds all n² similarities, 0.9 GB at its limit.
+
+Close means within `reach` times that distance. Lower it where strangers look alike, as profiles do.
 """
 
 from dataclasses import dataclass

@@ -48,7 +48,7 @@ class Table:
 def evaluate(
     labels: Names, truth: Names, *, unlabelled: Unlabelled = "count", videos: Names | None = None
 ) -> dict[str, float]:
-    """Every score, as docs/methods.md defines them.
+    """Every score, as `facegraph evaluate --help` defines them.
 
     Labels of any type will do. -1, None, NaN or "" means an unknown person in `truth`, a face in no cluster (scored as
     being alone) in `labels`, and a face from no video in `videos`.

@@ -2,6 +2,17 @@
 
 The index only proposes candidates, and the full vectors rank them. It gives faces away, so it lives in this process's
 memory for the length of one call, and is never written anywhere.
+
+Train and fill. Trains on a sample, and adds the vectors from their memory map, a block at a time. So a product
+quantiser holds only its codes in memory. NSG and NN-descent take all vectors at once.
+
+Tune. Doubles the index's depth (`nprobe`, `efSearch` or `search_L`) or the number of candidates, whichever helps more,
+until 0.99 of the matches of 1,000 faces are found.
+
+Search. faiss proposes candidates. The full vectors rank them, and give the similarities.
+
+Complete and check. As the last two steps in search.py, but once. If `recall` is under 0.99 at every setting, the
+clustering goes on with a warning that says so.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""The search as stages of a workshop: find each face's cells, probe them, offer what the lists give away, and merge."""
+"""The search as stages of a workshop: find each face's cells, probe them, offer what the lists give away, and merge.
+
+Cells and the sample's true neighbours are found by ranges of rows, with the cells made region by region. Probing goes
+by ranges of cells, which also make offers from the lists as probing left them, and ranges of rows take those. If recall
+is then short, that is done once more before probing again.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

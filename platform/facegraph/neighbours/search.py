@@ -1,4 +1,24 @@
-"""Finds each face's nearest neighbours, all at once. docs/performance.md gives the method."""
+"""Finds each face's nearest neighbours, all at once.
+
+Up to 30,000 faces, every pair is compared. Past that:
+
+1. Project. If the faces vary in at most half of the model's dimensions, candidates are picked in those alone. The
+similarities that are kept always come from the full vectors.
+
+2. Make cells. k-means on a sample gives 2.5 √n cells.
+
+3. Sample. 1,000 faces are compared with all. This shows how many cells a face must visit, and the cosine that strangers
+hardly ever reach. A neighbour over that cosine is a match.
+
+4. Probe. A face whose list fills with matches stops after a few cells. Any other goes on to cells that hold about
+12,000 faces or more. A cell is read once for all its visitors in a block, and scores are summed and selected in one
+pass, as 16-bit integers that are off by about 0.00001.
+
+5. Complete. Each face is offered to its neighbours, and compared with its matches' matches.
+
+6. Check. While the lists hold under 0.99 of the sample's matches, probing is repeated with twice the cells, and in
+floating point.
+"""
 
 from itertools import accumulate
 from math import ceil

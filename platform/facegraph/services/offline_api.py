@@ -64,6 +64,10 @@ def cluster(
     The arguments are those of `facegraph cluster`, with the method's own settings as further keywords. `media` names
     each face's photo, or gives its video and time as a pair. `neighbours` are ready lists: a SciPy sparse
     matrix, an array or a file. Bad input raises a FacegraphError that names the cause.
+
+    `vectors` is an array, a memory map or a list of lists, and is not changed. `model` is sface, dlib, arcface or
+    adaface, and helps where the faces are too few to decide, or may all be one person. Faces that `media` has in view
+    together are taken for different people. A face seen once is an identity of its own.
     """
     options = Options(method, threshold, k, settings, model, chosen_factory(index))
     return _result(partial(cluster_faces, _faces(vectors, media), options, lists=neighbours))
@@ -132,6 +136,8 @@ def evaluate(
 
     Labels are numbers or names, and -1, None, NaN or "" means unknown. `unlabelled="ignore"` leaves out the faces with
     no true label. `videos` names each face's video, and adds the recall within and across videos.
+
+    In `labels`, an unknown one is a face on its own, so DBSCAN's noise is scored correctly.
     """
     given = labels.labels if isinstance(labels, Result) else labels
     return scores.evaluate(given, truth, unlabelled=unlabelled, videos=videos)

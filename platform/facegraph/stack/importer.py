@@ -2,6 +2,17 @@
 
 The importer needs an empty database that no server has open. So it works beside the home's, which stays in service
 until the new one is whole and indexed. Then the home's is closed to everyone, and what it holds is copied over.
+
+1. The graph is written as CSV files, and imported into a new store beside the home's. The home serves as usual.
+
+2. A second Neo4j indexes the new store, and takes over Bolt what CSV would not carry exactly: text with line breaks or
+other control characters, empty lists, names with punctuation, rare types. `up` and `down` wait.
+
+3. The home's Neo4j is restarted on a port that nobody else knows. All that it holds is copied over, your own nodes and
+indexes too. The home answers 503, and refuses Bolt, for some tens of seconds.
+
+4. One rename commits the new store, which takes the place of the old one. Neo4j's users and passwords stay. If the
+stack was up, it then serves.
 """
 
 import subprocess

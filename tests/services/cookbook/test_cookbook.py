@@ -280,12 +280,12 @@ def test_every_answer_that_its_limit_cuts_says_so(api, town):
 
 
 def test_every_query_is_tested_listed_and_declares_its_parameters(api):
-    manual = (Path(__file__).parents[3] / "docs" / "cypher.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "reference" / "cookbook.md").read_text("utf-8")
     listed = api.analyst.get("/cookbook").json()["items"]
     assert len(listed) == len(recipes()) >= 12
     for recipe in listed:
         assert f"test_{recipe['name'].replace('-', '_')}" in globals()
-        assert f"| `{recipe['name']}` |" in manual
+        assert f"## `{recipe['name']}`" in manual
         used = set(re.findall(r"\$(\w+)", re.sub("//.*", "", recipe["query"])))
         assert used == {"collection", *(parameter["name"] for parameter in recipe["parameters"])}
 

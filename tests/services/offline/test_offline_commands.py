@@ -102,7 +102,7 @@ def test_evaluate_takes_partial_labels_by_id_and_videos_from_a_column(offline):
 
 
 def test_every_method_and_setting_is_listed_and_documented(offline):
-    text, page = offline("methods").stdout, (DOCS / "methods.md").read_text("utf-8")
+    text, page = offline("methods").stdout, (DOCS / "reference" / "methods.md").read_text("utf-8")
     described = json.loads(offline("methods --json").stdout)
     assert [method["name"] for method in described] == list(METHODS)
     for method in described:
@@ -114,5 +114,6 @@ def test_every_method_and_setting_is_listed_and_documented(offline):
 def test_the_python_page_runs_and_covers_the_public_names(face_files, offline):
     page = (DOCS / "python.md").read_text("utf-8")
     exec("\n".join(re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)), {})
+    page = (DOCS / "reference" / "python.md").read_text("utf-8")
     assert all(f"facegraph.{name}" in page for name in facegraph.__all__)
     assert all(f"`{name}`" in page for name in facegraph.Result.__dataclass_fields__)

@@ -1,4 +1,9 @@
-"""The rounds as stages of a workshop. A merge is judged from two clusters and their candidates, in any part alike."""
+"""The rounds as stages of a workshop. A merge is judged from two clusters and their candidates, in any part alike.
+
+Each round is cut by clusters: one stage describes them, and the next judges their merges. A list that near-copies fill
+is mended from the nearest cells, and not from all faces. What `auto` learns of the whole collection comes from samples
+of at most 8,000 faces, or from counts.
+"""
 
 import numpy as np
 

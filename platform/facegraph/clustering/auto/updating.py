@@ -1,4 +1,10 @@
-"""The rounds after a small change: they start from the last run's clusters, and judge only those within its reach."""
+"""The rounds after a small change: they start from the last run's clusters, and judge only those within its reach.
+
+A change reaches the three nearest faces of a changed face, and those that list it as high. A reached cluster of under
+30 faces starts again from single faces. So does one that is nearest to new faces as many as a tenth of its size, and
+one of up to 1,000 that lost a face. Larger ones start whole. Each round judges the reached clusters, and those next to
+any that is taking shape.
+"""
 
 import numpy as np
 

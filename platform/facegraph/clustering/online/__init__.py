@@ -2,6 +2,10 @@
 
 After OGMC, an online Gaussian-mixture method for streams of faces. A face is compared only with the centres of the
 clusters that hold its neighbours, so the cost is linear; with full lists that is every centre.
+
+Its three distances are Euclidean between centres, and are estimated unless given. Live assignment uses the same rules,
+seeded from the stored identities, and there a face that finds no identity follows its best match if that is a likely
+one.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Who may do what: the one table for REST and the pages. docs/security.md shows it, and a test compares the two."""
+"""Who may do what: the one table for REST and the pages. docs/reference/roles.md is made from it."""
 
 from dataclasses import dataclass
 from enum import Enum

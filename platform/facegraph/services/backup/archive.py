@@ -1,4 +1,4 @@
-"""A backup is a ZIP file, perhaps encrypted. docs/backup.md lists its entries."""
+"""A backup is a ZIP file, perhaps encrypted. `facegraph backup --help` lists its entries."""
 
 import os
 import shutil

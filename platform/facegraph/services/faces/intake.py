@@ -1,4 +1,21 @@
-"""Checks incoming faces, and sorts them into new, known and erased. Nothing here writes."""
+"""Checks incoming faces, and sorts them into new, known and erased. Nothing here writes.
+
+The path of a face:
+
+1. `api/new_faces.py`, or `ingest/`: reads a body or a file as `Faces`.
+
+2. `services/faces/intake.py`: checks them, and parses each one's time and place, once, into `Incoming`. Sorts them into
+new, known and erased.
+
+3. `services/faces/adding.py`: syncs the vectors to the vault.
+
+4. `services/faces/nodes.py`: creates the nodes: in that commit, or as a job if they are many.
+
+5. `services/live/assignment.py`: the quick worker gives a posted face its identity and edges. An imported one waits for
+a run.
+
+6. `services/scores/rescoring.py`: the identity's scores follow.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

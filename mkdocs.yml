@@ -1,0 +1,69 @@
+site_name: facegraph
+strict: true
+use_directory_urls: false
+theme:
+  name: mkdocs
+  highlightjs: false # it would come from the web
+  navigation_depth: 2
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - Start:
+      - index.md
+      - quick-start.md
+      - install.md
+      - responsible-use.md
+  - Case tool:
+      - guides/case-tool.md
+      - rest.md
+      - identities.md
+      - search.md
+      - links.md
+      - history.md
+      - webhooks.md
+  - Analyst:
+      - guides/analyst.md
+      - pages.md
+      - reviewing.md
+      - photos.md
+      - names.md
+      - accuracy.md
+      - cypher.md
+      - network.md
+  - Operator:
+      - guides/operator.md
+      - deploying.md
+      - security.md
+      - backup.md
+      - erasure.md
+      - schedules.md
+      - monitoring.md
+      - sizing.md
+      - limits.md
+  - Researcher:
+      - guides/researcher.md
+      - files.md
+      - methods.md
+      - auto.md
+      - models.md
+      - python.md
+      - performance.md
+  - Reference:
+      - reference/commands.md
+      - reference/routes.md
+      - reference/fields.md
+      - reference/settings.md
+      - reference/limits.md
+      - reference/roles.md
+      - reference/cookbook.md
+      - reference/methods.md
+      - reference/metrics.md
+      - reference/python.md
+      - reference/figures.md
+  - Develop:
+      - contributing.md
+      - architecture.md
+      - reference/packages.md
