@@ -1,9 +1,10 @@
 """What running in parts costs and gains.
 
-Usage: python benchmarks/parts.py [accuracy] [growth] [workers] [updates] [--folder FOLDER] [options]
+Usage: python benchmarks/parts.py [accuracy] [growth] [platform] [workers] [updates] [--folder FOLDER] [options]
 
 accuracy  Pairwise F on the real faces, whole and in parts.
 growth    `facegraph cluster` on two sizes of lfw-dlib's crowd: time, and the process's own memory.
+platform  The larger of those crowds from a file to a graph that a stack serves, with three edges a face.
 workers   From vectors to labels through a real stack, on one worker and on two, with one thread each.
 updates   Runs that go on from the last: their time, and their pairwise F against a full run.
 
@@ -14,6 +15,7 @@ values.
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -78,19 +80,24 @@ def accuracy(_):
     print(markdown(["Faces", "Method", "Whole", "In eighths", "Lost", "Deviation between seeds, whole"], *rows))
 
 
+def watched(words, env):
+    """A command's seconds, its process's seconds on the processor and most GiB of anonymous memory, and its output."""
+    line, most, started = [sys.executable, "-m", "facegraph", *words], 0, perf_counter()
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        with psutil.Popen(line, env=env, stdout=output, stderr=errors) as process:
+            while process.status() != psutil.STATUS_ZOMBIE:
+                memory = process.memory_info()
+                most = max(most, memory.rss - memory.shared)
+                sleep(0.02)
+            seconds, processor = perf_counter() - started, sum(process.cpu_times()[:2])
+            failed = process.wait()
+        (said := errors if failed else output).seek(0)
+        return sys.exit(said.read()) if failed else (seconds, processor, most / 2**30, said.read())
+
+
 def cluster_file(file, output, part_faces):
-    """The seconds, the processor's seconds, and the most GiB of anonymous memory."""
     env = os.environ | ({} if part_faces == PART_FACES else {"FACEGRAPH_SHARD_FACES": str(part_faces)})
-    words, most, started = [sys.executable, "-m", "facegraph", "cluster", file, "-o", output], 0, perf_counter()
-    with psutil.Popen(words, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        while process.status() != psutil.STATUS_ZOMBIE:
-            memory = process.memory_info()
-            most = max(most, memory.rss - memory.shared)
-            sleep(0.02)
-        seconds, processor = perf_counter() - started, sum(process.cpu_times()[:2])
-        if process.wait():
-            sys.exit(process.stderr.read())
-    return seconds, processor, most / 2**30
+    return watched(["cluster", file, "-o", output], env)[:3]
 
 
 def warm_up(folder, stem):
@@ -111,6 +118,33 @@ def growth(arguments):
         times.append(seconds)
     print(markdown(["Faces", "Time", "Processor time", "Own memory", "Pairwise F"], *rows))
     say(f"Time for {arguments.times} times the faces", f"{times[1] / times[0]:.2f}")
+
+
+def platform(arguments):
+    stem = crowd(arguments.folder, "lfw-dlib", arguments.faces * arguments.times)
+    warm_up(arguments.folder, stem)
+    with tempfile.TemporaryDirectory() as folder:
+        stack = LiveStack(Path(folder, "home"))
+        try:
+            words = ["import", stem.with_suffix(".npy"), "-c", "crowd", "--run", "--stored-k", "3", "--json"]
+            seconds, processor, memory, output = watched(words, stack.env)
+            say("`import --run`, and the command's own time on the processor", f"{seconds:.0f} s, {processor:.0f} s")
+            say("The command's own memory", f"{memory:.2f} GiB")
+            run = json.loads(output)["run"]
+            say("The run", {key: run[key] for key in ("counts", "recall", "timings")})
+            stack.start()
+            for part in stack.home.iterdir():
+                if (size := sum(file.stat().st_size for file in part.rglob("*"))) > 2**28:
+                    say(f"On disk, in `{part.name}`", f"{size / 2**30:.1f} GiB")
+            largest = stack.rest("GET", "/crowd/identities", params={"sort": "-size"})["items"][0]
+            started = perf_counter()
+            page = stack.rest("GET", f"/crowd/identities/{largest['id']}/faces")["items"]
+            say(f"{len(page)} faces of the largest identity, over REST", f"{perf_counter() - started:.2f} s")
+            labels = np.unique(stack.identities("crowd"), return_inverse=True)[1]
+            score = pairwise_f(labels, np.loadtxt(stem.with_suffix(".labels.txt"), np.int64))
+            say(f"Pairwise F of the graph's {len(labels):,} faces", f"{score:.4f}")
+        finally:
+            stack.command("down")
 
 
 def to_labels(stack):
@@ -197,7 +231,7 @@ def updates(arguments):
 
 
 if __name__ == "__main__":
-    benchmarks = {one.__name__: one for one in (accuracy, growth, workers, updates)}
+    benchmarks = {one.__name__: one for one in (accuracy, growth, platform, workers, updates)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("which", nargs="*", help="all, if none is named")
     parser.add_argument(
