@@ -19,7 +19,7 @@ class Phase(Enum):
     In all but the first, the quick worker leaves scores alone.
     """
 
-    IDLE = ()
+    IDLE = frozenset[str]()  # Debian 12's Python 3.11.2 would replace an empty tuple with a bare object
     PLANNING = ("holding",)  # it matches ids and scores
     PUBLISHING = ("moving", "finishing")  # it rewrites membership, some whole identities at a time
     FINISHING = ("finishing",)  # it has published, and still writes scores and edges
