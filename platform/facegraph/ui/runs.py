@@ -8,9 +8,8 @@ from flask.typing import ResponseReturnValue
 from facegraph.clustering.options import parse_settings
 from facegraph.clustering.registry import usable_methods
 from facegraph.errors import InvalidInput, NotFound
-from facegraph.services import browse, jobs, media, runs
+from facegraph.services import browse, history, jobs, media, runs
 from facegraph.services.access import May
-from facegraph.services.history import run_changes
 from facegraph.services.operations import health
 from facegraph.ui.forms import number, typed, whole
 from facegraph.ui.routing import COLLECTION, action, go, page
@@ -65,7 +64,7 @@ def job(collection: str, id: str) -> ResponseReturnValue:
 @page(f"{COLLECTION}/jobs/<id>/changes")
 def run_changes(collection: str, id: str) -> ResponseReturnValue:
     run = runs.get_run(g.deps, collection, id)
-    found = run_changes(g.deps, collection, id, limit=_ROWS, cursor=request.args.get("cursor"), actor=g.actor)
+    found = history.run_changes(g.deps, collection, id, limit=_ROWS, cursor=request.args.get("cursor"), actor=g.actor)
     shown = (face for item in found["items"] for faces in item["samples"].values() for face in faces)
     people = (
         one["identity_id"] for item in found["items"] for one in item["gained"][:_SHARES] + item["lost"][:_SHARES]
