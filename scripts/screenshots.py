@@ -34,7 +34,7 @@ from platform_data import run  # noqa: E402
 from servers import wait_until  # noqa: E402
 
 CASE, OTHER, ACTOR = "Harbour", "Station", "desk 4"
-NAMES = {0: "Ari Novak", 2: "Mina Okafor", 3: "Tomas Reyes", 5: "Lena Haddad", 6: "Sam Whitlock"}
+NAMES = {person: f"Subject {letter}" for person, letter in zip((0, 2, 3, 5, 6), "ABCDE", strict=True)}
 WINDOW = {"width": 1180, "height": 720}
 
 

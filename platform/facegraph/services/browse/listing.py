@@ -48,7 +48,7 @@ class _Filters:
         """None if only the size is asked about."""
         name, picked = collection.name, []
         if self.named:
-            picked.append({id_ for _, id_ in identities_named(tx, name, key, self.min_size, self.named, None)})
+            picked.append({id_ for _, id_ in identities_named(tx, name, key, self.min_size, self.named)})
         if self.name_contains:
             picked.append(identities_holding(tx, collection, self.name_contains))
         if self.called:

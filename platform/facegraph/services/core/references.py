@@ -74,13 +74,13 @@ def holding(part: str) -> str:
     return f"(?s).*{_name_pattern(part)}.*"
 
 
-def identities_named(tx: Tx, name: str, key: str, min_size: int, exactly: str | None, part: str | None) -> list[Key]:
-    """`exactly` finds that name however its accents are encoded, and `part` any name that holds those letters."""
-    text, pattern = composed(exactly or ""), holding(part) if part else None
+def identities_named(tx: Tx, name: str, key: str, min_size: int, exactly: str) -> list[Key]:
+    """However the name's accents are encoded."""
+    text = composed(exactly)
     # A name's encodings agree up to its first letter that has an accent.
     start = "".join(takewhile(str.isascii, text))
     last = start if text and start == text else start + LAST_TEXT
-    return store.core.named_identity_keys(tx, name, key, min_size, text or None, pattern, start, last)
+    return store.core.named_identity_keys(tx, name, key, min_size, text or None, None, start, last)
 
 
 def _named(tx: Tx, name: str, text: str) -> list[str]:
