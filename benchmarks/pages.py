@@ -5,6 +5,9 @@ Usage: python benchmarks/pages.py [--faces 1000000] [--rounds 11] [--home FOLDER
 It starts a stack of its own, in a temporary home or in one that it keeps for the next call. The faces are synthetic.
 Those of the two people that are opened, and a tenth of the others, have a dated source. Those shown have a crop of a
 real one's size. The small collection has 1,000 faces, in the same store.
+
+A time is from the request to the load event, on two cores that also run the stack, and is a median of 11 loads. Small
+is a person of 50 faces. Large is one of 10,000 among a million, in 249,072 identities.
 """
 
 import argparse

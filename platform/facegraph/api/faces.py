@@ -87,6 +87,10 @@ def add_faces(collection: str, query: Document, body: Document) -> Document:
     Metadata is any JSON object, and comes back as it was sent. A filter reads its top-level keys only, so
     `metadata.exhibit.no` means a key with a dot in it. A few keys, which docs/cypher.md lists, say when and where it
     was taken, and must make sense as such.
+
+    The batch is parsed a face at a time, and the first wrong one is named. For 10,000 embeddings of 512 values, the
+    server's resident memory rises by 140 MiB for doubles in full (a body of 96 MiB), 81 for four decimals (36), 31 for
+    whole numbers (16), and 54 for the worst case, single digits with one decimal (10).
     """
     given = replace(body.pop("faces"), model=body.get("model"))
     added = faces.add_faces(g.deps, collection, given, actor=g.actor)

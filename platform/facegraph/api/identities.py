@@ -90,7 +90,12 @@ def follows_merges(view: View) -> View:
 
 @routes.get(f"{COLLECTION}/identities", May.READ, page_of(Identity), query=IdentityQuery)
 def list_identities(collection: str, query: Document) -> Page:
-    """List the active identities"""
+    """List the active identities
+
+    Identities that lack the value to sort by come last. Size, name and quality always have an index. Each other measure
+    gets one the first time that someone sorts by it, since every index slows publishing. That request may get 503 while
+    the index is built. To remove one, run `DROP INDEX identity_coverage`, or the like, over Bolt.
+    """
     return browse.list_identities(g.deps, collection, **query, actor=g.actor)
 
 
@@ -125,5 +130,11 @@ def identity_faces(collection: str, id: str, query: Document) -> tuple[Page, dic
 
 @routes.patch(f"{COLLECTION}/identities/<id>", May.CORRECT, Identity, body=IdentityChange, if_match=True)
 def edit_identity(collection: str, id: str, body: Document) -> WithHeaders:
-    """Name an identity, or change its notes or metadata"""
+    """Name an identity, or change its notes or metadata
+
+    A tool keeps its own data, such as a case number, in `metadata`. It stays with the id, as notes do, and is erased as
+    a name is. After a merge the heir shows the metadata of both, and an undo parts them again. Where they differ on a
+    key, `metadata` has the heir's value, `metadata_clashes` has each with its `identity_id`, and a filter finds either.
+    To settle a clash, remove the key and set it again.
+    """
     return tagged(corrections.edit_identity(g.deps, collection, id, body, actor=g.actor, version=expected_version()))

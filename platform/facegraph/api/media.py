@@ -81,6 +81,11 @@ def upload_media(collection: str, query: dict[str, str]) -> WithHeaders:
     """Upload photos or video
 
     Send one file as the body, or several as the form field `file`. The job's result lists any that could not be read.
+
+    A worker for photos does the job, or with none the worker for runs. Its `result` lists the `faceless` files, and
+    each that was `skipped` with the reason. It fails only if none could be read. A cancelled upload keeps the files
+    that it had stored, and its `result` counts them. The files wait in the vault, and are deleted some seconds after
+    the job ends.
     """
     files = sent_files(query.get("name", ""), ("metadata",))
     if not (files and request.content_length):

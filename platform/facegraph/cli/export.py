@@ -61,6 +61,10 @@ def export(
     stays, so an export never removes a name, and a later erasure does not reach it. A damaged sidecar is named and left
     as it is.
 
+    A table ends with identity_judged, which is false under three distinct faces, and for faces with sources
+    media_taken_at, media_place, media_latitude and media_longitude. In a workbook, such a quality shows "not judged"
+    and still holds the number.
+
     \b
     Example:
       facegraph export -c case-7 -o faces.csv

@@ -33,6 +33,29 @@ def identities(
 ) -> None:
     """List a collection's identities, the most trustworthy first.
 
+    The quality measures are read from the members' 50 nearest neighbours, and distances are Euclidean between unit
+    vectors.
+
+    quality: the one to rank by, from 0 to 1.
+
+    distinct_size: faces, counting near-copies of a picture once.
+
+    compactness, compactness_max, compactness_sum: mean, largest and total distance along edges that stay inside. With
+    no such edge, 0.
+
+    isolation, isolation_min, isolation_sum: mean, least and total distance along edges that leave. With no such edge,
+    the longest inner edge, and the sum is 0.
+
+    separation: isolation minus compactness. With no inner edge, 0.
+
+    coverage: the share of the members' edges that stay inside. With no such edge, 0.
+
+    intra_connectivity: the share of possible inner edges that exist. With no such edge, 0.
+
+    inter_connectivity: the mean share of possible edges to each other identity. With no such edge, 0.
+
+    modularisation_quality: intra_connectivity minus inter_connectivity.
+
     \b
     Example:
       facegraph identities -c case-7 --sort -size --limit 10
