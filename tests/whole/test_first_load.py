@@ -1,6 +1,9 @@
 """`import --run` into an empty home, through Neo4j's importer, on one real stack.
 
 FAULT_ROUNDS=42 plays that many rounds of SIGKILL, which is every phase and victim with the stack up and down.
+
+The victim is the command, its Java processes, or every process at once, while another client writes. The home must then
+be empty or whole, with no acknowledged write lost and no file left over.
 """
 
 import json

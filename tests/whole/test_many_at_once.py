@@ -1,4 +1,7 @@
-"""Several workers and clients at once, on Redis. LOAD_SECONDS=60 lengthens the test with sixteen clients."""
+"""Several workers and clients at once, on Redis. LOAD_SECONDS=60 lengthens the test with sixteen clients.
+
+Those read, write, erase and re-cluster while backups are taken. Nothing may be lost, and no 5xx be other than 503.
+"""
 
 import json
 import os
