@@ -109,7 +109,8 @@ def assert_upgraded(deps, tmp_path):
 def assert_whole(deps, exported, tmp_path):
     assert problems(deps) == []
     export_collection(deps, "case", tmp_path / "faces.csv", actor=ACTOR)
-    assert (tmp_path / "faces.csv").read_bytes() == exported.read_bytes()
+    lines = zip((tmp_path / "faces.csv").read_bytes().splitlines(), exported.read_bytes().splitlines(), strict=True)
+    assert all(now.startswith(then + b",") for now, then in lines), "later releases only add columns, at the end"
     decisions = [(one["kind"], one["undone"]) for one in list_decisions(deps, "case", actor=ACTOR).items]
     assert decisions == [("reject", True), ("ignore", False), ("split", False), ("merge", False)]
     assert [one["cron"] for one in list_schedules(deps, "case").items] == ["0 3 1 1 *"]
