@@ -21,6 +21,7 @@ from facegraph.errors import FacegraphError, Forbidden, NotFound, Unauthorized
 from facegraph.gate import Access, limit_body
 from facegraph.identities.kinds import RULES, TOGETHER
 from facegraph.limits import MAX_SMALL_BODY_BYTES, MAX_UNCHECKED_BYTES
+from facegraph.metrics import is_judged
 from facegraph.services.access import May, Token, session_token
 from facegraph.services.browse import Merged
 from facegraph.services.core import read_collection
@@ -128,6 +129,7 @@ def _template_globals(state: BlueprintSetupState) -> None:
     state.app.jinja_env.globals.update(
         csrf_token=generate_csrf, here=here, link=link, May=May, RULES=RULES, TOGETHER=TOGETHER
     )
+    state.app.jinja_env.tests["judged"] = is_judged
 
 
 @pages.after_request
