@@ -36,9 +36,10 @@ def migrate(
             f"The vault {vault.path} has data, but Neo4j at {graph.uri} has none. "
             "Point FACEGRAPH_NEO4J_URI at the vault's own database, or run `facegraph restore BACKUP --replace`."
         )
+    present = _present(graph)
     for number, statements in _migrations():
         if number > (stamp.format if stamp else 0) or number == FORMAT:  # a format gains indexes until its release
-            _apply(graph, statements)
+            _apply(graph, [text for text in statements if not ((made := _INDEX.search(text)) and made[1] in present)])
     if stamp is None:
         ensure_secret(keys.path)
     with graph.read() as tx:
@@ -94,10 +95,13 @@ def newer_release(what: str, its_format: int, its_release: str | None) -> str:
 
 
 def missing_indexes(graph: Graph) -> list[str]:
+    return sorted(_indexes().keys() - _present(graph))
+
+
+def _present(graph: Graph) -> set[str]:
     """A constraint's index has the constraint's name."""
     with graph.session() as session:
-        present = session.run("SHOW INDEXES YIELD name").value()
-    return sorted(_indexes().keys() - present)
+        return set(session.run("SHOW INDEXES YIELD name").value())
 
 
 def create_indexes(graph: Graph) -> None:
