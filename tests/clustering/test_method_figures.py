@@ -24,6 +24,7 @@ def bench():
         return importlib.import_module("methods")
 
 
+@pytest.mark.long
 def test_no_method_is_far_below_its_plain_version(bench):
     shortfalls = {
         (method, file): round((plain - bench.both_f(bench.labels_of(file, options), bench.truth_of(file))).max(), 3)

@@ -33,6 +33,7 @@ def folder_of(pattern, folder):
     return folder
 
 
+@pytest.mark.long
 def test_the_centre_faces_of_lfw_are_found_and_clustered(sface_model):
     faces, labels = clustered(shared("photos/lfw"), sface_model)
     centre = {

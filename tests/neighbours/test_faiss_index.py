@@ -82,6 +82,7 @@ def test_the_command_and_the_function_take_an_index(offline):
     offline("cluster missing.npy -o out.csv --index IVF16", refused="could not parse")
 
 
+@pytest.mark.long
 def test_a_collection_keeps_its_index_and_no_file_holds_it(deps, api, command, cypher, workers, name):
     assert api.editor.put(path(name), json={"faiss_index": "PQ7"}).json()["faiss_index"] == "PQ7"  # no dimension yet
     load(deps, name, RAW)

@@ -73,6 +73,7 @@ def test_its_neo4j_is_guarded_as_the_private_one_is(deployment):
     assert NEO4J_VERSION.startswith(service["image"].removeprefix("neo4j:").removesuffix("-community"))
 
 
+@pytest.mark.long
 def test_its_commands_and_settings_do_the_main_job(deployment, servers, faces):
     assert deployment.is_healthy("broker")
     assert deployment.start("migrate").wait() == 0, (deployment.folder / "migrate.log").read_text()
@@ -115,6 +116,7 @@ def test_up_uses_an_outside_neo4j_and_redis_and_leaves_them_running(deployment, 
     ("variable", "url", "named"),
     [("BROKER_URL", "redis://127.0.0.1:{}/0", "broker"), ("NEO4J_URI", "bolt://127.0.0.1:{}", "Neo4j")],
 )
+@pytest.mark.long
 def test_up_names_an_outside_service_that_is_down(tmp_path, variable, url, named):
     settings = {f"FACEGRAPH_{variable}": url.format(free_port()), "FACEGRAPH_NEO4J_PASSWORD": "any-password"}
     stack = Stack(tmp_path, **settings)

@@ -14,7 +14,7 @@ from facegraph.store.user_cypher.running import read_only
 from servers import local_neo4j
 
 
-@pytest.fixture(scope="module", params=["5.26", "newest"])
+@pytest.fixture(scope="module", params=["5.26", pytest.param("newest", marks=pytest.mark.long)])
 def graph(request, settings, tmp_path_factory):
     if request.param == "5.26":
         yield request.getfixturevalue("deps").graph

@@ -31,7 +31,8 @@ def routes(site, case):
 
 def call(client, method, url):
     """With a form that fits nothing, so that a call that gets in does no harm."""
-    return client.request(method, url, data={"csrf_token": client.csrf, "k": "none"} if method == "POST" else None)
+    form = {"csrf_token": client.csrf, "k": "none", "start": "none"}
+    return client.request(method, url, data=form if method == "POST" else None)
 
 
 def test_sign_in_leads_to_the_page_asked_for_and_sign_out_ends_it(visitor, deps, archive):

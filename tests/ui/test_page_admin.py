@@ -66,7 +66,7 @@ def test_tokens_schedules_webhooks_backups_and_the_log(admin, site, deps, case):
     expect(admin.get_by_role("link", name=url)).to_have_count(0)
 
     tab(admin, "Audit log")
-    admin.get_by_label("Collection").fill(case.name)
+    admin.get_by_label("Collection", exact=True).fill(case.name)
     admin.get_by_label("Action").fill("schedule")
     click(admin, "Filter")
     expect(admin.locator("tbody tr")).to_have_count(3)

@@ -190,6 +190,7 @@ def described(site, name, since):
     return {what: sorted(ids.sub(lambda id_: names[id_[0]], str(one)) for one in all_) for what, all_ in found.items()}
 
 
+@pytest.mark.long
 def test_the_store_is_the_one_that_the_usual_path_makes(site):
     events = site.bolt("MATCH (a:Audit) RETURN a.id, a.body ORDER BY a.id")
     pids, ledger = site.stack.status()["pids"], site.deps.ledger.path.read_bytes()

@@ -115,6 +115,7 @@ def test_a_polling_reader_is_always_served_and_gets_whole_identities(deployment,
         assert polled.result() == set().union(*(answer[view] for answer in answers))
 
 
+@pytest.mark.long
 def test_sixteen_clients_lose_nothing(deployment, deps, client, bolt, name, tmp_path):
     vectors, _ = people([2000] * 40)
     load(deps, name, vectors[::1000])

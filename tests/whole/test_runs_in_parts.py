@@ -112,6 +112,7 @@ def test_three_workers_of_which_one_dies_in_each_stage_give_what_one_gives(
     assert problems(deps, name) == []
 
 
+@pytest.mark.long
 def test_a_run_goes_on_from_the_last_and_an_erasure_finds_all_that_it_kept(deployment, deps, bolt, name):
     def holders(row):
         wanted = unit_rows(FACES[row : row + 1]).tobytes()

@@ -24,7 +24,8 @@ FORMS = {"same": (2, 0), "different": (2, 0), "merge": (0, 2), "split": (1, 0), 
 ACTIONS = {"decide": 60, "undo": 12, "erase face": 14, "erase identity": 4, "run": 6, "rollback": 4}
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(200, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("count", [200])
 def test_random_changes_with_the_receiver_and_the_workers_killed(empty_store, command_line, bolt, tmp_path, count):
     deps = empty_store(webhook_hosts=receivers.HOST, lease_seconds=2)
     cli, port, copy, draw = command_line(deps), free_port(), tmp_path / "copy.db", random.Random(0)

@@ -81,6 +81,7 @@ def test_a_home_of_format_1_is_upgraded_in_place_after_a_backup(empty_store, tmp
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_runs_that_format_1_left_half_done_are_finished(tmp_path, monkeypatch):
     with upgraded("stopped-runs.tar.xz", tmp_path, monkeypatch) as deps:
         work(deps)

@@ -116,6 +116,7 @@ def test_asking_again_and_starting_up_go_on_with_the_one_job(store, bolt, monkey
     assert bolt(ERASURES) == [["succeeded"]] and len(membership(bolt, "case")) == 5
 
 
+@pytest.mark.long
 def test_a_worker_that_stops_while_it_publishes_loses_the_run_to_another(store, own_neo4j, bolt):
     load(store, "case", PAIRS)
     with Deployment(store, own_neo4j) as deployment:
