@@ -1,11 +1,12 @@
 """The backup that an upgrade takes first. It has the old format, so the old release can restore it."""
 
 import os
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from facegraph import store
 from facegraph.errors import FacegraphError, Unavailable
-from facegraph.services.backup.taking import dated_name, write_backup
+from facegraph.services.backup.taking import check_place, dated_name, write_backup
 from facegraph.services.core import Deps
 from facegraph.store.durable import make_folder
 from facegraph.store.places import Directory, Place, file_at, place_at
@@ -46,8 +47,12 @@ def drop_upgrade_backup(deps: Deps, now: datetime | None = None) -> None:
 
 
 def _place(deps: Deps, stamp: Stamp) -> Place:
-    if chosen := deps.settings.upgrade_backups or (stamp.backup_rule and stamp.backup_rule["folder"]):
+    if chosen := deps.settings.upgrade_backups:
         return place_at(str(place_at(chosen)))
+    if stamp.backup_rule:
+        with suppress(FacegraphError, OSError):  # the home may have moved to a machine that lacks it
+            check_place(deps, scheduled := place_at(stamp.backup_rule["folder"]))
+            return scheduled
     # A service or a container can often write nowhere else but in its cache.
     home = deps.home.path
     beside = os.access(home.parent, os.W_OK) and not home.is_mount()
