@@ -20,6 +20,7 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.long
 def test_no_request_gets_a_5xx_or_an_undocumented_answer(api, own_case):
     schema = schemathesis.openapi.from_dict(api.anonymous.get("/openapi.json").json())
     schema.validate()

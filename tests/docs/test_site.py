@@ -17,6 +17,12 @@ ROOT = Path(__file__).parents[2]
 MOST_WORDS = 28_800
 
 
+@pytest.fixture(autouse=True)
+def _warnings_are_heard(caplog):
+    """A strict build counts what is logged, and a command that ran in this process has turned warnings off."""
+    caplog.set_level("WARNING", "mkdocs")
+
+
 @pytest.fixture
 def script(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)

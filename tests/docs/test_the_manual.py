@@ -93,6 +93,7 @@ def test_every_page_that_the_code_names_exists():
     assert named and [page for page in named if not (ROOT / page).exists()] == []
 
 
+@pytest.mark.long
 def test_the_quick_start_works(deps, cli, workers, name, tmp_path):
     script = "".join(blocks(ROOT / "docs" / "quick-start.md", "sh")).replace("case-7", name)
     env = {**cli.env, "PATH": f"{Path(cli.command()[0]).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -158,6 +158,7 @@ def test_up_recovers_from_a_killed_supervisor_and_neo4j_and_down_leaves_nothing(
     assert not processes.find(Home(Settings(home=stack.home)))
 
 
+@pytest.mark.long
 def test_with_the_stack_down_a_command_says_so(stack):
     stack.run("down")
     for command in (["status"], ["cypher", "RETURN 1"]):

@@ -5,6 +5,7 @@ import secrets
 from contextlib import suppress
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -46,6 +47,7 @@ FORMS = {
 choices = st.randoms(use_true_random=False)
 
 
+@pytest.mark.long
 def test_any_history_keeps_the_promises(deps, workers, cypher):
     class History(RuleBasedStateMachine):
         """It keeps its own record of what each decision bound, so the product's record is checked too."""

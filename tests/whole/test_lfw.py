@@ -25,6 +25,7 @@ def share_kept(before, after):
     return np.mean([after[face] == home for face, home in before.items()])
 
 
+@pytest.mark.long
 def test_the_main_job_and_a_second_run_that_rewrites_nothing(deps, cli, cypher, name, tmp_path):
     _, truth = labelled("lfw-dlib")
     assert "Added 13,233 faces" in cli.run("import", shared("faces/lfw-dlib.npy"), "-c", name).stdout
