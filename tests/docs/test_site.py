@@ -19,7 +19,7 @@ MOST_WORDS = 28_800
 
 @pytest.fixture(autouse=True)
 def _warnings_are_heard(caplog):
-    """A strict build counts what is logged, and a command that ran in this process has turned warnings off."""
+    """A strict build counts what is logged, and an earlier test in this process may have raised the log level."""
     caplog.set_level("WARNING", "mkdocs")
 
 
