@@ -103,7 +103,7 @@ def restore(
             found |= _restore_one(backup, collection, new_name, ledger)
             result = f"{_restored(found)} They are in {found['collection']!r}."
         else:
-            found |= _restore_all(backup, ledger, replace)
+            found |= _restore_all(backup, found["faces"], ledger, replace)
             result = f"{_restored(found)} Tokens revoked since: {found['revoked_since']:,}."
             remarks += _next_steps(found, home.ledger)
     echo_either(found, result, as_json)
@@ -132,15 +132,15 @@ def _restore_one(backup: "Backup", name: str | None, new_name: str | None, ledge
         return restore_collection(deps, backup, **names, ledger=ledger, actor=actor(), progress=progress)
 
 
-def _restore_all(backup: "Backup", ledger: str | None, replace: bool) -> Document:
-    from facegraph.services.backup import inspect_backup, restore_backup
+def _restore_all(backup: "Backup", faces: int, ledger: str | None, replace: bool) -> Document:
+    from facegraph.services.backup import restore_backup
     from facegraph.settings import load_settings
     from facegraph.stack.alone import set_aside
     from facegraph.stack.importer import why_not_bulk
 
     for folder in set_aside(load_settings()) if replace else ():
         say(f"Set aside as {folder}. No erasure reaches it, so delete it once the restore is checked.")
-    reason = why_not_bulk(load_settings(), inspect_backup(backup, None)["faces"])
+    reason = why_not_bulk(load_settings(), faces)
     say(f"Loading over Bolt, as {reason}." if reason else "Loading with Neo4j's bulk importer.")
     with progress_bars() as progress, ExitStack() as opened:
         if reason:

@@ -79,8 +79,8 @@ def identities_named(tx: Tx, name: str, key: str, min_size: int, exactly: str) -
     text = composed(exactly)
     # A name's encodings agree up to its first letter that has an accent.
     start = "".join(takewhile(str.isascii, text))
-    last = start if text and start == text else start + LAST_TEXT
-    return store.core.named_identity_keys(tx, name, key, min_size, text or None, None, start, last)
+    last = start if start == text else start + LAST_TEXT
+    return store.core.named_identity_keys(tx, name, key, min_size, text, None, start, last)
 
 
 def _named(tx: Tx, name: str, text: str) -> list[str]:
