@@ -12,6 +12,7 @@ from facegraph.parts import LocalWorkshop
 from facegraph.services.core import read_collection
 from facegraph.services.runs import list_runs
 from facegraph.vectors import unit_rows
+from home_files import undisturbed
 from platform_data import groups, load, membership, true_groups
 from shared_data import people
 from web import path
@@ -98,7 +99,8 @@ def test_a_collection_keeps_its_index_and_no_file_holds_it(deps, api, command, c
     done = command("run", "-c", name, "--index", "PQ8x3", "--json")
     assert (done["faiss_index"], done["warnings"]) == ("PQ8x3", []) and done["recall"] >= 0.99
     assert groups(membership(cypher, name)) == true_groups(TRUTH) and problems(deps, name) == []
-    assert {file.suffix for file in deps.folder(read_collection(deps, name)).path.glob("jobs/*/*")} <= {".npy", ".json"}
+    jobs = deps.folder(read_collection(deps, name)).path / "jobs"
+    assert {file.suffix for file in undisturbed(lambda: list(jobs.glob("*/*")))} <= {".npy", ".json"}
     # Another index searches afresh, although the last lists lack no face.
     assert command("run", "-c", name, "--index", "PQ1x1", "--dry-run", "--json")["recall"] == poor["recall"]
 

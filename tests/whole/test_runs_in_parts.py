@@ -2,7 +2,6 @@
 
 import csv
 import json
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -22,6 +21,7 @@ from facegraph.services.runs import request_run
 from facegraph.services.runs.workshop import execute_shard
 from facegraph.store.jobs import Shard, ShardParams
 from facegraph.vectors import unit_rows
+from home_files import holding
 from platform_data import ACTOR, groups, load, membership, run
 from servers import wait_until
 from shared_data import people
@@ -115,11 +115,7 @@ def test_three_workers_of_which_one_dies_in_each_stage_give_what_one_gives(
 @pytest.mark.long
 def test_a_run_goes_on_from_the_last_and_an_erasure_finds_all_that_it_kept(deployment, deps, bolt, name):
     def holders(row):
-        wanted = unit_rows(FACES[row : row + 1]).tobytes()
-        while True:
-            with suppress(FileNotFoundError):  # a run renames and removes its files meanwhile
-                files = deps.folder(read_collection(deps, name)).path.rglob("*")
-                return [file.name for file in files if file.is_file() and wanted in file.read_bytes()]
+        return holding([unit_rows(FACES[row : row + 1]).tobytes()], deps.folder(read_collection(deps, name)).path)
 
     def erase(row):
         erase_face(deps, name, f"f{row}", actor=ACTOR)

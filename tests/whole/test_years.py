@@ -15,6 +15,7 @@ from facegraph.services.faces import edit_face
 from facegraph.services.jobs import prune_files, prune_history
 from facegraph.services.runs import list_runs
 from facegraph.services.schedules import create_schedule, fire_due
+from home_files import files_in, undisturbed
 from platform_data import ACTOR, load
 
 BY = {"actor": ACTOR}
@@ -35,9 +36,7 @@ def test_nightly_runs_and_backups_leave_no_more_behind(store, bolt, tmp_path, mo
 
     def size():
         rows = bolt(HELD)
-        files = [
-            path.stat().st_size for root in (deps.home.path, tmp_path) for path in root.rglob("*") if path.is_file()
-        ]
+        files = undisturbed(lambda: [path.stat().st_size for path in files_in(deps.home.path, tmp_path)])
         return [len(rows), sum(links for _, links in rows), len(str(rows)), len(files), sum(files)]
 
     periods = {name: value // scale for name, value in USUAL.items()}

@@ -30,6 +30,7 @@ from facegraph.services.startup import prepare_store
 from facegraph.store.durable import synced
 from facegraph.store.jobs import Import
 from facegraph.store.migrations import RestoreUnfinished, verify
+from home_files import files_in, holding
 from platform_data import ACTOR, assert_sound, load, membership
 from servers import Stack, free_port
 from shared_data import people
@@ -61,7 +62,7 @@ def seen_by_users(deps, folder):
 
 
 def holds(folder, secret):
-    return [path for path in folder.rglob("*") if path.is_file() and secret in path.read_bytes()]
+    return holding([secret], folder)
 
 
 @pytest.fixture(scope="module")
@@ -338,7 +339,7 @@ def test_a_store_from_a_newer_release_is_refused_untouched(source, store, bolt, 
         store.vault.stamp_file.write_text(store.vault.stamp_file.read_text().replace('"format": ', '"format": 9'))
 
     def state():
-        files = {path: path.read_bytes() for path in store.home.path.rglob("*") if path.is_file()}
+        files = {path: path.read_bytes() for path in files_in(store.home.path)}
         return files, bolt("MATCH (n) RETURN properties(n)")
 
     before = state()

@@ -11,6 +11,7 @@ from facegraph.services.corrections import decide, edit_identity
 from facegraph.services.erasure import erase_expired
 from facegraph.services.jobs import await_job
 from facegraph.services.runs import request_run
+from home_files import holding
 from platform_data import ACTOR, assert_sound, load, membership, run
 from servers import wait_until
 from shared_data import people
@@ -36,15 +37,7 @@ def files_holding(deps, tmp_path_factory, vector):
     """Under the home and Neo4j's own folder, as given or as stored, at any precision."""
     forms = [form[:8] for form in (vector, vector / np.linalg.norm(vector))]
     needles = [form.astype(kind).tobytes() for form in forms for kind in ("<f2", "<f4", "<f8", ">f4", ">f8")]
-    found = []
-    for root in (deps.home.path, *tmp_path_factory.getbasetemp().glob("neo4j0")):
-        for path in (path for path in root.rglob("*") if path.is_file()):
-            try:
-                content = path.read_bytes()
-            except FileNotFoundError:
-                continue  # the sweeper was there first
-            found += [path.name] * any(needle in content for needle in needles)
-    return found
+    return [path.name for path in holding(needles, deps.home.path, *tmp_path_factory.getbasetemp().glob("neo4j0"))]
 
 
 def test_an_erased_vector_is_in_no_file(deps, cypher, tmp_path_factory, name, vectors, first_run):

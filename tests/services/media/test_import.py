@@ -16,6 +16,7 @@ from facegraph.services.export import export_collection
 from facegraph.services.faces import face_crop, import_faces
 from facegraph.services.history import read_changes
 from facegraph.services.media import get_media, importing, media_preview
+from home_files import files_in
 from photo_files import portrait
 from platform_data import ACTOR, assert_sound, imported, load, membership, run
 from shared_data import people, shared
@@ -24,7 +25,7 @@ pytestmark = pytest.mark.usefixtures("_models")
 
 
 def pictures(deps, name):
-    return sorted(deps.folder(read_collection(deps, name)).path.glob("*/*/*.jpg"))
+    return [file for file in files_in(deps.folder(read_collection(deps, name)).path) if file.suffix == ".jpg"]
 
 
 def test_a_folder_becomes_media_faces_and_identities(deps, cli, workers, cypher, name, album, tmp_path):
