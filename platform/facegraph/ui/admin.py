@@ -9,10 +9,11 @@ from facegraph.errors import FacegraphError, InvalidInput
 from facegraph.limits import MAX_SCHEDULES
 from facegraph.services import access, backup, notices, schedules
 from facegraph.services.access import May
-from facegraph.services.core import collection_meant, list_collections
+from facegraph.services.core import collection_meant
 from facegraph.services.erasure import list_copies
 from facegraph.services.operations import health
 from facegraph.ui.admin_forms import shows_refusal
+from facegraph.ui.collections import visible_collections
 from facegraph.ui.forms import typed, whole
 from facegraph.ui.routing import action, go, page
 from facegraph.values import Document
@@ -35,7 +36,7 @@ def test_notice() -> ResponseReturnValue:
 
 @page("/admin/schedules", May.ADMINISTER)
 def admin_schedules(error: str | None = None) -> str:
-    known = sorted(list_collections(g.deps), key=lambda one: one.name.casefold())
+    known = visible_collections()
     found = [
         schedule | {"collection": one.name, "closed": bool(one.closed_at)}
         for one in known

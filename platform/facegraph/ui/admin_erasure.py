@@ -8,8 +8,9 @@ from flask.typing import ResponseReturnValue
 from facegraph.errors import InvalidInput
 from facegraph.services import closing, subject_access
 from facegraph.services.access import May
-from facegraph.services.core import identity_meant, list_collections, media_meant
+from facegraph.services.core import identity_meant, media_meant
 from facegraph.ui.admin_forms import shows_refusal
+from facegraph.ui.collections import visible_collections
 from facegraph.ui.forms import typed
 from facegraph.ui.routing import COLLECTION, action, go, page
 from facegraph.values import Document
@@ -17,8 +18,7 @@ from facegraph.values import Document
 
 @page("/admin/erasure", May.ERASE)
 def admin_erasure() -> str:
-    found = [one for one in list_collections(g.deps) if g.token.sees(one.name)]
-    return render_template("admin_collections.html", collections=sorted(found, key=lambda one: one.name.casefold()))
+    return render_template("admin_collections.html", collections=visible_collections())
 
 
 @page(f"{COLLECTION}/admin", May.ERASE)

@@ -1,12 +1,11 @@
 """The list of collections, making one, and exporting one."""
 
-from io import BytesIO
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from functools import partial
 
-from flask import g, make_response, render_template, request, send_file
+from flask import g, make_response, render_template, request
 from flask.typing import ResponseReturnValue
 
+from facegraph.downloads import download
 from facegraph.errors import InvalidInput
 from facegraph.services.access import May
 from facegraph.services.browse import folded
@@ -49,6 +48,4 @@ def _letters(name: str) -> str:
 
 @page(f"{COLLECTION}/export", May.EXPORT)
 def export(collection: str) -> ResponseReturnValue:
-    with TemporaryDirectory() as folder:
-        export_collection(g.deps, collection, path := Path(folder, "faces.xlsx"), actor=g.actor)
-        return send_file(BytesIO(path.read_bytes()), download_name=f"{collection}.xlsx", as_attachment=True)
+    return download(collection, "xlsx", partial(export_collection, g.deps, collection, actor=g.actor))

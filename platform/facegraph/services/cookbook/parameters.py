@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from facegraph.errors import Gone, InvalidInput
+from facegraph.errors import InvalidInput
 from facegraph.identities.lineage import Status
 from facegraph.limits import MAX_METADATA_BYTES
-from facegraph.services.core import Deps, dissolved, find_identity, find_media, heir_of, identity_meant, media_meant
+from facegraph.services.core import Deps, dissolved, find_media, identity_meant, media_meant, standing_heir
 from facegraph.services.faces import moment
 from facegraph.store import Collection, Tx
 from facegraph.store.metadata import property_for
@@ -121,9 +121,7 @@ def with_heirs(tx: Tx, collection: Collection, recipe: Recipe, values: Document)
         if parameter.kind == "media":
             find_media(tx, collection, value)
             continue
-        identity = find_identity(tx, collection, heir_of(tx, collection, value))
-        if identity.status == Status.ERASED:
-            raise Gone(f"The identity {value} was erased.")
+        identity = standing_heir(tx, collection, value)
         if identity.status == Status.DISSOLVED and parameter.kind == "identity":
             raise dissolved(value, identity)
         if parameter.kind == "identity":

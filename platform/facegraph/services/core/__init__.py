@@ -49,6 +49,7 @@ from facegraph.services.core.lookup import (
     find_identity,
     find_media,
     heir_of,
+    standing_heir,
     standing_identity,
     writable_identity,
 )

@@ -47,6 +47,11 @@ def standing_identity(
     return found
 
 
+def standing_heir(tx: Tx, collection: Collection, identity_id: str) -> Identity:
+    """As `standing_identity`, but a merged id stands for its heir."""
+    return standing_identity(tx, collection, heir_of(tx, collection, identity_id))
+
+
 def dissolved(identity_id: str, found: Identity) -> Conflict:
     successors = found.successors or []
     advice = f"Use one of its successors: {', '.join(successors)}." if successors else "It has no faces."

@@ -11,9 +11,8 @@ from facegraph.services.core import (
     Page,
     audit_read,
     get_collection,
-    heir_of,
     stable_read,
-    standing_identity,
+    standing_heir,
 )
 from facegraph.services.jobs import unfinished
 from facegraph.store import Collection, Tx
@@ -81,7 +80,7 @@ def list_links(
     """One person's, the strongest first and with that person as `source`, or else all by their ids."""
 
     def own(tx: Tx, collection: Collection, skip: int) -> list[Document]:
-        id_ = _active(tx, collection, str(identity))
+        id_ = standing_heir(tx, collection, str(identity)).id
         return [link.model_dump() for link in store.network.links_of(tx, name, id_, skip, limit + 1)]
 
     def every(tx: Tx, collection: Collection) -> Page:
@@ -104,7 +103,7 @@ def link_media(
 
     def read(tx: Tx, collection: Collection, skip: int) -> list[Document]:
         ends, window = (
-            (_active(tx, collection, first), _active(tx, collection, second)),
+            (standing_heir(tx, collection, first).id, standing_heir(tx, collection, second).id),
             require_network(tx, collection),
         )
         found = store.network.shared_media(tx, name, *ends, window.start, window.end, skip, limit + 1)
@@ -121,10 +120,6 @@ def among(deps: Deps, name: str, ids: Sequence[str]) -> tuple[dict[str, Document
         return people, [link.model_dump() for link in store.network.links_among(tx, name, list(people), _MOST_DRAWN)]
 
     return stable_read(deps, name, read)
-
-
-def _active(tx: Tx, collection: Collection, identity: str) -> str:
-    return standing_identity(tx, collection, heir_of(tx, collection, identity)).id
 
 
 def _page(

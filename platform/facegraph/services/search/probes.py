@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from facegraph import store
 from facegraph.errors import InvalidInput
-from facegraph.services.core import Deps, dissolved, find_face, heir_of, stable_read, standing_identity
+from facegraph.services.core import Deps, dissolved, find_face, stable_read, standing_heir
 from facegraph.store import Collection, Interrupted, Tx
 from facegraph.vectors import Vectors, as_matrix, faults, unit_rows
 
@@ -42,7 +42,7 @@ def identity_probe(deps: Deps, home: str, identity: str) -> Probe:
     """A merged id stands for its heir. A face's similarity to it is the mean of its cosines with these faces."""
 
     def read(tx: Tx, collection: Collection) -> Probe:
-        found = standing_identity(tx, collection, heir_of(tx, collection, identity))
+        found = standing_heir(tx, collection, identity)
         if not (rows := store.core.member_rows(tx, home, found.id)):
             raise dissolved(found.id, found)
         about = {"source": "identity", "identity": found.id, "identity_collection": home}

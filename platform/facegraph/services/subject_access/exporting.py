@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from facegraph import store
 from facegraph.services.access import Filter, read_events
-from facegraph.services.core import Deps, Visible, audit_read, heir_of, stable_read, standing_identity
+from facegraph.services.core import Deps, Visible, audit_read, stable_read, standing_heir
 from facegraph.services.links import linked_to
 from facegraph.store import Collection, Face, Tx
 from facegraph.store.subject_access import held_on_faces, held_on_identity
@@ -33,7 +33,7 @@ def export_person(deps: Deps, name: str, identity: str, visible: Visible, file: 
     """With the identities that confirmed links lead to. Gives counts."""
 
     def sides(tx: Tx, collection: Collection) -> list[Document]:
-        id_ = standing_identity(tx, collection, heir_of(tx, collection, identity)).id
+        id_ = standing_heir(tx, collection, identity).id
         return [{"collection": name, "identity": id_}, *linked_to(tx, name, id_, visible)]
 
     at, records = datetime.now(UTC).isoformat(timespec="seconds"), []
