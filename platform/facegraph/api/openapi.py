@@ -13,6 +13,7 @@ from facegraph.api.access import ON_BEHALF_OF
 from facegraph.api.inputs import query_of
 from facegraph.api.media import FILE_CONTENT
 from facegraph.api.problems import MEDIA_TYPE
+from facegraph.api.queries import FILE_RESULTS, ResultQuery
 from facegraph.api.schemas import MetadataQuery
 from facegraph.gate import Access, access_to
 from facegraph.limits import MAX_NAME_LENGTH
@@ -75,8 +76,11 @@ def install(app: APIFlask) -> None:
                 access = access_to(app, rule.endpoint)
                 if method.upper() in (rule.methods or ()) and access and access.may:
                     _complete(operation, method, access, access.may.role, rule.endpoint)
-                    if isinstance(query_of(app.view_functions[rule.endpoint]), MetadataQuery):
+                    query = query_of(app.view_functions[rule.endpoint])
+                    if isinstance(query, MetadataQuery):
                         operation["parameters"].append(_METADATA_FILTER)
+                    if isinstance(query, ResultQuery):
+                        operation["responses"]["200"]["content"] |= FILE_RESULTS
                     if access.file:
                         operation.setdefault("requestBody", {"content": {}})["content"] |= FILE_CONTENT
                     if getattr(app.view_functions[rule.endpoint], "redirects", False):

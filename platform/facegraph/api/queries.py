@@ -7,7 +7,7 @@ from flask import Response, g
 
 from facegraph.api.routing import May, Routes
 from facegraph.api.schemas import Query, Schema, about, text
-from facegraph.downloads import download
+from facegraph.downloads import TYPES, download
 from facegraph.limits import MAX_CYPHER_LENGTH, MAX_LIST_BODY_BYTES
 from facegraph.services import cypher
 from facegraph.store.user_cypher import Table
@@ -15,6 +15,7 @@ from facegraph.values import Document
 
 routes = Routes("cypher")
 TRUNCATED = "Facegraph-Truncated"
+FILE_RESULTS = {TYPES[form]: {"schema": {"type": "string", "format": "binary"}} for form in cypher.FORMS}
 
 
 class CypherRequest(Schema):

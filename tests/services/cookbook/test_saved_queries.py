@@ -122,3 +122,15 @@ def test_a_file_that_a_limit_cut_says_so_and_an_empty_one_has_its_columns(api, d
     assert (len(cut.text.splitlines()), "`limit`" in cut.headers["Facegraph-Truncated"]) == (3, True)
     assert "Facegraph-Truncated" not in ask("csv").headers
     assert pq.read_table(io.BytesIO(ask("parquet", end="2000-01-01").content)).column_names[0] == "taken_at"
+
+
+def test_openapi_has_each_form_of_a_result(api):
+    answers = [
+        api.analyst.post("/cypher", params={"format": form}, json={"query": "RETURN 1"})
+        for form in ("json", "csv", "parquet")
+    ]
+    given = {answer.headers["Content-Type"].partition(";")[0] for answer in answers}
+    paths = api.anonymous.get("/openapi.json").json()["paths"]
+    for route in "cypher", "queries/{name}", "collections/{collection}/cookbook/{name}":
+        listed = list(paths[f"/api/v1/{route}"]["post"]["responses"]["200"]["content"])
+        assert set(listed) == given and listed[0] == "application/json", "a generated client reads the first"
