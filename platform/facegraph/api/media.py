@@ -10,7 +10,7 @@ from werkzeug.exceptions import BadRequest
 
 from facegraph.api.inputs import parse
 from facegraph.api.routing import COLLECTION, May, Routes, WithHeaders
-from facegraph.api.schemas import PageQuery, Query, Schema, about, page_of, text, whole
+from facegraph.api.schemas import BINARY, PageQuery, Query, Schema, about, page_of, text, whole
 from facegraph.api.shapes import Job
 from facegraph.errors import InvalidInput
 from facegraph.limits import MAX_METADATA_BYTES, MAX_UPLOAD_BYTES
@@ -20,10 +20,9 @@ from facegraph.values import Document
 
 routes = Routes("media")
 
-_BINARY = {"type": "string", "format": "binary"}
 FILE_CONTENT = {
-    "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}},
-    "application/octet-stream": {"schema": _BINARY},
+    "multipart/form-data": {"schema": {"type": "object", "properties": {"file": BINARY}, "required": ["file"]}},
+    "application/octet-stream": {"schema": BINARY},
 }
 
 

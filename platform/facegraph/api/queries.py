@@ -6,7 +6,7 @@ from apiflask import fields, validators
 from flask import Response, g
 
 from facegraph.api.routing import May, Routes
-from facegraph.api.schemas import Query, Schema, about, text
+from facegraph.api.schemas import BINARY, Query, Schema, about, text
 from facegraph.downloads import TYPES, download
 from facegraph.limits import MAX_CYPHER_LENGTH, MAX_LIST_BODY_BYTES
 from facegraph.services import cypher
@@ -15,7 +15,7 @@ from facegraph.values import Document
 
 routes = Routes("cypher")
 TRUNCATED = "Facegraph-Truncated"
-FILE_RESULTS = {TYPES[form]: {"schema": {"type": "string", "format": "binary"}} for form in cypher.FORMS}
+FILE_RESULTS = {TYPES[form]: {"schema": BINARY} for form in cypher.FORMS}
 
 
 class CypherRequest(Schema):

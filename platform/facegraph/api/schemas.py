@@ -14,6 +14,8 @@ from facegraph.limits import MAX_BATCH, MAX_ID_LENGTH, MAX_JSON_VALUES, MAX_PAGE
 from facegraph.services.core import DEFAULT_LIMIT
 from facegraph.values import Document, Item, is_unicode
 
+BINARY = {"type": "string", "format": "binary"}
+
 
 def text(longest: int = MAX_ID_LENGTH, shortest: int = 1, **options: Any) -> fields.String:
     """A string that Neo4j can hold. JSON can spell half of a surrogate pair, and Bolt cannot."""
